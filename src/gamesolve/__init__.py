@@ -1,0 +1,37 @@
+"""Solve two-player games of perfect information exactly."""
+
+from gamesolve._options import SolverOptions
+from gamesolve._results import Outcome, Progress, Solution, Stats
+from gamesolve.analysis.grundy import grundy
+from gamesolve.errors import (
+    CacheError,
+    CompileError,
+    CycleError,
+    GameSolveError,
+    InputError,
+    LimitError,
+    RulesError,
+)
+from gamesolve.game import Game, ImpartialGame, LastMoveWins
+from gamesolve.solver import Solver, solve
+
+__all__ = [
+    "CacheError",
+    "CompileError",
+    "CycleError",
+    "Game",
+    "GameSolveError",
+    "ImpartialGame",
+    "InputError",
+    "LastMoveWins",
+    "LimitError",
+    "Outcome",
+    "Progress",
+    "RulesError",
+    "Solution",
+    "Solver",
+    "SolverOptions",
+    "Stats",
+    "grundy",
+    "solve",
+]

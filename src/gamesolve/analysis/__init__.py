@@ -1,0 +1,1 @@
+"""Internal. Questions about whole games; `gamesolve` exports the public names."""

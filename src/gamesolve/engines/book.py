@@ -1,0 +1,75 @@
+"""A user's cache as an opening book in front of an engine that keeps a table of its own."""
+
+from typing import Any
+
+from gamesolve._rules import Bounds, Rules, contradiction, require_hashable
+from gamesolve.caches import Cache
+from gamesolve.engines import Engine
+from gamesolve.engines.meter import Meter
+
+
+def question(reward: int, again: bool, threshold: int) -> int:
+    """The threshold for the next state that tells whether a move is worth `threshold`."""
+    return threshold - reward if again else reward - threshold + 1
+
+
+def worth(reward: int, again: bool, value: int) -> int:
+    """What a move is worth, given the value of the next state. Bounds carry over in the same way."""
+    return reward + value if again else reward - value
+
+
+def record(cache: Cache, key: Any, state: Any, lower: int | None, upper: int | None) -> None:
+    """Add proven bounds to what the cache holds."""
+    low, high = cache.get(key) or (None, None)
+    lower = low if lower is None else lower if low is None else max(lower, low)
+    upper = high if upper is None else upper if high is None else min(upper, high)
+    if lower is not None and upper is not None and lower > upper:
+        raise contradiction(state)
+    if (lower, upper) != (low, high):
+        cache[key] = lower, upper
+
+
+class Book:
+    """Reads and writes the cache for the state asked about and for its children."""
+
+    def __init__(self, rules: Rules, cache: Cache, meter: Meter, engine: Engine) -> None:
+        self._rules = rules
+        self._cache = cache
+        self._meter = meter
+        self._engine = engine
+
+    def test(self, state: Any, threshold: int) -> int:
+        return self._test(state, threshold, expand=True)
+
+    def _test(self, state: Any, threshold: int, *, expand: bool) -> int:
+        bound = _settle(self._rules.bounds_of(state), threshold)
+        if bound is not None:
+            return bound
+        key = self._rules.key_of(state)
+        require_hashable(key, "the key")
+        bound = _settle(self._cache.get(key) or (None, None), threshold)
+        if bound is not None:
+            self._meter.cache_hits += 1
+            return bound
+        bound = self._expand(state, threshold) if expand else self._engine.test(state, threshold)
+        record(self._cache, key, state, *((bound, None) if bound >= threshold else (None, bound)))
+        return bound
+
+    def _expand(self, state: Any, threshold: int) -> int:
+        self._meter.count_node()
+        bounds = []
+        for move in self._rules.ordered_moves(state):
+            child, reward, again = self._rules.step(state, move)
+            bounds.append(
+                worth(reward, again, self._test(child, question(reward, again, threshold), expand=False))
+            )
+            if bounds[-1] >= threshold:
+                break
+        return max(bounds) if bounds else self._rules.score_of(state)
+
+
+def _settle(bounds: Bounds, threshold: int) -> int | None:
+    lower, upper = bounds
+    if lower is not None and lower >= threshold:
+        return lower
+    return upper if upper is not None and upper < threshold else None

@@ -1,0 +1,85 @@
+"""Counts a query's work, holds it to its limits and reports its progress."""
+
+import math
+from collections.abc import Callable
+from time import perf_counter
+
+from gamesolve._results import Progress
+from gamesolve.errors import LimitError
+
+_REPORT_SECONDS = 0.5
+
+
+class Meter:
+    """One solver's meter. `start` resets it for each query."""
+
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        node_limit: int | None = None,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> None:
+        self._time_limit = time_limit
+        self._node_limit = node_limit
+        self._progress = progress
+        self.start()
+
+    def start(self) -> None:
+        self.nodes = self.cache_hits = 0
+        self.lower: int | None = None
+        self.upper: int | None = None
+        self.max_nodes = math.inf if self._node_limit is None else self._node_limit
+        self._started = now = perf_counter()
+        self._deadline = math.inf if self._time_limit is None else now + self._time_limit
+        self._report_at = math.inf if self._progress is None else now + _REPORT_SECONDS
+        self.set_alarm(math.inf, None)
+
+    @property
+    def seconds(self) -> float:
+        return perf_counter() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - perf_counter()
+
+    def extend(self, seconds: float) -> None:
+        """Move the deadline, for time that was not spent searching."""
+        self._deadline += seconds
+
+    def set_alarm(self, seconds: float, alarm: Callable[[], None] | None) -> None:
+        """Have `alarm` called once, from inside the search, this long from now."""
+        self._alarm = alarm
+        self._alarm_at = perf_counter() + seconds
+        self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
+
+    def end_search(self) -> None:
+        """For the rest of the query, only what is already proved can be looked up."""
+        self.max_nodes = self.nodes
+        self._deadline = self._report_at = math.inf
+        self.set_alarm(math.inf, None)
+
+    def count_node(self) -> None:
+        if self.nodes >= self.max_nodes or perf_counter() >= self._wake_at:
+            self.check()
+        self.nodes += 1
+
+    def check(self) -> None:
+        """Raise `LimitError` unless there is room for another node."""
+        if self.nodes >= self.max_nodes:
+            raise LimitError(f"node_limit={self._node_limit} was reached")
+        self.check_time()
+
+    def check_time(self) -> None:
+        now = perf_counter()
+        if now < self._wake_at:
+            return
+        if now >= self._deadline:
+            raise LimitError(f"time_limit={self._time_limit} was reached")
+        if self._progress is not None and now >= self._report_at:
+            self._report_at = now + _REPORT_SECONDS
+            self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper))
+        if self._alarm is not None and now >= self._alarm_at:
+            alarm = self._alarm
+            self.set_alarm(math.inf, None)
+            alarm()
+        self._wake_at = min(self._deadline, self._report_at, self._alarm_at)

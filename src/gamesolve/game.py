@@ -1,0 +1,116 @@
+"""The contract between a game and the solver."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from typing import ClassVar, Generic, TypeVar
+
+from gamesolve.errors import InputError
+
+__all__ = ["Game", "ImpartialGame", "LastMoveWins"]
+
+State = TypeVar("State")
+Move = TypeVar("Move")
+
+
+class Game(ABC, Generic[State, Move]):
+    """The rules of a two-player game with no hidden information and no chance.
+
+    Every number is an integer, is seen by the player on turn, and counts only what is still to come:
+
+        value(s) = final_score(s)                                    if s has no moves
+        value(s) = max over m of  reward(s, m) + value(play(s, m))   where plays_again(s, m)
+                                  reward(s, m) - value(play(s, m))   otherwise
+
+    A game object never changes. States are immutable and hashable; moves are hashable and never `None`.
+    A subclass that replaces a rule, a helper or a constant loses the hints that it inherited.
+    """
+
+    version: ClassVar[int] = 1
+    """Set in a class, it stands for that class's code in cache keys. Raise it when the rules change."""
+
+    # Rules
+
+    @abstractmethod
+    def moves(self, state: State, /) -> Iterable[Move]:
+        """The legal moves. Empty: the game is over."""
+
+    @abstractmethod
+    def play(self, state: State, move: Move, /) -> State:
+        """The next state. It may trust that the move is legal."""
+
+    @abstractmethod
+    def final_score(self, state: State, /) -> int:
+        """The value of a finished game."""
+
+    def reward(self, state: State, move: Move, /) -> int:
+        """What the mover gains on the opponent by this move."""
+        return 0
+
+    def plays_again(self, state: State, move: Move, /) -> bool:
+        """Whether the mover is also on turn in the next state."""
+        return False
+
+    # Hints: they change speed, never a value
+
+    def key(self, state: State, /) -> Hashable:
+        """States with equal keys are the same game, up to the names of moves."""
+        return state
+
+    def bounds(self, state: State, /) -> tuple[int | None, int | None]:
+        """`(lower, upper)` around the value. `None` is an open side; equal bounds are a closed form."""
+        return None, None
+
+    def candidates(self, state: State, /) -> Iterable[Move]:
+        """Legal moves, one of them optimal. If it gives none, the search asks `moves`."""
+        return self.moves(state)
+
+    def priority(self, state: State, move: Move, /) -> int:
+        """Higher is tried first; ties keep their order."""
+        return 0
+
+    # Conveniences
+
+    def validate(self, state: State, /) -> None:
+        """Raise `InputError` if the state that a query starts from does not belong to this game."""
+        return
+
+    def show(self, state: State, /) -> str:
+        """The state as text."""
+        return str(state)
+
+    def replay(self, state: State, moves: Iterable[Move], /) -> State:
+        """The state after these moves. `InputError` names the first illegal one."""
+        self.validate(state)
+        for number, move in enumerate(moves, 1):
+            # The game's own object is played, since an equal one may be of another type.
+            legal = next((known for known in self.moves(state) if known == move), None)
+            if legal is None:
+                raise InputError(f"move {number}, {move!r}, is not legal in:\n{self.show(state)}")
+            state = self.play(state, legal)
+        return state
+
+
+class LastMoveWins(Game[State, Move]):
+    """A game lost by whoever cannot move. Values are 1 and -1."""
+
+    version: ClassVar[int] = 1
+
+    def final_score(self, state: State, /) -> int:
+        return -1
+
+    def bounds(self, state: State, /) -> tuple[int | None, int | None]:
+        return -1, 1
+
+
+class ImpartialGame(LastMoveWins[State, Move]):
+    """A `LastMoveWins` whose moves do not depend on who is on turn."""
+
+    version: ClassVar[int] = 1
+
+    def parts(self, state: State, /) -> Iterable[State]:
+        """A hint: independent states whose sum is this state. A move is made in exactly one of them."""
+        return (state,)
+
+    def nim_value(self, state: State, /) -> int | None:
+        """A hint: the Sprague-Grundy value in closed form, or `None` where none is known."""
+        return None

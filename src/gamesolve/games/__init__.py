@@ -1,0 +1,1 @@
+"""The bundled games, a module each. They use only the public API."""

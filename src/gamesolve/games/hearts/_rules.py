@@ -1,0 +1,139 @@
+"""The rules of two-player Hearts with open hands, and the hints that make it quick to solve.
+
+A set of cards is a bitmask with a lane of 16 bits for each suit:
+
+    bit  61 ... 49      45 ... 33      29 ... 17      13 ... 1
+         AS ... 2S      AH ... 2H      AD ... 2D      AC ... 2C
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+import attrs
+
+from gamesolve import Game, InputError
+from gamesolve.games.hearts._cards import Card, Player, Suit
+
+_LANE = 0xFFFF
+_DECK = 0x3FFE_3FFE_3FFE_3FFE
+_HEARTS = _LANE << 16 * Suit.HEARTS
+_CARDS = {card.value: card for card in Card}
+_CARD_AT = tuple(_CARDS.get(bit, _CARDS[1]) for bit in range(64))
+
+
+def _cards_in(mask: int) -> Iterator[Card]:
+    while mask:
+        yield _CARD_AT[(mask & -mask).bit_length() - 1]
+        mask &= mask - 1
+
+
+def _suit_of(card: int) -> int:
+    return _LANE << (card & 48) & _DECK if card < 48 else _DECK >> 48 << 48
+
+
+@attrs.frozen(repr=False)
+class HeartsState:
+    """A position, at the start of a trick or in the middle of one. `deal` builds one."""
+
+    _mine: int  # The hand of the player on turn.
+    _theirs: int
+    _led: int  # 0 at the start of a trick.
+    _turn: int
+    # The same two hands with the gaps between ranks closed up, kept because `key` needs them at every node.
+    _my_order: int
+    _their_order: int
+
+    @property
+    def turn(self) -> Player:
+        return Player(self._turn)
+
+    @property
+    def led(self) -> Card | None:
+        """The card on the table, or `None` at the start of a trick."""
+        return _CARD_AT[self._led] if self._led else None
+
+    def hand(self, player: Player) -> tuple[Card, ...]:
+        """The cards that a player still holds, in ascending order."""
+        return tuple(_cards_in(self._mine if Player(player) == self._turn else self._theirs))
+
+    def __repr__(self) -> str:
+        alice, bob = (" ".join(map(str, self.hand(player))) for player in Player)
+        return f"<HeartsState Alice: {alice}; Bob: {bob}; led: {self.led}; turn: {self.turn.name}>"
+
+
+def new_state(leader_hand: Iterable[Card], other_hand: Iterable[Card], leader: Player) -> HeartsState:
+    """The start of a trick. It trusts that the hands are equally long and share no card."""
+    mine, theirs = (sum(1 << card for card in hand) for hand in (leader_hand, other_hand))
+    my_order, their_order = (
+        sum(1 << _place(card, mine | theirs) for card in _cards_in(hand)) for hand in (mine, theirs)
+    )
+    return HeartsState(mine, theirs, 0, int(leader), my_order, their_order)
+
+
+def _place(card: int, held: int) -> int:
+    """The card's bit once the gaps between the `held` cards are closed up."""
+    return (card & 48) + (held & _suit_of(card) & (1 << card) - 1).bit_count()
+
+
+def _takes_trick(card: int, led: int) -> bool:
+    return led != 0 and card > led and card >> 4 == led >> 4
+
+
+def _playable(state: HeartsState) -> int:
+    return (state._led and state._mine & _suit_of(state._led)) or state._mine
+
+
+def hearts_left(state: HeartsState) -> int:
+    """The hearts in both hands and on the table."""
+    return ((state._mine | state._theirs | 1 << state._led) & _HEARTS).bit_count()
+
+
+@attrs.frozen
+class Hearts(Game[HeartsState, Card]):
+    """The value is the hearts that the opponent will still take, minus those that the mover will."""
+
+    version: ClassVar[int] = 1
+
+    def moves(self, state: HeartsState) -> list[Card]:
+        return list(_cards_in(_playable(state)))
+
+    def play(self, state: HeartsState, move: Card) -> HeartsState:
+        mine, theirs = state._mine ^ 1 << move, state._theirs
+        above = (_suit_of(move) >> 1) & -(1 << _place(move, mine | theirs))
+        my_order = state._my_order & ~above | state._my_order >> 1 & above
+        their_order = state._their_order & ~above | state._their_order >> 1 & above
+        if _takes_trick(move, state._led):
+            return HeartsState(mine, theirs, 0, state._turn, my_order, their_order)
+        return HeartsState(
+            theirs, mine, 0 if state._led else move + 0, state._turn ^ 1, their_order, my_order
+        )
+
+    def plays_again(self, state: HeartsState, move: Card) -> bool:
+        return _takes_trick(move, state._led)
+
+    def reward(self, state: HeartsState, move: Card) -> int:
+        if not state._led:
+            return 0
+        hearts = ((1 << move | 1 << state._led) & _HEARTS).bit_count()
+        return -hearts if _takes_trick(move, state._led) else hearts
+
+    def final_score(self, state: HeartsState) -> int:
+        return 0
+
+    def bounds(self, state: HeartsState) -> tuple[int, int]:
+        hearts = hearts_left(state)
+        return -hearts, hearts
+
+    def validate(self, state: HeartsState) -> None:
+        if not isinstance(state, HeartsState):
+            raise InputError(f"expected a HeartsState, as deal() gives, not {state!r}")
+
+    def show(self, state: HeartsState) -> str:
+        lines = [
+            f"{player.name.title() + ':':6} {' '.join(map(str, state.hand(player))) or '-'}"
+            for player in Player
+        ]
+        name = state.turn.name.title()
+        if state._mine:
+            lines.append(f"{name} to lead" if state.led is None else f"{name} to play to {state.led}")
+        return "\n".join(lines)
