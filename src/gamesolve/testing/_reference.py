@@ -1,0 +1,63 @@
+"""Answers from the rules alone, with no hints and no pruning, to compare faster ones with."""
+
+from collections.abc import Generator
+from typing import Any
+
+from gamesolve._rules import MAX_DEPTH, Rules, cycle_error, require_hashable, rules_of, too_deep
+from gamesolve.game import Game, Move, State
+
+
+def reference_value(game: Game[State, Move], state: State) -> int:
+    """The state's value by memoised minimax. `CycleError` if play can repeat a state."""
+    rules = rules_of(game)
+    rules.accept(state)
+    values: dict[State, int] = {}
+    path = {state: None}
+    stack = [_minimax(rules, state, values)]
+    while stack:
+        try:
+            child = next(stack[-1])
+        except StopIteration as finished:
+            stack.pop()
+            values[path.popitem()[0]] = finished.value
+            continue
+        if child in path:
+            states = list(path)
+            raise cycle_error(states[states.index(child) :])
+        if len(path) > MAX_DEPTH:
+            raise too_deep()
+        path[child] = None
+        stack.append(_minimax(rules, child, values))
+    return values[state]
+
+
+def _minimax(rules: Rules, state: Any, values: dict[Any, int]) -> Generator[Any, None, int]:
+    """One state's value. It yields each child that must be put in `values` before it can go on."""
+    worths = []
+    for move in tuple(rules.legal_moves(state)):
+        child, reward, again = rules.step(state, move)
+        require_hashable(child, "the state")
+        if child not in values:
+            yield child
+        worths.append(reward + values[child] if again else reward - values[child])
+    return max(worths) if worths else rules.score_of(state)
+
+
+def count_states(game: Game[State, Move], state: State) -> int:
+    """How many distinct states are reachable, the first and the finished ones included."""
+    rules = rules_of(game)
+    rules.accept(state)
+    seen = {state}
+    frontier = [state]
+    for _ in range(MAX_DEPTH + 1):
+        parents, frontier = frontier, []
+        for parent in parents:
+            for move in rules.legal_moves(parent):
+                child = rules.play(parent, move)
+                require_hashable(child, "the state")
+                if child not in seen:
+                    seen.add(child)
+                    frontier.append(child)
+        if not frontier:
+            return len(seen)
+    raise too_deep()
