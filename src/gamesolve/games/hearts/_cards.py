@@ -4,9 +4,7 @@ import enum
 from typing import TYPE_CHECKING
 
 from gamesolve import InputError
-
-RANK_LETTERS = "23456789TJQKA"
-SUIT_LETTERS = "CDHS"
+from gamesolve.games.hearts._spelling import RANK_LETTERS, SUIT_LETTERS, card_names, quoted
 
 
 class Player(enum.IntEnum):
@@ -45,11 +43,13 @@ class Card(enum.IntEnum):
 
     @classmethod
     def parse(cls, text: str) -> "Card":
-        """The card that `text` names, such as "QS" or "10h"."""
-        try:
-            return cls[text.strip().upper().replace("10", "T")]
-        except KeyError:
-            raise InputError(f"{text!r} is not a card") from None
+        """The card that `text` names, such as "QS", "10h" or "HA"."""
+        if not isinstance(text, str):
+            raise InputError(f"{quoted(text)} is not a card; expected text such as 'QS'")
+        names = card_names(text)
+        if len(names) != 1:
+            raise InputError(f"{quoted(text)} names {len(names)} cards; expected one, such as 'QS'")
+        return cls[names[0]]
 
     def __str__(self) -> str:
         return self.name

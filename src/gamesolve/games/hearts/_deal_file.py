@@ -1,0 +1,143 @@
+"""Files of deals: two hands for each, with labels, a hand size and comments where the writer likes."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from gamesolve import InputError
+from gamesolve.games.hearts._cards import Card, Player
+from gamesolve.games.hearts._notation import MAX_HAND, deal, read_hand
+from gamesolve.games.hearts._rules import HeartsState
+from gamesolve.games.hearts._spelling import MAX_CHARACTERS, card_names, plain, quoted, words_of
+
+_LABEL = re.compile(r"""[\s,;"']*(alice|bob)\b(?:['\u2019]s (?:hand|cards))?["']?\s*[:=]?""", re.IGNORECASE)
+_SIZE = re.compile(r"([0-9]{1,9})(?:\.0+)?")
+_CELL_BORDER = re.compile(r"[,;\t]")
+
+
+@attrs.frozen
+class _Line:
+    number: int
+    text: str
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"line {self.number}: {message}")
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.error(str(error)) from None
+
+    def __str__(self) -> str:
+        return quoted(self.text)
+
+
+@attrs.frozen
+class _Hand:
+    line: _Line
+    owner: Player
+    labelled: bool
+    cards: list[Card]
+
+
+def read_deals(lines: Iterable[str]) -> Iterator[HeartsState]:
+    """Each deal as soon as its last line has been read. An `InputError` gives the line's number."""
+    rest = _significant(lines)
+    for line in rest:
+        size = _size_on(line)
+        if size is not None:
+            line = _next(rest, line, f"the hand size {line} is not followed by a deal")
+        first = _hand_from(line, rest, size, after=None)
+        missing = _other(first.owner).name.title()
+        line = _next(rest, first.line, f"half a deal: {first.line} is not followed by {missing}'s hand")
+        second = _hand_from(line, rest, size, after=first)
+        if size is None and _may_be_a_whole_deal(first) and _may_be_a_whole_deal(second):
+            raise first.line.error(
+                f"{first.line} could be one hand or two; give each hand a line, labelled Alice: or Bob:"
+            )
+        cards = {hand.owner: hand.cards for hand in (first, second)}
+        with second.line.blamed():
+            state = deal(cards[Player.ALICE], cards[Player.BOB])
+        yield state
+
+
+def _significant(lines: Iterable[str]) -> Iterator[_Line]:
+    """The lines that say something, without comments. A list that spans several lines becomes one."""
+    unclosed: _Line | None = None
+    found, number = False, 0
+    for number, text in enumerate(lines, 1):
+        line = _Line(number, text.partition("#")[0].strip())
+        if unclosed is not None:
+            line = _Line(unclosed.number, f"{unclosed.text} {line.text}")
+        is_open = line.text.count("[") > line.text.count("]") and len(line.text) <= MAX_CHARACTERS
+        unclosed = line if is_open else None
+        if not is_open and words_of(line.text):
+            found = True
+            yield line
+    if unclosed is not None:
+        raise unclosed.error(f"the list {unclosed} is never closed")
+    if not found:
+        last = _Line(max(number, 1), "")
+        raise last.error("the input ends with no deal; expected Alice's hand and Bob's, a line each")
+
+
+def _next(rest: Iterator[_Line], last: _Line, complaint: str) -> _Line:
+    line = next(rest, None)
+    if line is None:
+        raise last.error(complaint)
+    return line
+
+
+def _other(player: Player) -> Player:
+    return Player(1 - player)
+
+
+def _size_on(line: _Line) -> int | None:
+    match = _SIZE.fullmatch(" ".join(words_of(line.text)))
+    if match is None:
+        return None
+    if not 1 <= int(match[1]) <= MAX_HAND:
+        raise line.error(f"the hand size is {line}; expected 1 to {MAX_HAND}")
+    return int(match[1])
+
+
+def _hand_from(line: _Line, rest: Iterator[_Line], size: int | None, *, after: _Hand | None) -> _Hand:
+    """The hand that starts on `line`, which may hold only its label."""
+    text = plain(line.text)
+    label = _LABEL.match(text)
+    owner = Player.ALICE if after is None else _other(after.owner)
+    if label is not None:
+        named = Player.BOB if label[1].lower() == "bob" else Player.ALICE
+        if after is not None and after.labelled and named is not owner:
+            raise line.error(f"half a deal: expected {owner.name.title()}'s hand, not {line}")
+        owner, text = named, text[label.end() :]
+        if not words_of(text):
+            complaint = f"the label {line} is not followed by a hand"
+            below = _next(rest, line, complaint)
+            if _LABEL.match(plain(below.text)):
+                raise line.error(complaint)
+            line, text = below, below.text
+    if _size_on(line) is not None:
+        raise line.error(f"expected {owner.name.title()}'s hand, not the number {line}")
+    with line.blamed():
+        cards = read_hand(text, owner)
+    # Without this rule, a hand that runs on to a second line would be read as the other player's.
+    if after is not None and after.labelled != (label is not None):
+        raise line.error(f"only one of {after.line} and {line} has a label; label both hands or neither")
+    if not cards:
+        raise line.error(f"{line} holds no card")
+    if size is not None and len(cards) != size:
+        raise line.error(f"the hand size is {size}, but {line} holds {len(cards)}")
+    return _Hand(line, owner, label is not None, cards)
+
+
+def _may_be_a_whole_deal(hand: _Hand) -> bool:
+    """Whether the line is two cells of equally many cards, as in a table with a column for each player."""
+    cells = [cell for cell in _CELL_BORDER.split(hand.line.text) if words_of(cell)]
+    if hand.labelled or len(cells) != 2 or len(hand.cards) < 4:
+        return False
+    return 2 * len(card_names(re.sub(r"[][(){}]|Card\.parse", " ", cells[0]))) == len(hand.cards)
