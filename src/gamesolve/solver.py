@@ -1,8 +1,8 @@
 """The root logic, written once for both engines: narrowing a value, choosing moves, and limits."""
 
 import threading
-from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar, Unpack
+from collections.abc import Callable, Generator, Iterable
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack
 
 import attrs
 
@@ -16,6 +16,9 @@ from gamesolve.engines.choice import EngineChoice
 from gamesolve.engines.meter import Meter
 from gamesolve.errors import InputError, LimitError
 from gamesolve.game import Game, Move, State
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 __all__ = ["Solver", "solve"]
 
@@ -112,6 +115,18 @@ class Solver(Generic[State, Move]):
     def best_line(self, state: State) -> tuple[Move, ...]:
         """`solve(...).move` again and again, to the end of the game."""
         return self._query(state, self._best_line)
+
+    def solve_many(
+        self, states: Iterable[State], *, executor: "Executor | None" = None
+    ) -> Generator[Solution[Move], None, None]:
+        """A solution for each state, in order, reading `states` only as far as needed.
+
+        With an `executor` its workers do the searching, and closing the iterator cancels what is pending.
+        Limits hold for each position, and finished positions go into `cache`.
+        """
+        from gamesolve._batch import solve_many  # It builds on this class.
+
+        return solve_many(self, states, executor)
 
     def _query(self, state: State, answer: Callable[[State], _Answer]) -> _Answer:
         meter, engine = self._meter, self._engine
