@@ -1,0 +1,89 @@
+"""The command line. Each command is a module with a `run` function, imported only when it is chosen."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from gamesolve import GameSolveError, InputError
+
+_FAILED = 1
+_BAD_INPUT = 2
+# What a shell reports for a program that SIGINT or SIGPIPE has ended.
+_INTERRUPTED = 130
+_READER_LEFT = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = _parser().parse_args(arguments)
+        importlib.import_module(f"{__name__}.{options.command.replace('-', '_')}").run(options)
+    except InputError as error:
+        return _report(error, _BAD_INPUT)
+    except (GameSolveError, MemoryError) as error:
+        return _report(error, _FAILED)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        # Python would try again to write the rest at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _READER_LEFT if isinstance(error, BrokenPipeError) else _report(error, _FAILED)
+    return 0
+
+
+def _report(error: Exception, status: int) -> int:
+    # An illegal move's message ends by drawing the board, which does not fit on one line.
+    line = str(error).partition("\n")[0].removesuffix(" in:") or type(error).__name__
+    print(f"gamesolve: {line}", file=sys.stderr)
+    return status
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a whole number from 1 to 999999999")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="python -m gamesolve", description="Solve two-player games exactly.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    def reads_file(command: argparse.ArgumentParser, contents: str) -> None:
+        command.add_argument(
+            "file", nargs="?", default="-", metavar="FILE", help=f"{contents} (default: standard input)"
+        )
+        command.add_argument("--jobs", type=_count, default=1, metavar="N", help="solve in N processes")
+
+    hearts = command("hearts", "say Yes or No: does Alice, who leads, win this deal of Hearts")
+    reads_file(hearts, "for each deal, Alice's hand and Bob's, a line each, such as AH JH 7S")
+    hearts.add_argument("--explain", action="store_true", help="show best play and the worth of each lead")
+
+    candy = command("candy", "say who wins the candy game, and how")
+    candy.add_argument("boxes", nargs="+", metavar="COUNT", help="the three boxes, such as 7 8 17")
+
+    four = command("connect-four", "score Connect Four positions for the player on turn")
+    reads_file(four, "a position on each line, as the columns played, such as 4455; - is the empty board")
+    for name, default, meaning in (
+        ("--width", 7, "columns"),
+        ("--height", 6, "rows"),
+        ("--threads", 1, "threads for each search"),
+        ("--memory-mb", 256, "megabytes of table in each process"),
+    ):
+        four.add_argument(
+            name, type=_count, default=default, metavar="N", help=f"{meaning} (default: {default})"
+        )
+    return parser
