@@ -13,6 +13,7 @@ from gamesolve.caches._memory import Memory
 from gamesolve.caches._protocol import Share
 from gamesolve.engines import Engine
 from gamesolve.engines.book import Book
+from gamesolve.engines.compiled import engine_class
 from gamesolve.engines.meter import Meter
 from gamesolve.engines.python import PythonEngine
 from gamesolve.errors import CompileError
@@ -33,7 +34,7 @@ class _History:
     """What this process knows about one game."""
 
     python_seconds: float = 0.0
-    programs: dict[Any, Any] = attrs.Factory(dict)
+    programs: list[Any] = attrs.Factory(list)
 
 
 _histories: OrderedDict[object, _History] = OrderedDict()
@@ -88,9 +89,7 @@ class EngineChoice:
         if self._wanted == "python":
             self._use_python('engine="python" was asked for')
         elif self._wanted == "compiled":
-            started = perf_counter()
             self._use_compiled('engine="compiled" was asked for')
-            self._meter.extend(perf_counter() - started)
         elif self._rules.parts is not None:
             self._use_python("sums of parts are solved in Python")
         elif self._failure is not None:
@@ -106,7 +105,7 @@ class EngineChoice:
                 self.share = Share(self._cache, rules_id(self._rules, state_type))
             if self._wanted != "python":
                 self._history = _history_of(self._rules, state_type)
-            self._state_type = state_type
+            self._state_type, self._compiled = state_type, None
 
     def test(self, state: Any, threshold: int) -> int:
         while True:
@@ -152,21 +151,17 @@ class EngineChoice:
         self.name, self.note = "python", note
 
     def _use_compiled(self, note: str, *, compile_anew: bool = True) -> bool:
-        if self._compiled is None or not self._compiled.accepts(self._root):
-            from gamesolve.engines.compiled import load_engine
-
-            engine = load_engine(
-                self._rules,
-                self._root,
-                self._history.programs,
-                self._meter,
-                memory_bytes=self._memory_bytes,
-                threads=self._threads,
-                compile_anew=compile_anew,
+        compiled = self._compiled
+        if compiled is None:
+            with self._meter.compiling():
+                cls = engine_class()
+            compiled = cls(
+                self._rules, self._history.programs, self._meter, self._memory_bytes, self._threads
             )
-            if engine is None:
-                return False
-            self._compiled = engine
+        if not compiled.prepare(self._root, compile_anew=compile_anew):
+            return False
+        if self._compiled is None:
+            self._compiled = compiled
             self._memory.clear()
         self._engine = self._compiled
         if self.share is not None:

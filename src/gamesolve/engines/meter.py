@@ -1,7 +1,8 @@
 """Counts a query's work, holds it to its limits and reports its progress."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from gamesolve._results import Progress
@@ -42,9 +43,12 @@ class Meter:
     def seconds_left(self) -> float:
         return self._deadline - perf_counter()
 
-    def extend(self, seconds: float) -> None:
-        """Move the deadline, for time that was not spent searching."""
-        self._deadline += seconds
+    @contextlib.contextmanager
+    def compiling(self) -> Iterator[None]:
+        """Time spent compiling does not count against the time limit."""
+        started = perf_counter()
+        yield
+        self._deadline += perf_counter() - started
 
     def set_alarm(self, seconds: float, alarm: Callable[[], None] | None) -> None:
         """Have `alarm` called once, from inside the search, this long from now."""

@@ -1,0 +1,173 @@
+"""Drives the compiled search in slices of a few milliseconds, between which Python looks at the limits."""
+
+import ctypes
+import threading
+from time import perf_counter
+from typing import Any
+
+from gamesolve._rules import Rules, contradiction, cycle_error, first_repeat, require_hashable, too_deep
+from gamesolve.engines.compiled.kernel import layout as at
+from gamesolve.engines.compiled.kernel.table import OPEN
+from gamesolve.engines.compiled.memory import Block, TableMemory, Worker
+from gamesolve.engines.compiled.program import Program, place_of
+from gamesolve.engines.compiled.translator.builder import OUTGROWS
+from gamesolve.engines.compiled.translator.program import ADVICE
+from gamesolve.engines.compiled.translator.shapes import decode
+from gamesolve.engines.meter import Meter
+from gamesolve.errors import CompileError
+
+_SLICE_SECONDS = 0.02
+_FIRST_EFFORT = 20_000
+
+
+class CompiledEngine:
+    def __init__(
+        self, rules: Rules, programs: list[Program], meter: Meter, memory_bytes: float, threads: int
+    ) -> None:
+        """`programs` are those compiled for these rules in this process. The engine adds what it compiles."""
+        self._rules = rules
+        self._programs = programs
+        self._meter = meter
+        self._memory_bytes = memory_bytes
+        self._threads = threads
+        self._workers = [Worker()]
+        self._team: Block | None = None
+        self._program: Program | None = None
+        self._suspect: list[Any] = []
+
+    def prepare(self, state: Any, *, compile_anew: bool = True, wide: bool = False) -> bool:
+        """Get ready for states laid out like this one, unless that takes a compilation that is not wanted."""
+        for program in (self._program, *self._programs):
+            if program is not None and program.wide >= wide and program.words_of(state) is not None:
+                break
+        else:
+            if not compile_anew:
+                return False
+            with self._meter.compiling():
+                program = Program(self._rules, state, wide=wide)
+            self._programs.append(program)
+        if program is not self._program:
+            self._program, self._table = program, TableMemory(program, self._memory_bytes)
+        return True
+
+    def test(self, state: Any, threshold: int) -> int:
+        self._suspect.clear()
+        if not -OPEN < threshold < OPEN:
+            raise CompileError(f"{place_of(self._rules.final_score)}: {OUTGROWS}. {ADVICE}")
+        while True:
+            program = self._program
+            words = None if program is None else program.words_of(state)
+            if program is None or words is None:
+                self.prepare(state)
+                continue
+            worker, status = self._search(program, words, threshold)
+            if status == at.DONE:
+                return worker.control[at.RESULT]
+            if status == at.TOO_NARROW:
+                self.prepare(state, wide=True)
+            elif status in (at.STACK_FULL, at.TOO_DEEP):
+                self._refuse_cycle(program, worker)
+                if status == at.TOO_DEEP:
+                    raise too_deep()
+                worker.grow_stack()
+            else:
+                self._suspect.append(_state_at(program, worker, worker.control[at.AT_NODE]))
+                if status == at.CONTRADICTION:
+                    raise contradiction(self._suspect[0])
+                raise CompileError(f"{program.faults[-1 - status]}. {ADVICE}")
+
+    def raise_rules_error(self) -> None:
+        """After a fault, run the rules in Python where it happened, so that their own exception shows."""
+        rules = self._rules
+        for state in self._suspect:
+            moves = rules.ordered_moves(state)
+            if not moves:
+                rules.score_of(state)
+            for each in (state, *(rules.step(state, move)[0] for move in moves)):
+                rules.bounds_of(each)
+                require_hashable(rules.key_of(each), "the state" if rules.key is None else "the key")
+
+    def _search(self, program: Program, words: list[int], threshold: int) -> tuple[Worker, int]:
+        """Run slices until some thread has more to say than that it paused."""
+        meter, table = self._meter, self._table
+        workers = self._workers[:1]
+        workers[0].start(words, threshold)
+        effort = _FIRST_EFFORT
+        while True:
+            while not (room := table.room):
+                table.grow()
+                meter.check_time()
+            budget = min(room, meter.max_nodes - meter.nodes)
+            team = workers if budget >= len(workers) else workers[:1]
+            for worker in team:
+                control = worker.control
+                control[at.TABLE], control[at.BUCKETS] = table.block.address, table.buckets
+                control[at.TEAM] = self._team.address if self._team and len(workers) > 1 else 0
+                control[at.NODE_BUDGET], control[at.EFFORT_BUDGET] = int(budget) // len(team), effort
+                control[at.NODES] = control[at.HITS] = control[at.ADDED] = 0
+            started = perf_counter()
+            statuses = [program.code.call(team[0].address)] if len(team) == 1 else _together(program, team)
+            outcome = None
+            for worker, status in zip(team, statuses, strict=True):
+                control = worker.control
+                control[at.COMMAND] = at.RESUME
+                meter.nodes += control[at.NODES]
+                meter.cache_hits += control[at.HITS]
+                table.entries += control[at.ADDED]
+                if status != at.PAUSED and (outcome is None or status == at.DONE):
+                    outcome = worker, status
+            if outcome is not None:
+                return outcome
+            seconds = perf_counter() - started
+            spent = effort - max(0, team[0].control[at.EFFORT_BUDGET])
+            effort = 1 + int(min(4 * effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
+            meter.check()
+            if len(workers) < self._threads:  # A search that outlasts one slice is worth more threads.
+                workers = self._gather_team(words, threshold)
+
+    def _gather_team(self, words: list[int], threshold: int) -> list[Worker]:
+        self._workers += [Worker() for _ in range(self._threads - len(self._workers))]
+        self._team = self._team or Block(8 * at.TEAM_WORDS)
+        ctypes.memset(self._team.address, 0, 8 * at.TEAM_WORDS)
+        for worker in self._workers[1:]:
+            worker.start(words, threshold)
+        return self._workers
+
+    def _refuse_cycle(self, program: Program, worker: Worker) -> None:
+        """A search that has entered a cycle only gets deeper, so a full stack is the time to look."""
+        path = list(worker.path())[::-1]
+        offset = 8 * (at.STATE + program.state_shape.width)
+        repeat = first_repeat(tuple(worker.stack.row(node + offset, program.key_words)) for node in path)
+        if repeat is not None:
+            raise cycle_error([_state_at(program, worker, path[place]) for place in repeat])
+
+
+def _state_at(program: Program, worker: Worker, node: int) -> Any:
+    return decode(worker.stack.row(node + 8 * at.STATE, program.state_shape.width), program.state_shape)
+
+
+def _together(program: Program, team: list[Worker]) -> list[int]:
+    """One slice on every thread. None outlives it, even after Ctrl-C, so their memory may then move."""
+    statuses = [at.PAUSED] * len(team)
+
+    def work(index: int) -> None:
+        statuses[index] = program.code.call(team[index].address)
+
+    threads = [threading.Thread(target=work, args=(index,)) for index in range(1, len(team))]
+    try:
+        for thread in threads:
+            thread.start()
+        work(0)
+    finally:
+        _wait_for(threads)
+    return statuses
+
+
+def _wait_for(threads: list[threading.Thread]) -> None:
+    try:
+        for thread in threads:
+            if thread.ident is not None:
+                thread.join()
+    except BaseException:
+        _wait_for(threads)
+        raise

@@ -1,0 +1,167 @@
+"""The allow-list of built-in and library functions, and what stands for each."""
+
+import builtins
+import dataclasses
+import functools
+import itertools
+import math
+import operator
+import types
+import typing
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from gamesolve.engines.compiled.translator import objects, operators, prelude, sequences
+from gamesolve.engines.compiled.translator.arithmetic import is_number, word_of
+from gamesolve.engines.compiled.translator.markers import STRICT_ZIP, ZIP
+from gamesolve.engines.compiled.translator.objects import Primitive
+from gamesolve.engines.compiled.translator.shapes import (
+    Choice,
+    Known,
+    Number,
+    UnsupportedError,
+    Value,
+    as_number,
+    class_of,
+    describe,
+    items_of,
+    known,
+    number,
+    record,
+)
+
+if TYPE_CHECKING:
+    from gamesolve.engines.compiled.translator.program import Translator
+
+_FALSE, _ZERO, _EMPTY = known(False), known(0), known(())
+
+
+def _range(b: "Translator", first: Value, /, *rest: Value) -> Value:
+    if len(rest) > 2:
+        b.fail("range is called with the wrong arguments")
+    parts = (first, *rest, known(1))[:3] if rest else (_ZERO, first, known(1))
+    words = [word_of(b, part) for part in parts]
+    b.fail_if(b.compare("eq", words[2], 0), "the step of a range is zero")
+    return record(range, (number(word) if word.startswith("%") else known(int(word)) for word in words))
+
+
+def _extreme(largest: bool, b: "Translator", first: Value, /, *rest: Value, **options: Value) -> Value:
+    shapes = {as_number(value.shape) for value in (first, *rest)}
+    shape = shapes.pop()
+    if rest and not options and not shapes and isinstance(shape, Number):
+        best = word_of(b, first)
+        for word in (word_of(b, value) for value in rest):
+            best = b.select(b.compare("sgt" if largest else "slt", word, best), word, best)
+        return number(best, shape)
+    if rest and "default" in options:
+        b.fail("min or max is called with the wrong arguments")
+    items = record(tuple, (first, *rest)) if rest else first
+    return b.call(known(prelude.extreme), [known(largest), items], options)
+
+
+def _zip(b: "Translator", first: Value, /, *rest: Value, strict: Value = _FALSE) -> Value:
+    if not isinstance(strict.shape, Known):
+        raise UnsupportedError("a zip whose strictness varies")
+    iterators = [operators.unary(b, "iter", each) for each in (first, *rest)]
+    return record(STRICT_ZIP if strict.shape.value else ZIP, iterators)
+
+
+def _tuple(b: "Translator", items: Value = _EMPTY, /) -> Value:
+    if not isinstance(items.shape, Choice) and sequences.is_fixed(items):
+        return record(tuple, items_of(items))
+    return b.run(prelude.tuple_, items)
+
+
+def _type(b: "Translator", value: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        if not isinstance(class_of(case.shape), type):
+            raise UnsupportedError(f"the type of {describe(case.shape)}")
+        return known(class_of(case.shape))
+
+    return b.split(one, value)
+
+
+def _isinstance(b: "Translator", value: Value, classes: Value, /) -> Value:
+    if not isinstance(classes.shape, Known):
+        raise UnsupportedError("isinstance with classes that vary")
+    return b.split(lambda cls: b.fold(issubclass, cls, classes), _type(b, value))
+
+
+def _int(b: "Translator", value: Value = _ZERO, /) -> Value:
+    return number(word_of(b, value))
+
+
+def _abs(b: "Translator", value: Value, /) -> Value:
+    return b.run(
+        prelude.abs_, value if not isinstance(value.shape, Choice) and is_number(value) else _int(b, value)
+    )
+
+
+def _next(b: "Translator", iterator: Value, /, *default: Value) -> Value:
+    if operators.unary(b, "iter", iterator).shape != iterator.shape:
+        raise UnsupportedError(f"next of {describe(iterator.shape)}")
+    return b.run(prelude.next_, iterator, *default)
+
+
+def _operator(symbol: str) -> Primitive:
+    return Primitive(lambda b, left, right, /: operators.binary(b, symbol, left, right))
+
+
+STAND_INS: dict[Any, Any] = {
+    abs: Primitive(_abs),
+    all: prelude.all_,
+    any: prelude.any_,
+    bool: Primitive(lambda b, value=_FALSE, /: operators.truth(b, value)),
+    divmod: prelude.divmod_,
+    enumerate: prelude.enumerate_,
+    filter: prelude.filter_,
+    int: Primitive(_int),
+    isinstance: Primitive(_isinstance),
+    iter: Primitive(lambda b, value, /: operators.unary(b, "iter", value)),
+    len: Primitive(lambda b, value, /: operators.unary(b, "len", value)),
+    list: prelude.list_,
+    map: prelude.map_,
+    max: Primitive(functools.partial(_extreme, True)),
+    min: Primitive(functools.partial(_extreme, False)),
+    next: Primitive(_next),
+    pow: _operator("**"),
+    range: Primitive(_range),
+    reversed: prelude.reversed_,
+    sorted: prelude.sorted_,
+    sum: prelude.sum_,
+    tuple: Primitive(_tuple),
+    type: Primitive(_type),
+    zip: Primitive(_zip),
+    attrs.evolve: Primitive(objects.replace),
+    dataclasses.replace: Primitive(objects.replace),
+    functools.reduce: prelude.reduce,
+    itertools.product: prelude.product,
+    math.gcd: prelude.gcd,
+    operator.index: Primitive(_int),
+    typing.cast: Primitive(lambda b, _, value, /: value),
+    prelude.freeze: Primitive(lambda b, items: sequences.freeze(items)),
+    prelude.drop_last: Primitive(lambda b, items: b.split(lambda case: sequences.drop_last(b, case), items)),
+    **{function: _operator(symbol) for symbol, function in operators.FUNCTIONS.items()},
+}
+
+_PURE = frozenset((*STAND_INS, builtins.super, getattr, hasattr, frozenset, round, str, float, ord)) - {
+    next,
+    iter,
+    prelude.freeze,
+    prelude.drop_last,
+}
+
+
+def stand_in(function: Any) -> Any:
+    """The `Primitive` or prelude function for a callable on the allow-list, otherwise `None`."""
+    if isinstance(function, types.FunctionType | types.BuiltinFunctionType | type):
+        return STAND_INS.get(function)
+    return objects.builtin_method(function)
+
+
+def is_pure(function: Any) -> bool:
+    """Whether it is a library function that may be called while translating, given constant arguments."""
+    if isinstance(function, types.FunctionType | types.BuiltinFunctionType | type):
+        return function in _PURE or getattr(function, "__module__", None) == "math"
+    return False
