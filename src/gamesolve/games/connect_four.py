@@ -15,6 +15,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import Game, InputError
+from gamesolve.games import _boards
 
 __all__ = ["ConnectFour", "Position"]
 
@@ -25,6 +26,7 @@ class Position:
 
     _mine: int  # The stones of the player on turn.
     _theirs: int
+    _size: int
 
     @property
     def turn(self) -> int:
@@ -38,42 +40,179 @@ class ConnectFour(Game[Position, int]):
 
     version: ClassVar[int] = 1
 
-    width: int = 7
-    height: int = 6
+    width: int = attrs.field(default=7, validator=_boards.side)
+    height: int = attrs.field(default=6, validator=_boards.side)
 
     def start(self) -> Position:
-        return Position(0, 0)
+        return Position(0, 0, _boards.size_tag(self.width, self.height))
 
     def parse(self, text: str) -> Position:
-        """The position after the columns in `text`, such as "4455"."""
-        if not all(c in "123456789" for c in text):
-            raise InputError(f"{text!r} is not a list of columns")
-        return self.replay(self.start(), map(int, text))
+        """The position after the columns in `text`, a digit each, such as "4455"."""
+        if not isinstance(text, str):
+            raise InputError(f'expected columns as text, such as "4455", not {text!r}')
+        if self.width > 9 and text:
+            raise InputError(f"{text!r} is ambiguous on a board {self.width} wide; use replay")
+        state = self.start()
+        for number, digit in enumerate(text.replace(",", "").replace(" ", "").strip(), 1):
+            column = "123456789"[: self.width].find(digit) + 1
+            fault = (
+                f"is not a column from 1 to {self.width}"
+                if not column
+                else "comes after the game is won"
+                if self._has_four(state._theirs)
+                else "is into a full column"
+            )
+            if column not in self.moves(state):
+                raise InputError(f"move {number} of {text!r}, {digit!r}, {fault}")
+            state = self.play(state, column)
+        return state
 
-    def moves(self, state: Position) -> Iterator[int]:
-        if not self._has_four(state._theirs):
-            for column in range(1, self.width + 1):
-                if self._drop(state, column):
-                    yield column
+    # Rules
+
+    def moves(self, state: Position) -> list[int]:
+        return [] if self._has_four(state._theirs) else list(self._columns_of(self._playable(state)))
 
     def play(self, state: Position, move: int) -> Position:
-        return Position(state._theirs, state._mine | self._drop(state, move))
+        return Position(state._theirs, state._mine | self._playable(state) & self._columns[move], state._size)
 
     def final_score(self, state: Position) -> int:
-        empty = self.width * self.height - (state._mine | state._theirs).bit_count()
-        return -((empty + 2) // 2) if self._has_four(state._theirs) else 0
+        return -(self._empty(state).bit_count() // 2 + 1) if self._has_four(state._theirs) else 0
+
+    # Hints
+
+    def key(self, state: Position) -> tuple[int, int]:
+        """Mirror images are one game, and a stone that can be in no four matters only as an obstacle."""
+        mine, theirs, empty = state._mine & self._board, state._theirs & self._board, self._empty(state)
+        first = mine & self._in_fours(mine | empty) | (mine | theirs) + self._bottom
+        second = theirs & self._in_fours(theirs | empty)
+        return min((first, second), (self._mirror(first), self._mirror(second)))
+
+    def bounds(self, state: Position) -> tuple[int, int]:
+        """What the next two plies settle, and otherwise the soonest wins that remain."""
+        empty = self._empty(state)
+        left = empty.bit_count()
+        if self._has_four(state._theirs) or not left:
+            return self.final_score(state), self.final_score(state)
+        if self._threats(state._mine) & self._playable(state):
+            return (left + 1) // 2, (left + 1) // 2
+        if not self._safe_cells(state):
+            return -(left // 2), -(left // 2)
+        lower, upper = -max(0, left // 2 - 1), (left - 1) // 2
+        if left % 2 == 0:
+            upper = min(upper, self._follow_up(state, upper))
+        return lower, upper
+
+    def candidates(self, state: Position) -> Iterator[int]:
+        """Win at once if possible, and otherwise do not let the opponent."""
+        wins = self._threats(state._mine) & self._playable(state)
+        return self._columns_of(0 if self._has_four(state._theirs) else wins or self._safe_cells(state))
+
+    def priority(self, state: Position, move: int) -> int:
+        """Make threats, and stay near the centre."""
+        after = self.play(state, move)
+        threats = self._threats(after._theirs) & self._empty(after)
+        return 32 * threats.bit_count() - abs(2 * move - self.width - 1)
+
+    def _safe_cells(self, state: Position) -> int:
+        """The playable cells after which the opponent cannot win at once."""
+        playable, threats = self._playable(state), self._threats(state._theirs) & self._empty(state)
+        forced = playable & threats
+        return 0 if forced.bit_count() > 1 else (forced or playable) & ~(threats >> 1)
+
+    def _follow_up(self, state: Position, otherwise: int) -> int:
+        empty = self._empty(state)
+        replies = empty & self._top_rows & ~self._playable(state)
+        blocked = self._threats(state._theirs) & replies
+        reach = empty & ~replies & ~self._above(blocked)
+        if self._has_four(state._mine | reach):
+            return otherwise
+        return -1 if self._has_four(state._theirs | replies) else 0
+
+    # Conveniences
+
+    def validate(self, state: Position) -> None:
+        _boards.require_position(self, state, Position, _boards.size_tag(self.width, self.height))
+
+    def show(self, state: Position) -> str:
+        """The first player's stones are X."""
+        mine, theirs = "XO"[state.turn], "OX"[state.turn]
+        marks = [
+            mine if state._mine & cell else theirs if state._theirs & cell else "."
+            for row in reversed(range(self.height))
+            for cell in (1 << column * (self.height + 1) + row for column in range(self.width))
+        ]
+        return _boards.draw_grid(marks + [str(column + 1)[-1] for column in range(self.width)], self.width)
+
+    # The board
 
     @cached_property
     def _bottom(self) -> int:
         return sum(1 << column * (self.height + 1) for column in range(self.width))
 
-    def _drop(self, state: Position, column: int) -> int:
-        cells = (1 << self.height) - 1 << (column - 1) * (self.height + 1)
-        return (state._mine | state._theirs) + self._bottom & cells
+    @cached_property
+    def _board(self) -> int:
+        return self._bottom * ((1 << self.height) - 1)
+
+    @cached_property
+    def _columns(self) -> tuple[int, ...]:
+        """The cells of each column, by its number."""
+        return 0, *((1 << self.height) - 1 << column * (self.height + 1) for column in range(self.width))
+
+    @cached_property
+    def _top_rows(self) -> int:
+        """The top row, and every second one below it."""
+        return sum(self._bottom << row for row in range(self.height - 1, -1, -2))
+
+    @cached_property
+    def _steps(self) -> tuple[int, int, int, int]:
+        """From one cell of a line to the next: up, down and right, right, up and right."""
+        return 1, self.height, self.height + 1, self.height + 2
+
+    def _empty(self, state: Position) -> int:
+        return self._board & ~(state._mine | state._theirs)
+
+    def _playable(self, state: Position) -> int:
+        return ((state._mine | state._theirs) & self._board) + self._bottom & self._board
+
+    def _columns_of(self, cells: int) -> Iterator[int]:
+        while cells:
+            yield ((cells & -cells).bit_length() + self.height) // (self.height + 1)
+            cells &= cells - 1
+
+    def _above(self, cells: int) -> int:
+        """Every cell that is above one of these."""
+        return ~((cells | self._bottom << self.height) - self._bottom ^ cells) & self._board
+
+    def _mirror(self, cells: int) -> int:
+        mirrored, lane = 0, self.height + 1
+        for column in range(self.width):
+            mirrored |= (cells >> column * lane & (1 << lane) - 1) << (self.width - 1 - column) * lane
+        return mirrored
 
     def _has_four(self, stones: int) -> bool:
-        for step in (1, self.height, self.height + 1, self.height + 2):
+        starts = 0
+        for step in self._steps:
             pairs = stones & stones >> step
-            if pairs & pairs >> 2 * step:
-                return True
-        return False
+            starts |= pairs & pairs >> 2 * step
+        return starts != 0
+
+    def _in_fours(self, cells: int) -> int:
+        """Those of the cells that lie in a line of four of them."""
+        found = 0
+        for step in self._steps:
+            pairs = cells & cells >> step
+            starts = pairs & pairs >> 2 * step
+            starts |= starts << step
+            found |= starts | starts << 2 * step
+        return found
+
+    def _threats(self, stones: int) -> int:
+        """The cells, empty or not, in which one more stone would make four."""
+        stones &= self._board
+        found = (stones & stones >> 1 & stones >> 2) << 3
+        for step in self._steps[1:]:
+            pairs = stones & stones >> step
+            threes = pairs & stones >> 2 * step
+            found |= threes >> step | (threes & self._board >> 3 * step) << 3 * step
+            found |= (pairs & stones >> 3 * step) << 2 * step | (stones & pairs >> 2 * step) << step
+        return found & self._board

@@ -1,0 +1,91 @@
+"""What the board games share: checks on sizes and positions, and the symmetries of a rectangle."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gamesolve import InputError
+
+_MAX_SIDE = 100
+_MAX_MIRRORED = 256  # On a board with more places, the tables of images would cost more than they save.
+
+Symmetry = tuple[tuple[int, ...], ...]
+"""For each byte of a bitmask, the image of each value that the byte can have."""
+
+
+def side(_: object, field: Any, value: object) -> None:
+    """An attrs validator for a board's dimension."""
+    if type(value) is not int or not 1 <= value <= _MAX_SIDE:
+        raise InputError(f"{field.name} is {value!r}; expected an integer from 1 to {_MAX_SIDE}")
+
+
+def size_tag(first: int, second: int) -> int:
+    """A position carries this, so that a game can tell its own positions from those of another size."""
+    return first * 1000 + second
+
+
+def require_position(game: object, state: Any, cls: type, tag: int) -> None:
+    if not isinstance(state, cls):
+        raise InputError(f"expected a Position of {game!r}, such as its start(), not {state!r}")
+    if getattr(state, "_size") != tag:  # noqa: B009
+        raise InputError(f"{state!r} is a position of a board of another size than {game!r}")
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    """The numbers of the bits that are set, from the lowest."""
+    while mask:
+        yield (mask & -mask).bit_length() - 1
+        mask &= mask - 1
+
+
+@functools.lru_cache(maxsize=32)
+def symmetries(places: tuple[tuple[int, int], ...], *, turning: bool) -> tuple[Symmetry, ...]:
+    """The ways to flip a rectangle, other than leaving it be. Bit n stands for `places[n]`.
+
+    With `turning`, a square may also have its rows and columns exchanged.
+    """
+    if len(places) > _MAX_MIRRORED:
+        return ()
+    bottom, right = (max(coordinates) for coordinates in zip(*places, strict=True))
+    layouts = [
+        [(bottom - row if down else row, right - column if across else column) for row, column in places]
+        for down in (False, True)
+        for across in (False, True)
+    ]
+    if turning and bottom == right:
+        layouts += [[(column, row) for row, column in layout] for layout in layouts]
+    return tuple(_by_bytes([1 << places.index(place) for place in layout]) for layout in layouts[1:])
+
+
+def _by_bytes(images: Sequence[int]) -> Symmetry:
+    tables = []
+    for start in range(0, len(images), 8):
+        table = [0]
+        for image in images[start : start + 8]:
+            table += [known | image for known in table]
+        tables.append(tuple(table))
+    return tuple(tables)
+
+
+def image(symmetry: Symmetry, mask: int) -> int:
+    result = 0
+    for table in symmetry:
+        result |= table[mask & 255]
+        mask >>= 8
+    return result
+
+
+def least_image(all_symmetries: tuple[Symmetry, ...], mask: int) -> int:
+    least = mask
+    for symmetry in all_symmetries:
+        least = min(least, image(symmetry, mask))
+    return least
+
+
+def cells(rows: int, columns: int) -> tuple[tuple[int, int], ...]:
+    """A grid's cells in reading order."""
+    return tuple((row, column) for row in range(rows) for column in range(columns))
+
+
+def draw_grid(marks: Sequence[str], columns: int) -> str:
+    return "\n".join(" ".join(marks[start : start + columns]) for start in range(0, len(marks), columns))
