@@ -42,9 +42,11 @@ def _solve_here(solver: Solver[Any, Any], states: Iterator[Any], ledger: Ledger 
                 solution, proof = prover.prove(state) if prover else (solver.solve(state), [])
                 if ledger:
                     ledger.enter(state, solution, proof)
-                    ledger.save()
+                    ledger.save_if_affordable()
         solver._stats = solution.stats
         yield solution
+    if ledger:
+        ledger.save()
 
 
 def _solve_on_workers(solver: Solver[Any, Any], dispatcher: Dispatcher) -> _Solutions:

@@ -9,10 +9,13 @@ from typing import Any
 
 from gamesolve._results import Solution, Stats
 from gamesolve._rules import Bounds, require_hashable
-from gamesolve.caches import Cache
+from gamesolve.caches import Cache, SqliteCache
 from gamesolve.engines.book import _settle, record
 from gamesolve.game import Game
 from gamesolve.solver import Solver
+
+_FREE_SAVING_SECONDS = 1.0
+_SAVING_SHARE = 0.2
 
 Proof = list[tuple[Any, int | None, int | None]]
 """Children, each with a proven lower and upper bound."""
@@ -48,6 +51,8 @@ class Ledger(Solver[Any, Any]):
     def __init__(self, game: Game[Any, Any], cache: Cache) -> None:
         super().__init__(game, cache=cache, engine="python")
         self._cache = cache
+        self._opened = perf_counter()
+        self._saving_seconds = 0.0
 
     def recall(self, state: Any) -> Solution[Any] | None:
         """The solution, if the cache proves both its value and its move."""
@@ -71,9 +76,17 @@ class Ledger(Solver[Any, Any]):
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
-        flush = getattr(self._cache, "_flush", None)
-        if flush is not None:
-            flush()
+        cache, started = self._cache, perf_counter()
+        if isinstance(cache, SqliteCache):
+            with cache._lock:
+                if cache._store._waiting:
+                    cache._store._write()
+        self._saving_seconds += perf_counter() - started
+
+    def save_if_affordable(self) -> None:
+        """A write waits for the disk, which can take far longer than solving a small position again."""
+        if self._saving_seconds < _FREE_SAVING_SECONDS + _SAVING_SHARE * (perf_counter() - self._opened):
+            self.save()
 
     def _test(self, state: Any, threshold: int) -> int:
         bound = _settle(self._entry(state), threshold)
