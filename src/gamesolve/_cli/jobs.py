@@ -40,14 +40,25 @@ def pool(jobs: int) -> Iterator[Executor]:
 
 class _Pool(ProcessPoolExecutor):
     def submit(self, function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
-        """Workers start in here. They inherit a blocked SIGINT, or an early Ctrl-C would print tracebacks."""
-        if not hasattr(signal, "pthread_sigmask"):
-            return super().submit(function, *args, **kwargs)
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            return super().submit(function, *args, **kwargs)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        # Workers start in here, and an early Ctrl-C would make each of them print a traceback.
+        with _interrupts_held():
+            future = super().submit(function, *args, **kwargs)
+        # `pool` ends unwanted work with its workers, and Python 3.11 then trips over any cancelled future.
+        future.cancel = lambda: False  # type: ignore[method-assign]
+        return future
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Block SIGINT for a moment here, and for good in the threads and processes started meanwhile."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve_parent() -> None:
@@ -89,7 +100,8 @@ def values(
                 item = arrived.get(timeout=_PAUSE_SECONDS)
             end = item
 
-    threading.Thread(target=read, daemon=True).start()
+    with _interrupts_held():
+        threading.Thread(target=read, daemon=True).start()
     while end is None:
         for solution in solver.solve_many(until_pause(), executor=executor):
             yield tags.popleft(), solution.value

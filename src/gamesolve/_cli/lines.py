@@ -20,6 +20,10 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _LINE_END = re.compile("\r\n?|[\n\x85\u2028\u2029]")
+# A terminal's colours, Excel's line that names the separator, and the fence around a block of Markdown.
+_DECORATION = re.compile(r"\x1b\[[0-9;]*m|^sep=.$|^```\w*\s*$")
+# These would pass for comments, and the rest of the row would go missing without a word.
+_FAILED_CELL = re.compile(r"#(?:N/A\b|NAME\?|(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!)")
 _STRAY = {
     # A byte that is not UTF-8 most likely comes from Windows-1252.
     **{0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)},
@@ -47,7 +51,9 @@ def _checked(line: str, number: int) -> str:
         raise InputError(f"line {number}: {line[:30]!r}... is longer than {_MAX_LINE:,} characters")
     if "\0" in line:
         raise InputError(f"line {number}: {line[:30]!r} is not text; save the file as plain text or CSV")
-    return line if line.isascii() and "\x1a" not in line else line.translate(_STRAY)
+    if "#" in line and (failed := _FAILED_CELL.match(line, line.index("#"))):
+        raise InputError(f"line {number}: a cell holds the spreadsheet error {failed[0]}")
+    return _DECORATION.sub("", line.translate(_STRAY))
 
 
 def _blocks(path: str) -> Iterator[bytes]:
@@ -82,6 +88,6 @@ def _encoding_of(head: bytes) -> str:
             return encoding
     # With no mark, UTF-16 shows by the zero byte that it puts beside each ASCII character.
     even, odd = head[0:64:2].count(0), head[1:64:2].count(0)
-    if min(even, odd) == 0 < max(even, odd):
+    if 8 * abs(even - odd) > len(head[:64]):
         return "utf-16-be" if even else "utf-16-le"
     return "utf-8"

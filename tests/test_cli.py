@@ -1,0 +1,246 @@
+import contextlib
+import csv
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gamesolve import InputError
+from gamesolve._cli import lines, main
+from gamesolve.games.connect_four import ConnectFour
+from gamesolve.testing import reference_value
+
+COMMAND = [sys.executable, "-m", "gamesolve"]
+SAMPLE = "AH JH 7S\n3H TD 5H\n"  # The sample of Codeforces Gym 104531 G, whose answer is No.
+WON = "2H 3H\n4H 5H\n"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+
+with (Path(__file__).parent / "games" / "data" / "hearts.tsv").open() as table:
+    DEALS = [row for row in csv.DictReader(table, delimiter="\t") if len(row["alice"].split()) <= 6]
+
+
+@pytest.fixture
+def run(capsys, tmp_path):
+    def run(*arguments, file=None):
+        if file is not None:
+            (tmp_path / "input").write_bytes(file.encode() if isinstance(file, str) else file)
+            arguments += (str(tmp_path / "input"),)
+        return main(arguments), *capsys.readouterr()
+
+    return run
+
+
+@contextlib.contextmanager
+def started(*arguments, **options):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    with subprocess.Popen([*COMMAND, *arguments], text=True, env=environment, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ask(process, text):
+    process.stdin.write(text)
+    process.stdin.flush()
+    return process.stdout.readline()
+
+
+def assert_refused(result, message, *, out=""):
+    assert result[:2] == (2, out)
+    assert re.fullmatch(f"gamesolve: .*{message}.*\n", result[2])
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_hearts_agrees_with_the_reference_deals(run, jobs):
+    text = "".join(f"{row['alice']}\n{row['bob']}\n" for row in DEALS)
+    answers = ["Yes\n" if 2 * int(row["alice_hearts"]) <= int(row["all_hearts"]) else "No\n" for row in DEALS]
+    assert len(set(answers)) == 2
+    assert run("hearts", "--jobs", jobs, file=text) == (0, "".join(answers), "")
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_explain_gives_the_reference_worth_of_each_lead(run, jobs):
+    text = "".join(f"{row['alice']}\n{row['bob']}\n" for row in DEALS)
+    status, out, _ = run("hearts", "--explain", "--jobs", jobs, file=text)
+    assert status == 0 and out.isascii()
+    for row, explanation in zip(DEALS, re.split(r"(?m)^(?:Yes|No)$", out)[1:], strict=True):
+        worths = re.findall(r"\d+", row["alice_hearts_after_each_lead"])
+        leads = dict(re.findall(r"  (\w\w): Alice (\d+)", explanation))
+        assert leads == dict(zip(row["alice"].split(), worths, strict=True))
+        assert explanation.count("Trick") == len(leads)
+        taken = sum(map(int, re.findall(r"Alice takes it, with (\d)", explanation)))
+        assert taken == int(row["alice_hearts"])
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_encodings_and_line_ends(run, monkeypatch, encoding, line_end):
+    data = f"A♥ 🂻 7♠\n3H TD 5H\n\n{WON}AH\nZZ".replace("\n", line_end).encode(encoding)
+    assert_refused(run("hearts", file=data), "line 7: .*'ZZ'", out="No\nYes\n")
+    monkeypatch.setattr(lines, "_BLOCK_BYTES", 1)  # As from a slow pipe.
+    assert_refused(run("hearts", file=data), "line 7: .*'ZZ'", out="No\nYes\n")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "# donn\xe9e\nAH\xa0JH\xa07S\n3H TD 5H\n".encode("cp1252"),
+        b"sep=;\r\nAH;JH;7S\r\n3H;TD;5H\r\n\x1a",
+        f"```text\n{SAMPLE}```\n",
+        "\x1b[31mAH JH\x1b[0m 7S\n\ufeff3H TD 5H",
+    ],
+)
+def test_what_other_programs_add(run, data):
+    assert run("hearts", file=data) == (0, "No\n", "")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "no deal"),
+        ("AH\n", "line 1: half a deal"),
+        ("AH\nAH\n", "AH cannot be in both"),
+        ("AH KH\n2C\n", "equally many"),
+        ("AH\n#REF!,2C\nKH\n", "line 2: .*#REF!"),
+        (b"PK\x03\x04\x14\0\x06\0\x08\0\0\0", "line 1: .* is not text"),
+        pytest.param("AH\n" + "x" * 10_001, "line 2: .*longer than 10,000", id="long"),
+    ],
+)
+def test_bad_hearts_input(run, data, message):
+    assert_refused(run("hearts", file=data), message)
+
+
+def test_an_endless_line_is_refused_without_reading_on(monkeypatch):
+    monkeypatch.setattr(lines, "_blocks", lambda path: iter(lambda: b"AH " * 100, None))
+    with pytest.raises(InputError, match="longer than"):
+        next(lines.read_lines("-"))
+
+
+def test_answers_before_a_bad_line_are_printed_with_jobs_too(run):
+    assert_refused(run("hearts", "--jobs", "2", file=SAMPLE + WON + "AH\n1S\n"), "line 6", out="No\nYes\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "required"),
+        (("chess",), "'chess'"),
+        (("hearts", "no-such-file"), "cannot read 'no-such-file'"),
+        (("connect-four", "."), "cannot read '.'"),
+        (("hearts", "--jobs", "0"), "--jobs: '0'"),
+        (("hearts", "--jobs", "5000"), "--jobs is 5000"),
+        (("connect-four", "--threads", "999"), "threads is 999"),
+        (("candy", "7", "0", "17"), "holds 0"),
+        (("candy", "7", "-8", "17"), "holds -8"),
+        (("candy", "7", "8.5", "17"), "holds '8.5'"),
+        (("candy", "7,,17"), "holds ''"),
+        (("candy", "7", "8"), "three boxes"),
+        (("candy", "1,200", "3"), "ambiguous"),
+    ],
+)
+def test_bad_arguments(run, arguments, message):
+    assert_refused(run(*arguments), message)
+
+
+@pytest.mark.parametrize("boxes", [("7", "8", "17"), ("7,8,17",), ("(7, 8, 17)",), ("[7,", "8,", "17]")])
+def test_candy_names_a_winning_move(run, boxes):
+    out = "The first player wins: empty box 3, then move 1 from box 2 into it, leaving (7, 7, 1).\n"
+    assert run("candy", *boxes) == (0, out, "")
+
+
+@pytest.mark.parametrize("boxes", ["1 1 1", "2 6 10", "100,300,500", "3 5 " + "7" * 5000], ids=len)
+def test_candy_knows_a_lost_start(run, boxes):
+    status, out, _ = run("candy", boxes)
+    assert status == 0 and out.startswith("The second player wins")
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_connect_four_agrees_with_minimax(run, jobs):
+    game, openings = ConnectFour(4, 4), ["1122334", "112233", "2233441", "12341", "44321"]
+    out = "".join(f"{moves} {reference_value(game, game.parse(moves))}\n" for moves in openings)
+    arguments = "connect-four", "--width", "4", "--height", "4", "--memory-mb", "8", "--jobs", jobs
+    assert run(*arguments, file="\n".join(openings)) == (0, out, "")
+
+
+def test_connect_four_takes_scored_lines_and_the_empty_board(run):
+    # A win with the fourth stone scores 22 - 4. No line of four fits a board of 3 by 2.
+    text = '# openings\nmoves,score\n\n445566 -3\n"445566",18\n'
+    assert run("connect-four", file=text) == (0, "445566 18\n" * 2, "")
+    assert run("connect-four", "--width", "3", "--height", "2", file="-\n") == (0, "- 0\n", "")
+
+
+@pytest.mark.parametrize("line", ["448", "4x", "1111111", "12121212", "4 4 5 5", "44 55"])
+def test_connect_four_names_a_bad_line(run, line):
+    assert_refused(run("connect-four", file=f"445566\n{line}\n"), f"line 2: in '{line}'", out="445566 18\n")
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_each_answer_comes_while_the_input_is_open(jobs):
+    with started("hearts", "--jobs", jobs) as process:
+        assert ask(process, SAMPLE) == "No\n"
+        assert ask(process, WON) == "Yes\n"
+        assert process.communicate(timeout=60) == ("", "")
+        assert process.returncode == 0
+
+
+@posix_only
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_closed_pipe_ends_quietly(jobs):
+    with started("hearts", "--jobs", jobs) as process:
+        assert ask(process, SAMPLE) == "No\n"
+        process.stdout.close()
+        process.stdin.write(SAMPLE)
+        process.stdin.flush()
+        assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("jobs", "stop", "status"), [("1", "SIGINT", 130), ("2", "SIGINT", 130), ("2", "SIGKILL", -9)]
+)
+def test_stopping_a_long_search_leaves_no_traceback_and_no_worker(jobs, stop, status):
+    def listen():  # A test run in the background inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with started("connect-four", "--jobs", jobs, start_new_session=True, preexec_fn=listen) as process:
+        assert ask(process, "445566\n" + "-\n" * 20) == "445566 18\n"
+        # Ctrl-C goes to the whole group, and a kill to the parent alone.
+        (os.killpg if stop == "SIGINT" else os.kill)(process.pid, getattr(signal, stop))
+        out, errors = process.communicate(timeout=60)  # A worker left behind would hold the pipes open.
+        assert (process.returncode, out) == (status, "")
+        assert "Traceback" not in errors
+
+
+@posix_only
+def test_progress_shows_on_a_terminal_and_is_wiped():
+    screen, terminal = os.openpty()
+    with started("hearts", stderr=terminal) as process:
+        assert process.communicate(SAMPLE, timeout=60)[0] == "No\n"
+    shown = os.read(screen, 4096).decode()
+    os.close(terminal)
+    os.close(screen)
+    assert re.fullmatch(r"\r1 solved in \d+ s\r +\r", shown)
+
+
+def test_an_ascii_terminal():
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii", "LC_ALL": "C", "PYTHONUTF8": "0"}
+    data = "A♥\n2♥\n🂼\n2C\n".encode()
+    result = subprocess.run(
+        [*COMMAND, "hearts", "--explain"], input=data, env=ascii_only, capture_output=True
+    )
+    assert result.returncode == 2 and result.stdout.startswith(b"No")
+    assert rb"'\U0001f0bc' is not a card" in result.stderr
+
+
+def test_a_command_imports_only_what_it_needs():
+    script = "import sys; from gamesolve._cli import main; main(['hearts']); print(*sys.modules)"
+    result = subprocess.run([sys.executable, "-c", script], input=SAMPLE, text=True, capture_output=True)
+    answer, *modules = result.stdout.split()
+    unwanted = {"numba", "numpy", "sqlite3", "multiprocessing", "gamesolve._batch", "gamesolve.games.candy"}
+    assert answer == "No" and not unwanted & set(modules)
