@@ -117,8 +117,11 @@ def _divide(b: Builder, symbol: str, x: str, y: str) -> str:
             b.binary("ashr", x, int(y).bit_length() - 1) if symbol == "//" else b.binary("and", x, int(y) - 1)
         )
     b.fail_if(b.compare("eq", y, 0), "a division by zero")
-    overflows = b.op(f"and i1 {b.compare('eq', x, -MAX_WORD - 1)}, {b.compare('eq', y, -1)}")
-    b.fail_if(overflows, OUTGROWS)
+    by_minus_one = b.compare("eq", y, -1)
+    if symbol == "%":
+        y = b.select(by_minus_one, 1, y)  # The processor traps on -2**63 % -1.
+    else:
+        b.fail_if(b.op(f"and i1 {by_minus_one}, {b.compare('eq', x, -MAX_WORD - 1)}"), OUTGROWS)
     # The processor rounds toward zero, and Python rounds down.
     remainder = b.binary("srem", x, y)
     signs_differ = b.compare("slt", b.binary("xor", remainder, y), 0)

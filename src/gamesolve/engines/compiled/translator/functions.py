@@ -54,6 +54,8 @@ def _extreme(largest: bool, b: "Translator", first: Value, /, *rest: Value, **op
         for word in (word_of(b, value) for value in rest):
             best = b.select(b.compare("sgt" if largest else "slt", word, best), word, best)
         return number(best, shape)
+    if rest and not options:
+        return functools.reduce(functools.partial(b.run, prelude.better, known(largest)), rest, first)
     if rest and "default" in options:
         b.fail("min or max is called with the wrong arguments")
     items = record(tuple, (first, *rest)) if rest else first
@@ -104,6 +106,10 @@ def _next(b: "Translator", iterator: Value, /, *default: Value) -> Value:
     return b.run(prelude.next_, iterator, *default)
 
 
+def _present(b: "Translator", value: Value) -> Value:
+    return b.split(lambda case: b.fail("a value is missing") if case == known(prelude.NOTHING) else case, value)
+
+
 def _operator(symbol: str) -> Primitive:
     return Primitive(lambda b, left, right, /: operators.binary(b, symbol, left, right))
 
@@ -140,6 +146,7 @@ STAND_INS: dict[Any, Any] = {
     math.gcd: prelude.gcd,
     operator.index: Primitive(_int),
     typing.cast: Primitive(lambda b, _, value, /: value),
+    prelude.present: Primitive(_present),
     prelude.freeze: Primitive(lambda b, items: sequences.freeze(items)),
     prelude.drop_last: Primitive(lambda b, items: b.split(lambda case: sequences.drop_last(b, case), items)),
     **{function: _operator(symbol) for symbol, function in operators.FUNCTIONS.items()},
@@ -150,6 +157,7 @@ _PURE = frozenset((*STAND_INS, builtins.super, getattr, hasattr, frozenset, roun
     iter,
     prelude.freeze,
     prelude.drop_last,
+    prelude.present,
 }
 
 

@@ -153,7 +153,7 @@ def _on_sequences(b: "Translator", symbol: str, left: Value, right: Value) -> Va
         raise _refusal(symbol, left, right)
     if symbol in COMPARISONS:
         first, second = (left, right) if "<" in symbol else (right, left)
-        return b.run(prelude.precedes, first, second, known("=" in symbol))
+        return _precedes(b, first, second, or_equal="=" in symbol)
     if symbol != "+":
         raise _refusal(symbol, left, right)
     if is_fixed(left) and is_fixed(right):
@@ -162,6 +162,16 @@ def _on_sequences(b: "Translator", symbol: str, left: Value, right: Value) -> Va
         if isinstance(b.widen(("length", b.site), Known(len(items))), Known) and len(items) <= _LONGEST_ROW:
             return record(tuple, items)
     return _like(left, b.run(prelude.concatenate, left, right))
+
+
+def _precedes(b: "Translator", first: Value, second: Value, *, or_equal: bool) -> Value:
+    if not all(is_fixed(side) and all(map(is_number, items_of(side))) for side in (first, second)):
+        return b.run(prelude.precedes, first, second, known(or_equal))
+    firsts, seconds = items_of(first), items_of(second)
+    result = known(len(firsts) < len(seconds) + or_equal)
+    for x, y in reversed(list(zip(firsts, seconds, strict=False))):
+        result = binary(b, "|", binary(b, "<", x, y), binary(b, "&", binary(b, "==", x, y), result))
+    return result
 
 
 def _subscript(b: "Translator", sequence: Value, index: Value) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-_NOTHING = object()
+NOTHING = object()
 
 
 def freeze(items: list[Any]) -> tuple[Any, ...]:
@@ -13,6 +13,11 @@ def freeze(items: list[Any]) -> tuple[Any, ...]:
 
 def drop_last(items: list[Any]) -> None:
     del items[-1]
+
+
+def present(value: Any) -> Any:
+    """A value that is not `NOTHING`. The translator then knows so too."""
+    return value
 
 
 # Numbers
@@ -84,33 +89,37 @@ def all_(items: Any, /) -> bool:
     return True
 
 
-def extreme(largest: bool, items: Any, /, key: Any = None, default: Any = _NOTHING) -> Any:
-    best = best_rank = _NOTHING
+def better(largest: bool, best: Any, item: Any) -> Any:
+    return item if (item > best if largest else item < best) else best
+
+
+def extreme(largest: bool, items: Any, /, key: Any = None, default: Any = NOTHING) -> Any:
+    best = best_rank = NOTHING
     for item in items:
         rank = item if key is None else key(item)
-        if best is _NOTHING or (rank > best_rank if largest else rank < best_rank):
+        if best is NOTHING or (rank > best_rank if largest else rank < best_rank):
             best, best_rank = item, rank
-    if best is not _NOTHING:
-        return best
-    if default is _NOTHING:
+    if best is not NOTHING:
+        return present(best)
+    if default is NOTHING:
         raise ValueError
     return default
 
 
-def next_(items: Any, default: Any = _NOTHING, /) -> Any:
+def next_(items: Any, default: Any = NOTHING, /) -> Any:
     for item in items:
         return item
-    if default is _NOTHING:
+    if default is NOTHING:
         raise StopIteration
     return default
 
 
-def reduce(function: Any, items: Any, result: Any = _NOTHING, /) -> Any:
+def reduce(function: Any, items: Any, result: Any = NOTHING, /) -> Any:
     for item in items:
-        result = item if result is _NOTHING else function(result, item)
-    if result is _NOTHING:
+        result = item if result is NOTHING else function(result, item)
+    if result is NOTHING:
         raise TypeError
-    return result
+    return present(result)
 
 
 def enumerate_(iterable: Any, start: int = 0) -> Iterator[Any]:

@@ -109,7 +109,14 @@ class Translator(Builder):
         if isinstance(kind, Closure):
             defaults, cells = map(items_of, items_of(function))
             return self._inline(kind.routine, arguments, keywords, defaults, {}, cells)
-        raise UnsupportedError(f"a call to {describe(function.shape)}")
+        return self._call_instance(function, arguments, keywords)
+
+    def _call_instance(self, instance: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+        method = inspect.getattr_static(class_of(instance.shape), "__call__", None)
+        if isinstance(method, types.FunctionType):
+            return self._call_constant(method, [instance, *arguments], keywords)
+        name = getattr(_constant(instance), "__qualname__", "") if isinstance(instance.shape, Known) else ""
+        raise UnsupportedError(f"a call to {name or describe(instance.shape)}")
 
     def _call_constant(self, function: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if isinstance(function, types.MethodType):
@@ -140,10 +147,7 @@ class Translator(Builder):
             if is_number_type(function) and len(arguments) == 1 and not keywords:
                 return self.split(lambda value: objects.enum_member(self, function, value), arguments[0])
             return objects.construct(self, function, arguments, keywords)
-        method = inspect.getattr_static(type(function), "__call__", None)
-        if isinstance(method, types.FunctionType):
-            return self._call_constant(method, [known(function), *arguments], keywords)
-        raise UnsupportedError(f"a call to {getattr(function, '__qualname__', type(function).__name__)}")
+        return self._call_instance(known(function), arguments, keywords)
 
     def _inline(
         self,

@@ -1,0 +1,34 @@
+"""Runs a function of two integers through the translator, to compare it with Python."""
+
+from gamesolve.engines.compiled.kernel.intrinsics import load, store, use_arena
+from gamesolve.engines.compiled.memory import Block
+from gamesolve.engines.compiled.native import NativeCode
+from gamesolve.engines.compiled.translator.program import translate
+
+FAULT = "fault"
+
+
+def _entry(function, address):
+    use_arena(load(address, 3), load(address, 4))
+    store(address, 2, function(load(address, 0), load(address, 1)))
+    return 0
+
+
+def compile_function(function):
+    """The function in machine code. It gives `FAULT` where the code stops with one."""
+    code = NativeCode(translate(_entry, function, {}).text)
+    block = Block(2**20)
+    block.words[3], block.words[4] = block.address + 64, block.end
+
+    def call(x, y):
+        block.words[0], block.words[1] = x, y
+        return FAULT if code.call(block.address) else block.words[2]
+
+    return call
+
+
+def in_python(function, x, y):
+    try:
+        return function(x, y)
+    except Exception:
+        return FAULT
