@@ -1,0 +1,257 @@
+"""Writes out values, and the code and constants that they reach, as words that are the same in any process.
+
+Leaving something out may serve a stale answer, while putting too much in only costs a cache miss.
+What cannot be written out at all is reported, never skipped.
+"""
+
+import contextlib
+import copyreg
+import enum
+import functools
+import hashlib
+import importlib
+import re
+import sys
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any, get_args, get_origin
+
+from gamesolve._identity.anatomy import (
+    attributes_of,
+    closure_of,
+    factory_arguments,
+    game_classes,
+    is_enums_own,
+    is_from_attrs,
+    is_plain,
+    is_sentinel,
+    lends,
+    members_of,
+    read_code,
+    version_of,
+)
+from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
+from gamesolve.game import Game
+
+_ATOMS = frozenset((bool, float, complex, str, bytes, type(None), type(Ellipsis)))
+_DYNAMIC_LOOKUPS = frozenset(("eval", "exec", "globals"))
+
+
+class Fingerprint:
+    def __init__(self, *, trust_versions: bool, skip_class_code: bool = False) -> None:
+        self._trust_versions = trust_versions
+        self._skip_class_code = skip_class_code
+        self._words: list[str] = []
+        self._seen: dict[int, tuple[int, object]] = {}
+        self._modules: list[types.ModuleType] = []
+        self._namespaces: dict[int, dict[str, Any]] = {}
+        self._names = {"__getattr__"}
+        self._in_attribute = False
+        self.obstacle: str | None = None
+        """The first thing met that could not be written out."""
+
+    def hexdigest(self) -> str:
+        return hashlib.sha256("\0".join(self._words).encode(errors="surrogatepass")).hexdigest()[:32]
+
+    def add(self, value: Any) -> None:
+        kind = type(value)
+        if kind is int:
+            self._words.append(hex(value))
+        elif kind in _ATOMS:
+            self._words.append(repr(value))
+        elif kind is tuple:
+            self._words.append(f"({len(value)}")
+            for item in value:
+                self.add(item)
+        elif kind is frozenset:
+            self.add((kind, self._in_order(value)))
+        elif isinstance(value, type):
+            self._add_class(value)
+        elif self._is_new(value):
+            self._add_object(value)
+
+    def add_parameters(self, game: object) -> None:
+        """A game's own attributes. Unlike its code, they may hold things that no name identifies."""
+        self._is_new(game)
+        self._in_attribute = True
+        self.add(attributes_of(game))
+        self._in_attribute = False
+
+    def add_mentions(self) -> None:
+        """Follow `thing.name` for each name in the code so far, wherever `thing` might come from."""
+        done: set[tuple[int, str]] = set()
+        size = -1
+        while size < len(self._words):
+            size = len(self._words)
+            for module in tuple(self._modules):
+                for name in sorted(self._names & vars(module).keys()):
+                    if (id(module), name) not in done:
+                        done.add((id(module), name))
+                        self.add((name, vars(module)[name]))
+            # Rules may call a method of a piece inside a state without ever naming the piece's class.
+            for namespace in tuple(self._namespaces.values()):
+                classes = [value for value in tuple(namespace.values()) if isinstance(value, type)]
+                for cls in sorted(classes, key=lambda cls: cls.__qualname__):
+                    if id(cls) not in self._seen and lends(cls, self._names):
+                        self._add_class(cls)
+
+    def _is_new(self, value: object) -> bool:
+        if id(value) in self._seen:
+            self._words.append(f"@{self._seen[id(value)][0]}")
+            return False
+        self._seen[id(value)] = len(self._seen), value  # Holding the value keeps its id from being reused.
+        return True
+
+    def _give_up(self, what: str, value: object) -> None:
+        self._words.append(f"#{id(value)}")
+        self.obstacle = self.obstacle or what
+
+    @contextlib.contextmanager
+    def _as_code(self) -> Iterator[None]:
+        in_attribute, self._in_attribute = self._in_attribute, False
+        yield
+        self._in_attribute = in_attribute
+
+    def _in_order(self, items: Iterable[Any]) -> tuple[Any, ...]:
+        """A set's items in an order that does not depend on their hashes."""
+
+        def words(item: Any) -> list[str]:
+            alone = Fingerprint(trust_versions=self._trust_versions, skip_class_code=True)
+            alone.add(item)
+            return alone._words
+
+        plain = all(type(item) is int for item in items)
+        return tuple(sorted(items) if plain else sorted(items, key=words))
+
+    def _add_object(self, value: Any) -> None:
+        kind = type(value)
+        if kind is list:
+            self.add((kind, tuple(value)))
+        elif kind in (dict, types.MappingProxyType):
+            self.add((kind, tuple(value.items())))
+        elif isinstance(value, set | frozenset):
+            self.add((kind, self._in_order(value), attributes_of(value)))
+        elif isinstance(value, enum.Enum):
+            extras = tuple(pair for pair in attributes_of(value) if not is_enums_own(pair[0]))
+            name = None if isinstance(value, enum.Flag) else value._name_
+            self.add((kind, name, value._value_, extras))
+        elif kind is types.FunctionType:
+            self._add_function(value)
+        elif kind is types.MethodType:
+            self.add((kind, value.__func__, value.__self__))
+        elif isinstance(value, types.ModuleType):
+            self.add((kind, value.__name__))
+            if not is_library_module(value.__name__):
+                self._modules.append(value)
+        elif kind in (property, enum.property, types.DynamicClassAttribute):
+            self.add((kind, value.fget))
+        elif kind in (functools.cached_property, functools.singledispatchmethod):
+            self.add((kind, getattr(value, "dispatcher", value.func)))
+        elif kind in (types.MemberDescriptorType, types.GetSetDescriptorType):
+            self.add((kind, value.__name__))
+        elif get_origin(value) is not None:
+            self.add((kind, get_origin(value), get_args(value)))
+        elif is_library_class(kind) and hasattr(value, "__wrapped__"):
+            self.add((kind, value.__wrapped__))
+        elif self._in_attribute and is_plain(kind) and is_sentinel(value):
+            self._give_up(f"a sentinel of type {kind.__qualname__}", value)
+        elif is_plain(kind):
+            self.add((kind, attributes_of(value)))
+        else:
+            self._add_reduced(value)
+
+    def _add_reduced(self, value: Any) -> None:
+        """Anything else is what pickle would rebuild it from."""
+        kind = type(value)
+        try:
+            reducer = copyreg.dispatch_table.get(kind)
+            recipe: Any = value.__reduce_ex__(4) if reducer is None else reducer(value)
+        except Exception:
+            self._give_up(f"a value of type {kind.__qualname__}", value)
+            return
+        if isinstance(recipe, str):  # A global's name, such as a builtin function's.
+            self.add((kind, getattr(value, "__module__", None), recipe))
+            return
+        with self._as_code():
+            self.add((kind, recipe[0]))
+        self.add(tuple(tuple(part) if isinstance(part, Iterator) else part for part in recipe[1:]))
+        if not is_library_class(kind):  # A recipe inherited from a library may know nothing of these.
+            self.add(attributes_of(value))
+
+    def _add_class(self, cls: type) -> None:
+        is_game = Game in cls.__mro__
+        if not is_game and is_library_class(cls):
+            package = cls.__module__.partition(".")[0]  # Classes move between private modules.
+            self._words.append(f"class {package}:{cls.__qualname__}")
+        elif not is_game and self._skip_class_code and is_findable(cls):
+            self._words.append(f"class {full_name(cls)}")
+        elif self._is_new(cls):
+            with self._as_code():
+                if is_game:
+                    self._add_game_class(cls)
+                else:
+                    self._add_class_body(cls)
+                    self.add((type(cls), cls.__bases__))
+
+    def _add_game_class(self, cls: type) -> None:
+        bases = game_classes(cls)
+        self._words.append(f"game {len(bases)}")
+        for base in bases:
+            version = version_of(base)
+            # Our own code changes only with a release, which raises its versions if need be.
+            if version is None or not (self._trust_versions or is_library_class(base)):
+                self._add_class_body(base)
+                continue
+            self.add((full_name(base), version))
+            if not is_findable(base):
+                self.add(tuple(factory_arguments(base)))
+
+    def _add_class_body(self, cls: type) -> None:
+        self._words.append(f"class {cls.__module__}:{cls.__qualname__}")
+        self.add(tuple(members_of(cls)))
+        if issubclass(cls, enum.Enum):
+            self.add(tuple(cls.__members__.items()))
+        namespace = getattr(sys.modules.get(cls.__module__), "__dict__", {})
+        self._add_hints(vars(cls).get("__orig_bases__", ()), namespace)
+        self._add_hints(cls.__annotations__.values(), namespace)
+
+    def _add_hints(self, hints: Iterable[Any], namespace: dict[str, Any]) -> None:
+        """Classes named only in type hints still lend their methods to the rules."""
+        for hint in hints:
+            hint = getattr(hint, "__forward_arg__", hint)
+            if isinstance(hint, str):
+                for first, *rest in (dotted.split(".") for dotted in re.findall(r"[\w.]+", hint)):
+                    named = namespace.get(first)
+                    for name in rest:
+                        named = getattr(named, name, None)
+                    self._add_hints([] if isinstance(named, str) else [named], {})
+            elif not isinstance(hint, type):
+                self._add_hints(get_args(hint), namespace)
+            elif not is_library_class(hint):
+                self.add(hint)
+
+    def _add_function(self, function: Any) -> None:
+        if self._in_attribute and not is_findable(function):
+            self._give_up(f"the function {function.__qualname__}", function)
+        self._words.append(f"def {function.__module__}:{function.__qualname__}")
+        with self._as_code():
+            # Code that attrs generates for a user's class is the user's.
+            if is_from_attrs(function) or not is_library_module(function.__globals__.get("__name__")):
+                self._add_code(function)
+            elif "registry" in vars(function):  # The closure of `singledispatch` holds a cache.
+                self.add(function.registry)
+                return
+            self.add((vars(function) or None, tuple(closure_of(function))))
+
+    def _add_code(self, function: types.FunctionType) -> None:
+        code, namespace = read_code(function.__code__), function.__globals__
+        self.add((code.digest, function.__defaults__, function.__kwdefaults__))
+        self._names.update(code.names)
+        self._namespaces[id(namespace)] = namespace
+        self.add(tuple((name, namespace[name]) for name in code.global_names if name in namespace))
+        for name in _DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
+            self._give_up(f"a call of {name} in {function.__qualname__}", function)
+        for name, members, level in code.imports:
+            with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
+                self.add(importlib.__import__(name, namespace, None, members or (), level))
+        self._add_hints(function.__annotations__.values(), namespace)
