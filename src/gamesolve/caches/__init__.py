@@ -2,5 +2,6 @@
 
 from gamesolve.caches._memory import LRUCache, NoCache
 from gamesolve.caches._protocol import Cache
+from gamesolve.caches._sqlite import SqliteCache
 
-__all__ = ["Cache", "LRUCache", "NoCache"]
+__all__ = ["Cache", "LRUCache", "NoCache", "SqliteCache"]

@@ -1,0 +1,152 @@
+"""Keys and bounds as ASCII text, the same in every process and release. See docs/file-format.md.
+
+Two keys share a text only if they are equal. So a class is encoded by what its `__eq__` compares,
+and one whose `__eq__` was written by hand is refused.
+"""
+
+import dataclasses
+import enum
+import os
+import re
+import warnings
+import weakref
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, NoReturn
+
+import attrs
+
+from gamesolve._identity import LocalId
+from gamesolve._identity.naming import full_name, is_findable
+from gamesolve._rules import Bounds, brief
+from gamesolve.errors import CacheError
+
+_Writer = Callable[[Any], str]
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.:]")
+_FROZEN_SETATTR = attrs.make_class("Frozen", [], frozen=True).__setattr__
+
+
+def encode_bounds(bounds: Bounds) -> str:
+    lower, upper = bounds
+    return ("N," if lower is None else f"{lower:x},") + ("N" if upper is None else f"{upper:x}")
+
+
+def decode_bounds(text: str) -> Bounds:
+    lower, upper = text.split(",")
+    return None if lower == "N" else int(lower, 16), None if upper == "N" else int(upper, 16)
+
+
+class KeyEncoder(dict[type, _Writer]):
+    """Maps each class to the function that writes its values, which it works out on first use."""
+
+    def __init__(self) -> None:
+        self._classes: dict[str, type] = {}
+        self[int] = "{:x}".format
+        self[type(None)] = lambda _: "N"
+
+    def encode(self, key: Any) -> str:
+        try:
+            return self[type(key)](key)
+        except RecursionError:
+            raise CacheError("SqliteCache cannot store a key that is nested this deeply") from None
+
+    def __missing__(self, cls: type) -> _Writer:
+        writer = self[cls] = self._writer_for(cls)
+        return writer
+
+    def _writer_for(self, cls: type) -> _Writer:
+        if cls is LocalId:
+            return _refuse_rules
+        # A bool, an IntEnum or a NamedTuple equals the plain value, and so is written as that.
+        owner: Any = next(base for base in cls.__mro__ if "__eq__" in vars(base))
+        if owner is int:
+            return lambda number: int.__format__(number, "x")
+        if owner is str:
+            return _write_str
+        if owner is bytes:
+            return lambda data: f"'{bytes.hex(data)}'"
+        if owner is tuple:
+            return self._write_tuple
+        if owner is frozenset:
+            return self._write_frozenset
+        if issubclass(cls, enum.Enum):
+            return self._enum_writer(cls)
+        fields = _compared_fields(owner)
+        return _refuse_value if fields is None else self._record_writer(cls, fields)
+
+    def _write_tuple(self, items: tuple[Any, ...]) -> str:
+        return f"({','.join([self[type(item)](item) for item in tuple.__iter__(items)])})"
+
+    def _write_frozenset(self, items: frozenset[Any]) -> str:
+        return f"{{{','.join(sorted([self[type(item)](item) for item in frozenset.__iter__(items)]))}}}"
+
+    def _enum_writer(self, cls: type[enum.Enum]) -> _Writer:
+        name = self._name_of(cls)
+        if issubclass(cls, enum.Flag):  # A combination of flags need not have a name.
+            return lambda flags: f"<{name}>[{flags._value_:x}]"
+        texts = {id(member): f"<{name}>[{_write_str(member._name_)}]" for member in cls}
+        return lambda member: texts.get(id(member)) or _refuse_value(member)
+
+    def _record_writer(self, cls: type, fields: dict[str, Callable[[Any], Any]]) -> _Writer:
+        template = f"<{self._name_of(cls)}>({','.join(_escape(name) + '={}' for name in fields)})"
+        getters = tuple(fields.values())
+        return lambda record: template.format(*[self[type(item := get(record))](item) for get in getters])
+
+    def _name_of(self, cls: type) -> str:
+        name = _escape(full_name(cls))
+        if is_findable(cls) and self._classes.setdefault(name, cls) is cls:
+            return name
+        if cls not in _marks:
+            warnings.warn(
+                f"other processes will not find SqliteCache keys that hold a {cls.__qualname__}, since the "
+                "name does not tell which class that is; define it once, at the top level of a module",
+                RuntimeWarning,
+                stacklevel=1,
+            )
+        return f"{name}#{_marks.setdefault(cls, os.urandom(16).hex())}"
+
+
+_marks: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
+
+
+def _compared_fields(cls: Any) -> dict[str, Callable[[Any], Any]] | None:
+    """How to get each value that the generated `__eq__` of a frozen class compares. Otherwise `None`."""
+    code = getattr(cls.__eq__, "__code__", None)
+    if code is None:
+        return None
+    if code.co_filename.startswith("<attrs") and cls.__setattr__ is _FROZEN_SETATTR:
+        return {field.name: _attrs_getter(field) for field in attrs.fields(cls) if field.eq}
+    if code.co_qualname.startswith("__create_fn__") and cls.__dataclass_params__.frozen:
+        return {field.name: attrgetter(field.name) for field in dataclasses.fields(cls) if field.compare}
+    return None
+
+
+def _attrs_getter(field: Any) -> Callable[[Any], Any]:
+    get = attrgetter(field.name)
+    return get if field.eq_key is None else lambda record: field.eq_key(get(record))
+
+
+def _escape(text: str) -> str:
+    return _UNSAFE.sub(lambda match: "%" + match[0].encode(errors="surrogatepass").hex("%"), text)
+
+
+def _write_str(text: str) -> str:
+    if type(text) is str and text.isascii() and text.isalnum():
+        return f'"{text}"'
+    return f'"{_escape(str.__str__(text))}"'
+
+
+def _refuse_rules(rules_id: LocalId) -> NoReturn:
+    raise CacheError(
+        f"SqliteCache cannot store this game, since another process could not recognise its rules: they "
+        f"hold {rules_id.reason}; use plain data or a top-level function instead, or a cache in memory"
+    )
+
+
+def _refuse_value(value: object) -> NoReturn:
+    raise CacheError(
+        f"SqliteCache cannot store a key that holds {brief(value)}, of type {type(value).__qualname__}; "
+        "expected ints, str, bytes, None, tuples, frozensets, enums, or frozen attrs classes and "
+        "dataclasses, with no __eq__ of their own (a game's key method can convert its states)"
+    )
