@@ -1,0 +1,213 @@
+"""Holds a game to its contract.
+
+Each hint is compared with values that come from the rules alone, so a fault in one method is never
+blamed on another. A message names that method and no other, not even inside a longer word.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from gamesolve._rules import Bounds, Rules, as_bounds, as_score, brief, rules_of
+from gamesolve.engines.book import worth
+from gamesolve.errors import CompileError, CycleError, InputError, RulesError
+from gamesolve.game import Game, Move, State
+from gamesolve.solver import Solver
+from gamesolve.testing._node import MAX_LISTED, Node, has_equality
+from gamesolve.testing._survey import Survey
+
+_PARTS_WORK = 15_000
+_ENGINE_SAMPLES = 40
+
+
+def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> None:
+    """Return quietly, or raise `RulesError` naming the method at fault and a small state that shows it.
+
+    A small game is checked in every state that `state` leads to. A large one is checked near the ends
+    of random games, which `seed` picks.
+    """
+    if not isinstance(seed, int):
+        raise InputError(f"seed is {brief(seed)}; expected an integer")
+    rules = rules_of(game)
+    rules.accept(state)
+    survey = Survey(rules)
+    survey.cover(state, seed)
+    splits = _explore_parts(rules, survey)
+
+    nodes = survey.smallest_first()
+    for node in nodes:
+        _check_rules(rules, node)
+    survey.evaluate()
+
+    _check_key(rules, nodes)
+    _check_bounds(rules, nodes)
+    for node in nodes:
+        _check_move_order(rules, node, survey)
+        _check_nim_value(rules, node)
+    _check_parts(splits, survey)
+    _check_engines(rules, [node for node in nodes if node.height is not None])
+
+
+def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) -> None:
+    if first != second:
+        problem = f"asked again, it gave {brief(second)}, but it must depend on its arguments alone"
+        raise node.fault(name, first, problem, *move)
+
+
+def _ask_twice(node: Node, name: str, method: Callable[..., Any], *move: Any) -> Any:
+    answer = node.call(name, method, *move)
+    _require_same(node, name, answer, node.call(name, method, *move), *move)
+    return answer
+
+
+def _check_rules(rules: Rules, node: Node) -> None:
+    _require_same(node, "moves", node.moves, node.listed("moves", rules.moves))
+    if not node.moves:
+        as_score(node.score, "final_score", node.state)
+        _require_same(node, "final_score", node.score, node.call("final_score", rules.final_score))
+    for first in node.edges:
+        second = node.edge(first.move)
+        as_score(first.reward, "reward", node.state)
+        _require_same(node, "reward", first.reward, second.reward, first.move)
+        _require_same(node, "plays_again", first.again, second.again, first.move)
+        if has_equality(first.child):
+            _require_same(node, "play", first.child, second.child, first.move)
+
+
+def _check_key(rules: Rules, nodes: list[Node]) -> None:
+    if rules.key is None:
+        return
+    firsts: dict[Any, Node] = {}
+    for node in nodes:
+        key = _ask_twice(node, "key", rules.key)
+        node.require_hashable("key", key)
+        if node.value is None:
+            continue
+        first = firsts.setdefault(key, node)
+        for what, one, other in (
+            ("values", first.value, node.value),
+            ("Sprague-Grundy values", first.nim_value, node.nim_value),
+        ):
+            if one != other and other is not None:
+                raise RulesError(
+                    f"key gave {brief(key)} for both {brief(first.state)} and {brief(node.state)}, which are "
+                    f"different games: their {what} are {brief(one)} and {brief(other)}"
+                )
+
+
+def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
+    if rules.bounds is None:
+        return
+    claims: dict[Any, Bounds] = {}
+    for node in nodes:
+        claims[node.state] = claim = as_bounds(node.call("bounds", rules.bounds), node.state)
+        lower, upper = claim
+        if node.value is not None and (
+            (lower is not None and lower > node.value) or (upper is not None and upper < node.value)
+        ):
+            raise node.fault("bounds", claim, f"that excludes its value, {brief(node.value)}")
+
+    # Where the value is unknown, a claim can still contradict the claims made one move later.
+    for node in nodes:
+        upper = claims[node.state][1]
+        for move, child, reward, again in node.edges if node.value is None else ():
+            later = claims.get(child, (None, None))
+            worst = later[0 if again else 1]
+            if worst is not None and upper is not None and worth(int(reward), again, worst) > upper:
+                problem = f"that contradicts the {brief(later)} that it gave after the move {brief(move)}"
+                raise node.fault("bounds", claims[node.state], problem)
+
+
+def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
+    candidates = [] if rules.candidates is None else node.listed("candidates", rules.candidates)
+    if candidates and node.is_complete:
+        edges = {edge.move: edge for edge in node.edges}
+        for move in candidates:
+            if move not in edges:
+                raise node.fault("candidates", candidates, f"{brief(move)} is not legal there")
+        if node.value is not None and len(candidates) <= MAX_LISTED:
+            best = [
+                move
+                for move, child, reward, again in node.edges
+                if worth(int(reward), again, survey.nodes[child].value or 0) == node.value
+            ]
+            if set(best).isdisjoint(candidates):
+                raise node.fault("candidates", candidates, f"that misses every optimal move: {brief(best)}")
+    if rules.priority is not None:
+        for move in candidates or node.moves:
+            as_score(node.call("priority", rules.priority, move), "priority", node.state)
+
+
+def _check_nim_value(rules: Rules, node: Node) -> None:
+    claim = None if rules.nim_value is None else node.call("nim_value", rules.nim_value)
+    if claim is None:
+        return
+    if as_score(claim, "nim_value", node.state) < 0:
+        raise node.fault("nim_value", claim, "expected 0 or more")
+    if node.nim_value is not None and claim != node.nim_value:
+        raise node.fault("nim_value", claim, f"its Sprague-Grundy value is {node.nim_value}")
+
+
+def _explore_parts(rules: Rules, survey: Survey) -> dict[Node, list[Any]]:
+    """Each state's parts. No line of play need reach a part, so they are explored too."""
+    if rules.parts is None:
+        return {}
+    splits = {node: node.listed("parts", rules.parts) for node in survey.smallest_first()}
+    survey.start_stage(_PARTS_WORK)
+    for node, parts in splits.items():
+        for part in parts if node.height is not None else ():
+            if part not in survey.nodes and survey.has_room():
+                try:
+                    survey.explore(part)
+                except RulesError:
+                    raise
+                except Exception as error:
+                    raise node.fault("parts", parts, f"the rules fail on {brief(part)}") from error
+    return splits
+
+
+def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> None:
+    for node, parts in splits.items():
+        total = node.nim_value
+        values = [survey.nodes[part].nim_value if part in survey.nodes else None for part in parts]
+        for value in values:
+            total = None if total is None or value is None else total ^ value
+        if total and len(parts) <= MAX_LISTED:
+            problem = (
+                f"the state is not their sum, since its Sprague-Grundy value is {node.nim_value} "
+                f"and theirs are {brief(values)}"
+            )
+            raise node.fault("parts", parts, problem)
+
+
+def _check_engines(rules: Rules, nodes: list[Node]) -> None:
+    sample = nodes[:: -(1 + len(nodes) // _ENGINE_SAMPLES)][::-1]
+    moves: dict[Node, Any] = {}
+    engine: Literal["python", "compiled"]
+    for engine in ("python", "compiled"):
+        solver = Solver(rules.game, engine=engine)
+        for node in sample:
+            try:
+                solution = solver.solve(node.state)
+            except CompileError:
+                return
+            except CycleError as error:
+                if engine == "compiled" or rules.key is None:
+                    raise _disagreement(engine, node, "meets a repetition") from error
+                raise RulesError(
+                    f"key gave {brief(error.cycle[0])} the same answer as a state that it leads to; a game "
+                    "that ends is never the same game as one of its own later states"
+                ) from error
+            except RulesError as error:
+                raise _disagreement(engine, node, "fails") from error
+            if solution.value != node.value:
+                raise _disagreement(engine, node, f"gives {brief(solution.value)}")
+            if solution.move != moves.setdefault(node, solution.move):
+                found = f"picks {brief(solution.move)} where the other picks {brief(moves[node])}"
+                raise _disagreement(engine, node, found)
+
+
+def _disagreement(engine: str, node: Node, found: str) -> RulesError:
+    return RulesError(
+        f"the engines disagree about {brief(node.state)}, whose value by the rules is {brief(node.value)}: "
+        f'engine="{engine}" {found}'
+    )

@@ -1,0 +1,110 @@
+"""One state under examination, and calls of the game's methods that notice if they change it."""
+
+import contextlib
+import copy
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from gamesolve._identity.anatomy import attributes_of
+from gamesolve._rules import Rules, brief
+from gamesolve.errors import RulesError
+
+MAX_LISTED = 1000
+"""Of a state with more moves than this, only the first are looked at."""
+
+
+class Edge(NamedTuple):
+    move: Any
+    child: Any
+    reward: Any
+    again: bool
+
+
+class Node:
+    """A state, with what the rules said about it when first asked. Its numbers are not yet checked."""
+
+    def __init__(self, rules: Rules, state: Any) -> None:
+        self.state = state
+        self._rules = rules
+        self._twin = _twin_of(state)
+        self._contents = _contents(state) if self._twin is _NO_TWIN else None
+        self.moves = self.listed("moves", rules.moves)
+        self.is_complete = len(self.moves) <= MAX_LISTED
+        self.edges = [self.edge(move) for move in (self.moves if self.is_complete else self.moves[::100])]
+        self.score = None if self.moves else self.call("final_score", rules.final_score)
+        self.height: int | None = None
+        """The longest way to the end of the game, if every way is known and ends."""
+        self.value: int | None = None
+        self.nim_value: int | None = None
+
+    def fault(self, method: str, gave: Any, problem: str, *move: Any) -> RulesError:
+        where = "".join(f"the move {brief(one)} in " for one in move) + brief(self.state)
+        return RulesError(f"{method} gave {brief(gave)} for {where}; {problem}")
+
+    def call(self, name: str, method: Callable[..., Any], *move: Any) -> Any:
+        result = method(self.state, *move)
+        self._require_unchanged(name)
+        return result
+
+    def listed(self, name: str, method: Callable[[Any], Any]) -> list[Any]:
+        result = self.call(name, method)
+        if not hasattr(result, "__iter__") and not hasattr(result, "__getitem__"):
+            raise self.fault(name, result, "expected an iterable, such as a list")
+        items = list(islice(result, MAX_LISTED + 1))
+        self._require_unchanged(name)  # A generator has only now run.
+        for item in items:
+            if item is None and name != "parts":
+                raise self.fault(name, item, "a move is never None")
+            self.require_hashable(name, item)
+        return items
+
+    def edge(self, move: Any) -> Edge:
+        rules = self._rules
+        reward = 0 if rules.reward is None else self.call("reward", rules.reward, move)
+        again = rules.plays_again is not None and bool(self.call("plays_again", rules.plays_again, move))
+        child = self.call("play", rules.play, move)
+        self.require_hashable("play", child, move)
+        return Edge(move, child, reward, again)
+
+    def require_hashable(self, name: str, result: Any, *move: Any) -> None:
+        try:
+            hash(result)
+        except TypeError as error:
+            problem = f"that is not hashable ({error}), so use tuples, frozensets and frozen classes"
+            raise self.fault(name, result, problem, *move) from None
+
+    def _require_unchanged(self, name: str) -> None:
+        if self._twin is not _NO_TWIN:
+            if self._twin == self.state:
+                return
+            change = f"{brief(self._twin)} into {brief(self.state)}"
+        else:
+            if self._contents == _contents(self.state):
+                return
+            change = f"{self._contents!s:.200} into {_contents(self.state):.200}"
+        raise RulesError(f"{name} mutated its state, from {change}; a state is immutable, so build a new one")
+
+
+_NO_TWIN = object()
+
+
+def has_equality(state: object) -> bool:
+    return type(state).__eq__ is not object.__eq__
+
+
+def _twin_of(state: Any) -> Any:
+    """An equal state that shares nothing mutable with this one."""
+    if has_equality(state):
+        with contextlib.suppress(Exception):  # Not everything can be copied.
+            twin = copy.deepcopy(state)
+            if twin == state:
+                return twin
+    return _NO_TWIN
+
+
+def _contents(state: object) -> str:
+    """What a state holds, as text, for one that has no twin."""
+    with contextlib.suppress(ValueError, RecursionError):  # Nor can everything be printed.
+        return repr(dict(attributes_of(state)))
+    return ""

@@ -1,0 +1,146 @@
+"""Explores a game from its rules alone: all of it if it is small, and otherwise some of its endings."""
+
+import random
+from collections import deque
+from itertools import count, islice
+from time import process_time
+from typing import Any
+
+from gamesolve._rules import Rules
+from gamesolve.engines.book import worth
+from gamesolve.testing._node import MAX_LISTED, Node
+
+# Work is counted in moves, so that a seed gives the same survey on any machine.
+_WHOLE_GAME_WORK = 40_000
+_ENDINGS_WORK = 25_000
+_WORK_PER_ENDING = 1_000
+_WORK_PER_STATE = 3
+_PLAYOUT_WORK = 200_000
+_MAX_PLAYOUTS = 200
+_ENDING_PLIES = 200
+_SECONDS_PER_STAGE = 1.5  # Only slow rules get this far.
+
+
+class Survey:
+    def __init__(self, rules: Rules) -> None:
+        self.nodes: dict[Any, Node] = {}
+        self._rules = rules
+        self._work = self._playout_work = 0
+        self.start_stage(_WHOLE_GAME_WORK)
+
+    def start_stage(self, work: int) -> None:
+        self._stop_work = self._work + work
+        self._stop_time = process_time() + _SECONDS_PER_STAGE
+
+    def has_room(self) -> bool:
+        return self._work < self._stop_work and process_time() < self._stop_time
+
+    def cover(self, root: Any, seed: int) -> None:
+        if self.explore(root, _WHOLE_GAME_WORK):
+            return
+        chance = random.Random(seed)
+        self.start_stage(_ENDINGS_WORK)
+        for _ in range(_MAX_PLAYOUTS):
+            if not self.has_room() or self._playout_work >= _PLAYOUT_WORK:
+                break
+            line = self._playout(root, chance)
+            self._node(chance.choice(line))
+            for state in reversed(line):
+                if not self.explore(state, _WORK_PER_ENDING):
+                    break
+
+    def explore(self, start: Any, work: int = _WORK_PER_ENDING) -> bool:
+        """Visit what `start` leads to, depth first. Tells whether there was room to visit it all."""
+        stop_work = self._work + work
+        node = self._node(start)
+        stack = [(node, iter(node.edges))]
+        seen = {start}
+        complete = True
+        while stack:
+            node, edges = stack[-1]
+            edge = next(edges, None)
+            if edge is None:
+                stack.pop()
+                complete = complete and node.is_complete
+                self._set_height(node)
+            elif edge.child not in seen:
+                if self._work >= stop_work or not self.has_room():
+                    return False
+                seen.add(edge.child)
+                child = self._node(edge.child)
+                if child.height is None:
+                    self._work += 1
+                    stack.append((child, iter(child.edges)))
+        return complete
+
+    def smallest_first(self) -> list[Node]:
+        """Every node. Those with a height come after all their children."""
+        return sorted(self.nodes.values(), key=lambda node: (node.height is None, node.height))
+
+    def evaluate(self) -> None:
+        """Work out each value that the explored states settle. Their scores must be integers by now."""
+        for node in self.smallest_first():
+            if node.height is not None and node.value is None:
+                node.value = self._best(node)
+                if self._rules.impartial:
+                    reached = {self.nodes[edge.child].nim_value for edge in node.edges}
+                    node.nim_value = next(number for number in count() if number not in reached)
+        self._evaluate_cycles()
+
+    def _node(self, state: Any) -> Node:
+        node = self.nodes.get(state)
+        if node is None:
+            node = self.nodes[state] = Node(self._rules, state)
+            self._work += _WORK_PER_STATE + len(node.moves)
+        return node
+
+    def _set_height(self, node: Node) -> None:
+        heights: list[Any] = [self.nodes[edge.child].height for edge in node.edges]
+        if node.is_complete and None not in heights:
+            node.height = 1 + max(heights, default=-1)
+
+    def _playout(self, state: Any, chance: random.Random) -> list[Any]:
+        """The last states of a random game. It stops short at any sign of a fault, for `Node` to name."""
+        line = deque([state], maxlen=_ENDING_PLIES)
+        while self._playout_work < _PLAYOUT_WORK and self.has_room():
+            try:
+                moves = list(islice(self._rules.moves(state), MAX_LISTED))
+                if not moves:
+                    break
+                self._playout_work += len(moves)
+                state = self._rules.play(state, chance.choice(moves))
+                hash(state)
+            except TypeError:
+                self._node(line[-1])
+                raise
+            line.append(state)
+        return list(line)
+
+    def _best(self, node: Node) -> int:
+        worths = (
+            worth(int(edge.reward), edge.again, self.nodes[edge.child].value or 0) for edge in node.edges
+        )
+        return max(worths) if node.edges else int(node.score or 0)
+
+    def _evaluate_cycles(self) -> None:
+        """Endless play is worth 0, which is well defined only where no rewards are to be had on the way."""
+        parents: dict[Any, list[Node]] = {}
+        unsettled = {state: node for state, node in self.nodes.items() if node.height is None}
+        unknown = []
+        for node in unsettled.values():
+            for edge in node.edges:
+                parents.setdefault(edge.child, []).append(node)
+            if not node.is_complete or any(e.reward or e.child not in self.nodes for e in node.edges):
+                unknown.append(node)
+        while unknown:
+            node = unknown.pop()
+            if unsettled.pop(node.state, None):
+                unknown += parents.get(node.state, ())
+
+        # From 0, a value only ever moves away from 0, so this ends.
+        waiting = deque(unsettled.values())
+        while waiting:
+            node = waiting.popleft()
+            before, node.value = node.value or 0, self._best(node)
+            if node.value != before:
+                waiting += (parent for parent in parents.get(node.state, ()) if parent.state in unsettled)

@@ -1,0 +1,395 @@
+import itertools
+import json
+import random
+import re
+
+import attrs
+import pytest
+
+from gamesolve import (
+    CacheError,
+    CompileError,
+    CycleError,
+    Game,
+    ImpartialGame,
+    InputError,
+    LastMoveWins,
+    RulesError,
+    Solver,
+)
+from gamesolve.testing import _check_game, check_cache, check_game, count_states, reference_value
+
+RULES = ("moves", "play", "final_score", "reward", "plays_again")
+METHODS = (*RULES, "key", "bounds", "candidates", "priority", "parts", "nim_value")
+
+
+@pytest.fixture(autouse=True)
+def compiled(monkeypatch):
+    """Stands in for the compiled engine, which would cost seconds for each of these games."""
+    changes = {}
+
+    class StandIn(Solver):
+        def __init__(self, game, engine):
+            super().__init__(game, engine="python")
+            self.is_compiled = engine == "compiled"
+
+        def solve(self, state):
+            if self.is_compiled and not changes:
+                raise CompileError("this game does not compile")
+            return attrs.evolve(super().solve(state), **(changes if self.is_compiled else {}))
+
+    monkeypatch.setattr(_check_game, "Solver", StandIn)
+    return changes
+
+
+class Take(LastMoveWins):
+    """Lost exactly when the count is 0 or 2 modulo 7."""
+
+    def moves(self, state):
+        return [take for take in (1, 3, 4) if take <= state]
+
+    def play(self, state, move):
+        return state - move
+
+
+class TicTacToe(Game):
+    LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
+
+    def moves(self, state):
+        return [] if self.final_score(state) else [cell for cell in range(9) if state[cell] == "."]
+
+    def play(self, state, move):
+        return state[:move] + "OX"[state.count(".") % 2] + state[move + 1 :]
+
+    def final_score(self, state):
+        return -any(state[a] == state[b] == state[c] != "." for a, b, c in self.LINES)
+
+
+class Graph(Game):
+    """`edges` lists each state's (child, reward, again). A state with none scores `scores[state]`."""
+
+    def __init__(self, edges, scores):
+        self.edges, self.scores = edges, scores
+
+    def moves(self, state):
+        return self.edges.get(state, ())
+
+    def play(self, state, move):
+        return move[0]
+
+    def reward(self, state, move):
+        return move[1]
+
+    def plays_again(self, state, move):
+        return move[2]
+
+    def final_score(self, state):
+        return self.scores[state]
+
+
+def random_graph(seed):
+    chance = random.Random(seed)
+    edges = {
+        state: [
+            (child, chance.randint(-3, 3), chance.random() < 0.3) for child in chance.sample(range(state), 3)
+        ]
+        for state in range(3, 14)
+    }
+    return Graph(edges, [chance.randint(-5, 5) for _ in range(3)])
+
+
+def minimax(game, state):
+    worths = [r + minimax(game, c) if again else r - minimax(game, c) for c, r, again in game.moves(state)]
+    return max(worths) if worths else game.final_score(state)
+
+
+# 0 and 1 repeat for ever, since leaving loses. 2 wins by leaving, and 3 can only go to 2.
+LOOPS = {
+    0: [(1, 0, False), (3, 0, True)],
+    1: [(0, 0, False)],
+    2: [(3, 0, False), (4, 0, False)],
+    3: [(2, 0, False)],
+}
+LOOP_VALUES = {0: 0, 1: 0, 2: 1, 3: -1, 4: -1}
+
+
+class Nim(ImpartialGame):
+    def moves(self, state):
+        return [(heap, left) for heap, size in enumerate(state) for left in range(size)]
+
+    def play(self, state, move):
+        return (*state[: move[0]], move[1], *state[move[0] + 1 :])
+
+
+def variant(base, **methods):
+    return type("Variant", (base,), {name: staticmethod(method) for name, method in methods.items()})
+
+
+def fault(game, state, method):
+    with pytest.raises(RulesError) as caught:
+        check_game(game, state)
+    message = str(caught.value)
+    assert message.startswith(f"{method} ")
+    assert not [other for other in METHODS if other in message.replace(method, "")]
+    return message
+
+
+def test_reference_value_agrees_with_the_closed_form():
+    assert [reference_value(Take(), n) for n in range(30)] == [
+        -1 if n % 7 in (0, 2) else 1 for n in range(30)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_graphs_with_rewards_and_extra_turns(seed):
+    game = random_graph(seed)
+    values = [minimax(game, state) for state in range(14)]
+    assert [reference_value(game, state) for state in range(14)] == values
+    check_game(variant(Graph, bounds=lambda state: (values[state],) * 2)(game.edges, game.scores), 13)
+
+
+def test_tic_tac_toe_is_a_draw_with_5478_positions():
+    assert (reference_value(TicTacToe(), "." * 9), count_states(TicTacToe(), "." * 9)) == (0, 5478)
+
+
+def test_the_references_use_no_hints_and_no_recursion():
+    game = variant(Take, key=lambda state: 0, bounds=lambda state: (0, 0), candidates=lambda state: [1])()
+    assert (reference_value(game, 7000), count_states(game, 7000)) == (-1, 7001)
+
+
+def test_a_cycle_has_no_reference_value_but_can_be_counted():
+    game = Graph(LOOPS, LOOP_VALUES)
+    with pytest.raises(CycleError) as caught:
+        reference_value(game, 0)
+    assert caught.value.cycle == (0, 1)
+    assert count_states(game, 0) == 5
+
+
+@pytest.mark.parametrize("function", [reference_value, count_states, check_game])
+def test_bad_arguments(function):
+    with pytest.raises(InputError, match="instance of a Game"):
+        function(Take, 3)
+    with pytest.raises(RulesError, match=r"\[3\] is not hashable"):
+        function(Take(), [3])
+    with pytest.raises(RulesError, match="not hashable"):
+        function(variant(Take, play=lambda state, move: [state])(), 3)
+
+
+def ticking(method=lambda tick, *_: tick):
+    """A method that depends on how often it has been called."""
+    clock = itertools.count()
+    return lambda *arguments: method(next(clock), *arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "says"),
+    [
+        ("moves", ticking(lambda tick, state: Take().moves(state)[:: 1 if tick < 30 else -1]), "asked again"),
+        ("moves", lambda state: [1] if state else None, "for 0; expected an iterable"),
+        ("moves", lambda state: [None], "never None"),
+        ("moves", lambda state: [[1]], "not hashable"),
+        ("play", lambda state, move: [state - move], "not hashable"),
+        ("play", ticking(lambda tick, state, move: state - move - tick % 7 // 6), "asked again"),
+        ("final_score", lambda state: -1.0, "-1.0 for 0; expected an integer"),
+        ("final_score", lambda state: None, "None for 0; expected an integer"),
+        ("final_score", ticking(), "asked again"),
+        ("reward", lambda state, move: move / 2, "0.5 for 1; expected an integer"),
+        ("plays_again", ticking(lambda tick, state, move: tick < 50), "asked again"),
+        ("key", lambda state: state % 5, "both 0 and 5"),
+        ("key", lambda state: [state], r"\[0\] for 0; that is not hashable"),
+        ("key", ticking(), "asked again"),
+        ("bounds", lambda state: (0, 1) if state else (-1, 1), "for 2; that excludes its value, -1"),
+        ("bounds", lambda state: (None, 0), "for 1; that excludes its value, 1"),
+        ("bounds", lambda state: (1, -1), "the lower is above the upper"),
+        ("bounds", lambda state: (-1.0, 1.0), "expected an integer"),
+        ("bounds", lambda state: 1, "expected .lower, upper."),
+        ("candidates", lambda state: [1], "for 0; 1 is not legal"),
+        ("candidates", lambda state: [1, 2] if state > 4 else [], "for 5; 2 is not legal"),
+        (
+            "candidates",
+            lambda state: Take().moves(state)[:1],
+            r"for 4; that misses every optimal move: \[4\]",
+        ),
+        ("candidates", lambda state: None, "expected an iterable"),
+        ("priority", lambda state, move: "high", "expected an integer"),
+    ],
+)
+def test_a_fault_is_named_in_a_small_state(name, method, says):
+    assert re.search(says, fault(variant(Take, **{name: method})(), 40, name))
+
+
+def test_a_key_that_leaves_out_who_is_on_turn():
+    class Partisan(LastMoveWins):
+        def moves(self, state):
+            return [take for take in ((1, 2), (2, 3))[state[1]] if take <= state[0]]
+
+        def play(self, state, move):
+            return state[0] - move, 1 - state[1]
+
+    check_game(Partisan(), (12, 0))
+    assert "different games" in fault(variant(Partisan, key=lambda state: state[0])(), (12, 0), "key")
+
+
+def test_a_key_that_makes_the_search_see_a_cycle():
+    assert "later states" in fault(variant(Take, key=lambda state: state % 7)(), 5000, "key")
+
+
+class Pile:
+    def __init__(self, count):
+        self.counts = [count]
+
+
+class EqualPile(Pile):
+    def __eq__(self, other):
+        return self.counts == other.counts
+
+    def __hash__(self):
+        return 0
+
+
+class TakeFromPile(LastMoveWins):
+    def moves(self, state):
+        return Take().moves(state.counts[0])
+
+    def play(self, state, move):
+        return type(state)(state.counts[0] - move)
+
+
+@pytest.mark.parametrize("pile", [Pile, EqualPile])
+@pytest.mark.parametrize("name", ["moves", "play", "final_score", "reward", "key", "candidates", "priority"])
+def test_the_method_that_mutates_a_state_is_named(pile, name):
+    def mutate(state, *move):
+        state.counts.append(0)
+        return getattr(TakeFromPile(), name)(state, *move)
+
+    check_game(TakeFromPile(), pile(6))
+    assert "mutated" in fault(variant(TakeFromPile, **{name: mutate})(), pile(6), name)
+
+
+def test_a_hint_that_was_dropped_is_not_checked():
+    wrong = variant(Take, key=lambda state: 0)
+    fault(wrong(), 9, "key")
+    check_game(variant(wrong, final_score=lambda state: 1)(), 9)
+
+
+def test_an_error_in_the_rules_passes_through():
+    with pytest.raises(ZeroDivisionError):
+        check_game(variant(Take, final_score=lambda state: 1 // state)(), 9)
+
+
+def test_parts_and_nim_values():
+    def heaps(state):
+        return [(size,) for size in state]
+
+    def size(state):
+        return state[0] if len(state) == 1 else None
+
+    check_game(variant(Nim, parts=heaps, nim_value=size, key=lambda state: tuple(sorted(state)))(), (2, 3, 4))
+    assert "(1, 1)" in fault(variant(Nim, parts=heaps, nim_value=sum)(), (3, 4), "nim_value")
+    assert "0 or more" in fault(variant(Nim, nim_value=lambda state: -1)(), (3, 4), "nim_value")
+    assert "(0, 1)" in fault(variant(Nim, parts=lambda s: heaps(s)[:1], nim_value=size)(), (3, 4), "parts")
+    assert "fail on 0" in fault(variant(Nim, parts=lambda state: state)(), (3, 4), "parts")
+    assert "Sprague-Grundy" in fault(variant(Nim, key=lambda state: state[0] > 0)(), (3,), "key")
+
+
+def test_hints_are_checked_in_a_game_with_cycles():
+    def exact(state):
+        return LOOP_VALUES[state], LOOP_VALUES[state]
+
+    check_game(variant(Graph, bounds=exact)(LOOPS, LOOP_VALUES), 0)
+    assert "0 and 3" in fault(
+        variant(Graph, key=lambda state: state % 3 + state // 4 * 9)(LOOPS, LOOP_VALUES), 0, "key"
+    )
+    fault(variant(Graph, candidates=lambda s: LOOPS.get(s, [])[-1:])(LOOPS, LOOP_VALUES), 0, "candidates")
+
+
+def test_a_large_game_is_checked_near_its_ends():
+    game = variant(Take, bounds=lambda state: (1, 1) if state == 9 else (-1, 1))()
+    assert "for 9;" in fault(game, 50_000, "bounds")
+
+
+def test_a_state_with_astronomically_many_moves():
+    def moves(state):
+        return range(state)
+
+    def exact(state):
+        return (1, 1) if state else (-1, -1)
+
+    rules = {"moves": moves, "play": lambda state, move: move}
+    check_game(variant(Take, **rules, bounds=exact)(), 10**100)
+    game = variant(Take, **rules, bounds=lambda state: exact(state % 10**100))()
+    assert "contradicts" in fault(game, 10**100, "bounds")
+
+
+def test_the_seed_decides_the_states_of_a_game_that_never_ends():
+    def visited(seed):
+        states = set()
+        check_game(variant(Take, moves=lambda s: states.add(s) or range(2, 400))(), 0, seed=seed)
+        return states
+
+    assert visited(1) != visited(2)
+    with pytest.raises(InputError, match="seed"):
+        check_game(Take(), 3, seed=None)
+
+
+@pytest.mark.parametrize(("change", "says"), [({"value": 5}, "gives 5"), ({"move": 2}, "picks 2")])
+def test_engines_that_disagree(compiled, change, says):
+    compiled.update(change)
+    assert says in fault(Take(), 9, "the engines disagree")
+
+
+def test_a_sound_game_passes_on_the_real_engines(monkeypatch):
+    monkeypatch.undo()
+    assert check_game(Take(), 31) is None
+
+
+class Altered:
+    def __init__(self, key=lambda key: key, entry=lambda entry: entry):
+        self.entries, self.key, self.entry = {}, key, entry
+
+    def get(self, key):
+        return self.entries.get(self.key(key))
+
+    def __setitem__(self, key, bounds):
+        self.entries[self.key(key)] = self.entry(bounds)
+
+
+class RaisesOnAMiss(Altered):
+    def get(self, key):
+        return self.entries[key]
+
+
+@pytest.mark.parametrize(
+    ("cache", "says"),
+    [
+        (Altered(key=hash), "get gave"),
+        (Altered(key=id), "get gave"),
+        (Altered(key=lambda key: key[1]), "get gave"),
+        (Altered(key=lambda key: (key[0], str(key[1]))), "get gave"),
+        (Altered(key=json.dumps), "get raised TypeError"),
+        (Altered(entry=lambda entry: entry[::-1]), "get gave"),
+        (Altered(entry=lambda entry: (entry[0] or 0, entry[1] or 0)), "get gave"),
+        (Altered(entry=lambda entry: [side and int(float(side)) for side in entry]), "get gave"),
+        (Altered(entry=lambda entry: entry[0]), "expected None or"),
+        (Altered(entry=lambda entry: 1 / 0), "__setitem__ raised"),
+        (RaisesOnAMiss(), "get raised KeyError"),
+        ([], "no get method"),
+    ],
+)
+def test_check_cache_names_the_fault(cache, says):
+    with pytest.raises(RulesError, match=says) as caught:
+        check_cache(lambda: cache)
+    assert isinstance(caught.value, CacheError)
+
+
+def test_check_cache_allows_forgetting_and_closes_the_cache():
+    closed = []
+    cache = Altered(entry=lambda entry: [entry[0], None])
+    cache.close = lambda: closed.append(True)
+    check_cache(lambda: cache)
+    assert closed
+
+
+def test_check_cache_wants_a_factory():
+    with pytest.raises(InputError, match="makes a cache"):
+        check_cache({})
