@@ -4,7 +4,7 @@ import operator
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from types import MemberDescriptorType
+from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 import attrs
@@ -125,7 +125,6 @@ def rules_of(game: Game[Any, Any]) -> Rules:
 def _hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tuple[type, Any]]:
     cls = type(game)
     actual = _owners(cls)
-    own = getattr(game, "__dict__", {})
     intact: dict[type, bool] = {}
     hints: dict[str, tuple[type, Any]] = {}
     for name in names:
@@ -135,7 +134,7 @@ def _hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tup
             if definer in (Game, ImpartialGame):
                 break
             if definer not in intact:
-                intact[definer] = not _changed(definer, actual, own)
+                intact[definer] = not _changed(definer, actual, game)
             if intact[definer]:
                 method = vars(definer)[name]
                 hints[name] = definer, method.__get__(game, cls) if hasattr(method, "__get__") else method
@@ -153,14 +152,20 @@ def _owners(cls: type) -> dict[str, type]:
     }
 
 
-def _changed(definer: type, actual: dict[str, type], own: dict[str, Any]) -> bool:
+def _changed(definer: type, actual: dict[str, type], game: Game[Any, Any]) -> bool:
     """Whether the game replaces something that `definer` had implemented or inherited."""
+    own = getattr(game, "__dict__", {})
+    # What the definer's own constructor sets is a parameter, which its hints allow for.
+    is_built_anew = type(game).__init__ is not definer.__init__  # type: ignore[misc]
+    parameters = getattr(definer, "__dataclass_fields__", ())
     for name, owner in _owners(definer).items():
         before = vars(owner)[name]
         if getattr(before, "__isabstractmethod__", False):
             continue
-        if name in own and callable(before):
-            return True
+        if name in own and name not in parameters and own[name] is not before:
+            is_constant = not hasattr(before, "__get__")
+            if isinstance(before, FunctionType) or (is_constant and is_built_anew):
+                return True
         if actual[name] is not owner:
             # attrs reuses a slot when a subclass replaces a cached property, so equal slots prove nothing.
             restated = vars(actual[name])[name] is before and not isinstance(before, MemberDescriptorType)

@@ -16,6 +16,8 @@ from gamesolve.games.hearts._cards import Card, Player, Suit
 
 _LANE = 0xFFFF
 _DECK = 0x3FFE_3FFE_3FFE_3FFE
+_ONES = 0x0001_0001_0001_0001
+_STOPS = _ONES << 13
 _HEARTS = _LANE << 16 * Suit.HEARTS
 _CARDS = {card.value: card for card in Card}
 _CARD_AT = tuple(_CARDS.get(bit, _CARDS[1]) for bit in range(64))
@@ -28,7 +30,7 @@ def _cards_in(mask: int) -> Iterator[Card]:
 
 
 def _suit_of(card: int) -> int:
-    return _LANE << (card & 48) & _DECK if card < 48 else _DECK >> 48 << 48
+    return 0x3FFE << (card & 48)
 
 
 @attrs.frozen(repr=False)
@@ -83,6 +85,19 @@ def _playable(state: HeartsState) -> int:
     return (state._led and state._mine & _suit_of(state._led)) or state._mine
 
 
+def _can_always_duck(follower: int, leader: int) -> bool:
+    """Whether in every suit the follower's nth lowest card is below the leader's, for as long as both have one."""
+    while True:
+        # Each lane has a stop in bit 13, above all its cards, so subtracting 1 borrows only within the lane.
+        followers, leaders = (follower | _STOPS) - _ONES, (leader | _STOPS) - _ONES
+        both_hold = (followers & leaders & _STOPS) - (followers & leaders & _STOPS) // 2**13
+        if not both_hold:
+            return True
+        if leader & ~leaders & followers & ~follower & both_hold:
+            return False
+        follower, leader = follower & followers, leader & leaders
+
+
 def hearts_left(state: HeartsState) -> int:
     """The hearts in both hands and on the table."""
     return ((state._mine | state._theirs | 1 << state._led) & _HEARTS).bit_count()
@@ -120,9 +135,42 @@ class Hearts(Game[HeartsState, Card]):
     def final_score(self, state: HeartsState) -> int:
         return 0
 
+    # Hints
+
+    def key(self, state: HeartsState) -> int:
+        """Only the order of ranks within a suit matters, and the three other suits are interchangeable."""
+        # In each lane, the mover's cards plus a row of ones for all the cards tell who holds which.
+        codes = 2 * state._my_order + state._their_order
+        clubs, diamonds, spades = codes & _LANE, codes >> 16 & _LANE, codes >> 48
+        trick = 0
+        if state._led:
+            suit = state._led >> 4
+            trick = 2 + 2 * (state._mine & _suit_of(state._led) & (1 << state._led) - 1).bit_count()
+            trick += suit == Suit.HEARTS
+            clubs, diamonds, spades = (  # The led suit sorts last.
+                clubs | (suit == Suit.CLUBS) << 14,
+                diamonds | (suit == Suit.DIAMONDS) << 14,
+                spades | (suit == Suit.SPADES) << 14,
+            )
+        low, high = min(clubs, diamonds, spades), max(clubs, diamonds, spades)
+        middle = clubs ^ diamonds ^ spades ^ low ^ high
+        return trick << 56 | (codes >> 32 & _LANE) << 42 | (high & 0x3FFF) << 28 | middle << 14 | low
+
     def bounds(self, state: HeartsState) -> tuple[int, int]:
+        """No more can be won or lost than the hearts that are left. A leader who cannot lose a trick takes them all."""
         hearts = hearts_left(state)
+        if not state._led and _can_always_duck(state._their_order, state._my_order):
+            return -hearts, -hearts
         return -hearts, hearts
+
+    def candidates(self, state: HeartsState) -> Iterator[Card]:
+        """Cards of one suit with no card of the opponent's between them are equivalent."""
+        gaps = _DECK & ~(state._mine | state._theirs | 1 << state._led)
+        # Adding a bit just above each card sends a carry through the gaps, to the next card in play.
+        touching = (state._mine << 1) + gaps
+        return _cards_in(_playable(state) & ~touching)
+
+    # Conveniences
 
     def validate(self, state: HeartsState) -> None:
         if not isinstance(state, HeartsState):
