@@ -5,6 +5,7 @@ import pytest
 
 from gamesolve import InputError, LimitError, Solver, grundy, solve
 from gamesolve.games.candy import Boxes, Candy, Move, always_wins, is_winning, losing_starts, winning_move
+from gamesolve.testing import reference_value
 
 GAME = Candy()
 HUGE = 10**5000
@@ -42,6 +43,32 @@ def test_the_closed_form_and_its_move_match_the_rules(won):
         assert is_winning(boxes) == wins == (move is not None)
         if wins:
             assert not won[GAME.replay(boxes, [move])]
+
+
+def test_the_closed_form_matches_reference_value():
+    class Audit(Candy):
+        """From `None` a move picks any position and a side, and is worth the closed form's error there.
+
+        So one minimax covers every position, and gives the largest error.
+        """
+
+        def moves(self, state):
+            positions = itertools.chain.from_iterable(map(starts, range(3, 49)))
+            return GAME.moves(state) if state else itertools.product(positions, (True, False))
+
+        def play(self, state, move):
+            return GAME.play(state, move) if state else move[0]
+
+        def plays_again(self, state, move):
+            return not state and move[1]
+
+        def reward(self, state, move):
+            return 0 if state else -1 if is_winning(move[0]) == move[1] else 1
+
+        def validate(self, state):
+            pass
+
+    assert reference_value(Audit(), None) == 0
 
 
 def test_totals_match_the_rules(won):

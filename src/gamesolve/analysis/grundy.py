@@ -1,10 +1,11 @@
 """Sprague-Grundy values, and the sum rule that the solver takes from them."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Any
 
 from gamesolve._rules import (
     MAX_DEPTH,
+    MAX_MOVES,
     Bounds,
     Rules,
     as_score,
@@ -13,13 +14,19 @@ from gamesolve._rules import (
     require_hashable,
     rules_of,
     too_deep,
+    too_many_moves,
 )
 from gamesolve.caches._memory import Memory
 from gamesolve.engines.meter import Meter
 from gamesolve.errors import InputError, RulesError
 from gamesolve.game import ImpartialGame, Move, State
 
+__all__ = ["NimValues", "grundy"]
+
 _MEMORY_BYTES = 2**31
+
+_Task = Generator[tuple[Any, Any], int, int]
+"""It yields the key and the state of each part that it needs, is sent their values, and returns its own."""
 
 
 def grundy(game: ImpartialGame[State, Move], state: State) -> int:
@@ -27,8 +34,8 @@ def grundy(game: ImpartialGame[State, Move], state: State) -> int:
     rules = rules_of(game)
     if not rules.impartial:
         raise InputError(
-            f"grundy needs an ImpartialGame under normal play, with its own final_score, reward and "
-            f"plays_again; {type(game).__name__} is not one"
+            f"grundy needs an ImpartialGame under normal play, which overrides none of final_score, "
+            f"reward and plays_again; {type(game).__name__} is not one"
         )
     rules.accept(state)
     return NimValues(rules, Meter(), _MEMORY_BYTES).of(state)
@@ -55,8 +62,11 @@ class NimValues:
         return (1, 1) if value else (-1, -1)
 
     def of(self, state: Any) -> int:
-        """A state's value. Each generator on the stack asks for the parts that it cannot look up."""
-        stack = [self._sum(state)]
+        """A state's value. Each task on the stack asks for the parts that it cannot look up."""
+        known = self._closed_form(state)
+        if known is not None:
+            return known
+        stack = [self._sum(self._parts(state))]
         path: dict[Any, Any] = {}
         value: Any = None
         while True:
@@ -73,39 +83,65 @@ class NimValues:
                 raise cycle_error(list(path.values())[list(path).index(key) :])
             if len(path) > MAX_DEPTH:
                 raise too_deep()
-            path[key] = part
-            stack.append(self._least_missing(part))
-            value = None
+            value = self._closed_form(part)
+            if value is None:
+                self._meter.count_node()
+                path[key] = part
+                stack.append(self._task(part, path))
 
-    def _least_missing(self, state: Any) -> Generator[tuple[Any, Any], int, int]:
-        """The least value that no move leads to."""
-        value = self._closed_form(state)
-        if value is not None:
-            return value
-        self._meter.count_node()
-        reached = set()
-        for move in self._rules.legal_moves(state):
-            reached.add((yield from self._sum(self._rules.play(state, move))))
-        return next(value for value in range(len(reached) + 1) if value not in reached)
+    def _task(self, part: Any, path: dict[Any, Any]) -> _Task:
+        """Split a part again, unless that leads back to it, as splitting off an empty part does."""
+        pieces = self._parts(part)
+        if len(pieces) != 1 and not any(self._key(piece) in path for piece in pieces):
+            return self._sum(pieces)
+        # Listing refuses a huge part at once. Deeper down, a list for each ply would fill the memory.
+        rules = self._rules
+        return self._least_missing(part, rules.legal_moves(part) if len(path) == 1 else rules.moves(part))
 
-    def _sum(self, state: Any) -> Generator[tuple[Any, Any], int, int]:
-        """The exclusive or of the values of the state's parts."""
-        total = self._closed_form(state)
-        if total is not None:
-            return total
+    def _sum(self, parts: Iterable[Any]) -> _Task:
         total = 0
-        for part in self._parts(state):
-            key = self._rules.key_of(part)
-            try:
-                value = self._known.get(key)
-            except TypeError:
-                require_hashable(key, "the state")
-                raise
+        for part in parts:
+            key = self._key(part)
+            value = self._known.get(key)
             total ^= (yield key, part) if value is None else value
         return total
 
+    def _least_missing(self, state: Any, moves: Iterable[Any]) -> _Task:
+        """The least value that no move leads to. Nearly all the time goes here, so `_sum` is written out."""
+        rules, look_up = self._rules, self._known.get
+        play, parts, key_of, has_closed_form = rules.play, rules.parts, rules.key, rules.nim_value is not None
+        reached = set()
+        for number, move in enumerate(_checked(moves, "moves", state), 1):
+            if not number & 63:
+                self._meter.check_time()
+                if number > MAX_MOVES:
+                    raise too_many_moves(state)
+            child = play(state, move)
+            total = self._closed_form(child) if has_closed_form else None
+            if total is None:
+                total = 0
+                for part in (child,) if parts is None else _checked(parts(child), "parts", child):
+                    key = part if key_of is None else key_of(part)
+                    try:
+                        value = look_up(key)
+                    except TypeError:
+                        self._key(part)
+                        raise
+                    total ^= (yield key, part) if value is None else value
+            reached.add(total)
+        return next(value for value in range(len(reached) + 1) if value not in reached)
+
+    def _key(self, state: Any) -> Any:
+        key = self._rules.key_of(state)
+        require_hashable(key, "the state" if self._rules.key is None else "the key")
+        return key
+
     def _parts(self, state: Any) -> tuple[Any, ...]:
-        return (state,) if self._rules.parts is None else tuple(self._rules.parts(state))
+        return (
+            (state,)
+            if self._rules.parts is None
+            else tuple(_checked(self._rules.parts(state), "parts", state))
+        )
 
     def _closed_form(self, state: Any) -> int | None:
         value = None if self._rules.nim_value is None else self._rules.nim_value(state)
@@ -115,3 +151,9 @@ class NimValues:
         if value < 0:
             raise RulesError(f"nim_value gave {value} for {brief(state)}; expected 0 or more")
         return value
+
+
+def _checked(items: Any, method: str, state: Any) -> Iterable[Any]:
+    if not hasattr(items, "__iter__") and not hasattr(items, "__getitem__"):
+        raise RulesError(f"{method} gave {brief(items)} for {brief(state)}; expected an iterable")
+    return items  # type: ignore[no-any-return]

@@ -7,12 +7,12 @@ A position is lost exactly when 2 divides all three counts equally often. docs/c
 """
 
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
 import attrs
 
 from gamesolve import ImpartialGame, InputError
+from gamesolve.games._digits import in_brief, in_full
 
 __all__ = ["Boxes", "Candy", "Move", "always_wins", "is_winning", "losing_starts", "winning_move"]
 
@@ -28,10 +28,10 @@ class Boxes:
     def __attrs_post_init__(self) -> None:
         for count in (self.a, self.b, self.c):
             if type(count) is not int or count < 1:
-                raise InputError(f"a box holds {_brief(count)}; expected an integer of 1 or more")
+                raise InputError(f"a box holds {in_brief(count)}; expected an integer of 1 or more")
 
     def __repr__(self) -> str:
-        return f"Boxes(a={_text(self.a)}, b={_text(self.b)}, c={_text(self.c)})"
+        return f"Boxes(a={in_full(self.a)}, b={in_full(self.b)}, c={in_full(self.c)})"
 
 
 class Move(NamedTuple):
@@ -42,7 +42,7 @@ class Move(NamedTuple):
     take: int
 
     def __repr__(self) -> str:
-        return f"Move(empty={_text(self.empty)}, split={_text(self.split)}, take={_text(self.take)})"
+        return f"Move(empty={in_full(self.empty)}, split={in_full(self.split)}, take={in_full(self.take)})"
 
 
 @attrs.frozen
@@ -85,7 +85,7 @@ class Candy(ImpartialGame[Boxes, Move]):
         _require_boxes(state)
 
     def show(self, state: Boxes) -> str:
-        return f"({', '.join(map(_text, _counts(state)))})"
+        return f"({', '.join(map(in_full, _counts(state)))})"
 
     def replay(self, state: Boxes, moves: Iterable[Move]) -> Boxes:
         """As `Game.replay`, but without listing the moves of a huge box."""
@@ -94,7 +94,7 @@ class Candy(ImpartialGame[Boxes, Move]):
         self.validate(state)
         for number, move in enumerate(moves, 1):
             if not _is_legal(state, move):
-                raise InputError(f"move {number}, {_brief(move)}, is not legal in {_brief(state)}")
+                raise InputError(f"move {number}, {in_brief(move)}, is not legal in {in_brief(state)}")
             state = self.play(state, Move(*move))
         return state
 
@@ -178,22 +178,9 @@ def _is_legal(boxes: Boxes, move: object) -> bool:
 
 def _require_boxes(boxes: object) -> None:
     if not isinstance(boxes, Boxes):
-        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {_brief(boxes)}")
+        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {in_brief(boxes)}")
 
 
 def _require_total(total: object) -> None:
     if type(total) is not int or total < 3:
-        raise InputError(f"the total is {_brief(total)}; expected an integer of 3 or more, to fill 3 boxes")
-
-
-def _text(value: object) -> str:
-    """`repr`, also for integers of thousands of digits, which Python refuses to print."""
-    return str(Decimal(value)) if type(value) is int else repr(value)
-
-
-def _brief(value: object) -> str:
-    try:
-        text = _text(value)
-    except ValueError:  # It holds such an integer.
-        return f"a {type(value).__name__}"
-    return text if len(text) <= 100 else f"{text[:60]}...{text[-20:]}"
+        raise InputError(f"the total is {in_brief(total)}; expected an integer of 3 or more, to fill 3 boxes")
