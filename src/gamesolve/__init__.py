@@ -3,6 +3,7 @@
 from gamesolve._options import SolverOptions
 from gamesolve._results import Outcome, Progress, Solution, Stats
 from gamesolve.analysis.grundy import grundy
+from gamesolve.analysis.tablebase import Tablebase, tabulate
 from gamesolve.errors import (
     CacheError,
     CompileError,
@@ -32,6 +33,8 @@ __all__ = [
     "Solver",
     "SolverOptions",
     "Stats",
+    "Tablebase",
     "grundy",
     "solve",
+    "tabulate",
 ]
