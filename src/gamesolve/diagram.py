@@ -1,0 +1,134 @@
+"""Pictures of the first plies of a game. Needs the extra `viz`."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gamesolve._rules import Rules, brief, require_hashable, rules_of
+from gamesolve.analysis.tablebase import Tablebase, tabulate
+from gamesolve.errors import CycleError, InputError, LimitError
+from gamesolve.game import Game, Move, State
+from gamesolve.solver import Solver
+
+if TYPE_CHECKING:
+    import graphviz
+
+__all__ = ["game_tree"]
+
+_MAX_POSITIONS = 500
+_MAX_MOVES = 2000
+_MAX_LABEL = 2000
+
+# Blue and orange stay apart for readers who confuse red and green.
+_WON, _DRAWN, _LOST = "#cfe5fa", "#eeeeee", "#fcd9b0"
+_LEGEND = "For the player on turn: blue wins, grey draws, orange loses. Best moves are bold."
+
+
+class _Arrow(NamedTuple):
+    source: Any
+    move: Any
+    target: Any
+    reward: int
+    again: bool
+
+
+def game_tree(game: Game[State, Move], state: State, *, depth: int = 2) -> "graphviz.Digraph":
+    """Draw every position within `depth` plies of `state`, with its exact value and its best moves.
+
+    A picture too large to read gets `LimitError` before anything is solved.
+    """
+    try:
+        import graphviz
+    except ImportError as error:
+        raise ImportError('game_tree needs the extra "viz": pip install "gamesolve[viz]"') from error
+    if type(depth) is not int or depth < 0:
+        raise InputError(f"depth is {brief(depth)}; expected an integer of 0 or more")
+    rules = rules_of(game)
+    rules.accept(state)
+    names, arrows = _first_plies(rules, state, depth)
+    texts = {position: _literal(game.show(position)) for position in names}
+    try:
+        values, best = _judge(Solver(game), names, arrows)
+    except CycleError:
+        values, best = _judge(tabulate(game, state), names, arrows)
+
+    picture = graphviz.Digraph(
+        graph_attr={"label": _LEGEND, "fontname": "Helvetica", "fontsize": "11", "rankdir": "LR"},
+        node_attr={"shape": "box", "style": "filled,rounded", "fontname": "Courier", "fontsize": "11"},
+        edge_attr={"fontname": "Helvetica", "fontsize": "10", "arrowsize": "0.7"},
+    )
+    for position, name in names.items():
+        value = values[position]
+        picture.node(
+            name,
+            graphviz.nohtml(rf"{texts[position]}\lvalue {_signed(value)}\l"),
+            fillcolor=_WON if value > 0 else _LOST if value < 0 else _DRAWN,
+        )
+    for arrow in arrows:
+        bold = arrow.move in best[arrow.source]
+        look = {"style": "bold", "penwidth": "2.5"} if bold else {"color": "#888888"}
+        picture.edge(names[arrow.source], names[arrow.target], graphviz.nohtml(_caption(arrow)), **look)
+    return picture
+
+
+def _first_plies(rules: Rules, start: Any, depth: int) -> tuple[dict[Any, str], list[_Arrow]]:
+    """A name for each position, and the moves between them.
+
+    Only equal states share a box. Merging by `key` would point a move at a board that it does not produce.
+    """
+    names = {start: "p0"}
+    arrows: list[_Arrow] = []
+    level = [start]
+    ply = 0
+    while level and ply < depth:
+        sources, level = level, []
+        for source in sources:
+            for move in () if rules.is_over(source) else islice(rules.moves(source), _MAX_MOVES + 1):
+                target, reward, again = rules.step(source, move)
+                require_hashable(target, "the state")
+                arrows.append(_Arrow(source, move, target, reward, again))
+                if target not in names:
+                    names[target] = f"p{len(names)}"
+                    level.append(target)
+                if len(names) > _MAX_POSITIONS or len(arrows) > _MAX_MOVES:
+                    raise LimitError(
+                        f"a picture of more than {_MAX_POSITIONS} positions or {_MAX_MOVES:,} moves is too "
+                        f"large to read; from this state depth={ply} is the most that fits"
+                    )
+        ply += 1
+    return names, arrows
+
+
+def _judge(
+    oracle: Solver[Any, Any] | Tablebase[Any, Any], positions: Iterable[Any], arrows: list[_Arrow]
+) -> tuple[dict[Any, int], dict[Any, tuple[Any, ...]]]:
+    """The value of each position, and the best moves of those whose moves are drawn."""
+    values = {position: oracle.value(position) for position in positions}
+    sources = dict.fromkeys(arrow.source for arrow in arrows)
+    return values, {source: oracle.best_moves(source) for source in sources}
+
+
+def _caption(arrow: _Arrow) -> str:
+    notes = [_signed(arrow.reward)] if arrow.reward else []
+    if arrow.again:
+        notes.append("again")
+    return _literal(str(arrow.move) + (f" ({', '.join(notes)})" if notes else ""))
+
+
+def _signed(number: int) -> str:
+    return f"+{brief(number)}" if number > 0 else brief(number)
+
+
+def _literal(text: str) -> str:
+    """Text as a label in which Graphviz finds no escape or entity, with its lines flush left."""
+    if len(text) > _MAX_LABEL:
+        raise LimitError(f"a label of {len(text):,} characters is too large to read: {brief(text)}")
+    lines = ("".join(map(_visible, line)) for line in text.expandtabs().splitlines())
+    return r"\l".join(line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
+
+
+def _visible(character: str) -> str:
+    """Control characters and lone surrogates have no place in SVG, so they are spelled out."""
+    banned = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
+    return ascii(character)[1:-1] if banned else character
