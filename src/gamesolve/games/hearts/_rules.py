@@ -109,6 +109,8 @@ class Hearts(Game[HeartsState, Card]):
 
     version: ClassVar[int] = 1
 
+    # Rules
+
     def moves(self, state: HeartsState) -> list[Card]:
         return list(_cards_in(_playable(state)))
 
@@ -169,6 +171,23 @@ class Hearts(Game[HeartsState, Card]):
         # Adding a bit just above each card sends a carry through the gaps, to the next card in play.
         touching = (state._mine << 1) + gaps
         return _cards_in(_playable(state) & ~touching)
+
+    def priority(self, state: HeartsState, move: Card) -> int:
+        """The weights were fitted to make the search of random deals small."""
+        suit, below = _suit_of(move), (1 << move) - 1
+        is_heart = move >> 4 == Suit.HEARTS
+        if state._led and move >> 4 == state._led >> 4:  # Follow high, but stay under a heart.
+            return (move & 15) - 8 * (is_heart and move > state._led)
+        mine, theirs = state._mine & suit, state._theirs & suit
+        if not theirs:  # A suit that the opponent has left keeps for later.
+            return -8 if state._led else -36
+        held, against = mine.bit_count(), theirs.bit_count()
+        under, beaten = (mine & below).bit_count(), (theirs & below).bit_count()
+        if state._led:  # Discard hearts, and from short suits.
+            return 8 * is_heart + 16 * (held == 1) - 10 * (held > against) + 4 * (under < beaten)
+        # Lead high in a side suit, to strip the opponent of it.
+        short = 16 * (held == 1) + 32 * (against == 1)
+        return 16 * beaten - 4 * under + 24 * (beaten == against) + short - 32 * is_heart
 
     # Conveniences
 
