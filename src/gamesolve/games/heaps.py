@@ -58,7 +58,7 @@ class _HeapGame(ImpartialGame[Heaps, Move]):
     def play(self, state: Heaps, move: Move) -> Heaps:
         heap, left, right = move
         remains = (left, right) if right else (left,) if left else ()
-        return Heaps(*state._sizes[:heap], *remains, *state._sizes[heap + 1 :])
+        return _unchecked(state._sizes[:heap] + remains + state._sizes[heap + 1 :])
 
     def validate(self, state: Heaps) -> None:
         if not isinstance(state, Heaps):
@@ -85,7 +85,7 @@ class Nim(_HeapGame):
 
     def parts(self, state: Heaps) -> list[Heaps]:
         """A move touches one heap."""
-        return [Heaps(size) for size in state._sizes]
+        return [_unchecked((size,)) for size in state._sizes]
 
     def nim_value(self, state: Heaps) -> int:
         """Bouton's theorem."""
@@ -150,7 +150,7 @@ class Octal(_HeapGame):
 
     def parts(self, state: Heaps) -> list[Heaps]:
         """A move touches one heap."""
-        return [Heaps(size) for size in state._sizes]
+        return [_unchecked((size,)) for size in state._sizes]
 
     def priority(self, state: Heaps, move: Move) -> int:
         """Splits come first, since the sum rule settles them with no search."""
@@ -180,6 +180,13 @@ class Octal(_HeapGame):
         """The digit for each number of counters taken, from 0 up to the most that can be."""
         whole, _, fraction = self.code.partition(".")
         return tuple(map(int, (whole or "0") + fraction.rstrip("0")))
+
+
+def _unchecked(sizes: tuple[int, ...]) -> Heaps:
+    """`Heaps(*sizes)` without its checks, for sizes that come from a legal position."""
+    heaps = object.__new__(Heaps)
+    object.__setattr__(heaps, "_sizes", sizes)
+    return heaps
 
 
 def _nim_sum(heaps: Heaps) -> int:
