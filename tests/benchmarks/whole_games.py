@@ -14,10 +14,17 @@ from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.heaps import Heaps, Octal
 
 
-def tabulate_connect_four(width, height):
-    """Distinct states, states a second, and bytes a state at the peak of a fresh process's memory."""
+class Unmerged(ConnectFour):
+    """An entry for every distinct state."""
+
+    def key(self, state):
+        return state
+
+
+def tabulate_connect_four(width, height, cls=ConnectFour):
+    """Entries, entries a second, and bytes an entry at the peak of a fresh process's memory."""
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_tabulate_here, width, height).result()
+        return pool.submit(_tabulate_here, cls(width, height)).result()
 
 
 def kayles_seconds():
@@ -32,8 +39,7 @@ def period_seconds():
     return process_time() - started
 
 
-def _tabulate_here(width, height):
-    game = ConnectFour(width, height)
+def _tabulate_here(game):
     before, started = _peak_bytes(), process_time()
     table = tabulate(game, game.start())
     seconds, grown = process_time() - started, _peak_bytes() - before
@@ -49,11 +55,12 @@ def _peak_bytes():
 
 
 def main():
-    for width, height in (4, 4), (4, 5):
-        states, rate, size = tabulate_connect_four(width, height)
-        print(
-            f"Connect Four {width}x{height}: {states:,} states, {rate:,.0f} a second, {size:.0f} bytes each"
-        )
+    for cls, unit in (Unmerged, "states"), (ConnectFour, "keys"):
+        for width, height in (4, 4), (4, 5):
+            count, rate, size = tabulate_connect_four(width, height, cls)
+            print(
+                f"Connect Four {width}x{height}: {count:,} {unit}, {rate:,.0f} a second, {size:.0f} bytes each"
+            )
     print(f"Kayles with rows of 300, 400 and 500: {kayles_seconds():.2f} s")
     print(f"The period of 0.356: {period_seconds():.2f} s")
 
