@@ -58,9 +58,7 @@ def main():
     for cls, unit in (Unmerged, "states"), (ConnectFour, "keys"):
         for width, height in (4, 4), (4, 5):
             count, rate, size = tabulate_connect_four(width, height, cls)
-            print(
-                f"Connect Four {width}x{height}: {count:,} {unit}, {rate:,.0f} a second, {size:.0f} bytes each"
-            )
+            print(f"Connect Four {width}x{height}: {count:,} {unit}, {rate:,.0f} a second, {size:.0f} B each")
     print(f"Kayles with rows of 300, 400 and 500: {kayles_seconds():.2f} s")
     print(f"The period of 0.356: {period_seconds():.2f} s")
 
