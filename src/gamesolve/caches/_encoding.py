@@ -42,12 +42,21 @@ class KeyEncoder(dict[type, _Writer]):
 
     def __init__(self) -> None:
         self._classes: dict[str, type] = {}
+        self._last_head: tuple[object, str] = object(), ""
         self[int] = "{:x}".format
         self[type(None)] = lambda _: "N"
 
     def encode(self, key: Any) -> str:
         try:
-            return self[type(key)](key)
+            if type(key) is not tuple or len(key) != 2:
+                return self[type(key)](key)
+            # The solver's keys are pairs, which all start with the same id.
+            head, tail = key
+            last_head, prefix = self._last_head
+            if head is not last_head:
+                prefix = f"({self[type(head)](head)},"
+                self._last_head = head, prefix
+            return f"{prefix}{self[type(tail)](tail)})"
         except RecursionError:
             raise CacheError("SqliteCache cannot store a key that is nested this deeply") from None
 

@@ -11,6 +11,8 @@ from gamesolve._rules import Bounds
 from gamesolve.caches._encoding import decode_bounds, encode_bounds
 from gamesolve.errors import CacheError
 
+PAST_EVERY_KEY = "\x7f"
+
 _APPLICATION_ID = int.from_bytes(b"GSLV")
 _FORMAT_VERSION = 1
 _SCHEMA = (
@@ -77,11 +79,19 @@ class CacheFile:
             self._verify(*row)
         return [row[0] for row in rows]
 
+    def gap_around(self, key: str) -> tuple[str, str]:
+        """The keys just before and just after one that is absent."""
+        before = self._run("SELECT * FROM entries WHERE key < ? ORDER BY key DESC LIMIT 1", key)
+        for row in before:
+            self._verify(*row)
+        return before[0][0] if before else "", (*self.keys_after(key, 1), PAST_EVERY_KEY)[0]
+
     def write(self, entries: Mapping[str, Bounds]) -> None:
+        texts = {bounds: encode_bounds(bounds) for bounds in set(entries.values())}
         values: list[object] = []
         for key in sorted(entries):  # In order, neighbours share the pages that they touch.
-            bounds = encode_bounds(entries[key])
-            values += key, bounds, _checksum(key, bounds)
+            bounds = texts[entries[key]]
+            values += key, bounds, crc32(f"{key} {bounds}".encode())
         with self._transaction():
             for start in range(0, len(values), 3 * _ROWS_PER_STATEMENT):
                 part = values[start : start + 3 * _ROWS_PER_STATEMENT]
@@ -116,7 +126,7 @@ class CacheFile:
             raise self._damaged("its version or its table is not one that gamesolve writes")
 
     def _verify(self, key: str, bounds: str, checksum: int) -> None:
-        if checksum != _checksum(key, bounds):
+        if checksum != crc32(f"{key} {bounds}".encode()):
             raise self._damaged("an entry does not match its checksum")
 
     def _damaged(self, reason: str) -> CacheError:
@@ -147,7 +157,3 @@ class CacheFile:
             if getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_OUTSIDE_ERRORS):
                 raise CacheError(f"cannot use the cache file {self._path}: {error}") from error
             raise self._damaged(str(error)) from error
-
-
-def _checksum(key: str, bounds: str) -> int:
-    return crc32(f"{key} {bounds}".encode())

@@ -39,13 +39,20 @@ class SqliteCache:
         self._closed = False
         self._finalizer = weakref.finalize(self, _close, self._store, self._lock)
 
+    # The next two run at every node of a search, where one more call would show, so they repeat a little.
+
     def get(self, key: Any, /) -> Bounds | None:
-        text, bounds = self._recall(key)
+        try:
+            text, bounds = self._recent.get(key) or (self._encode(key), None)
+        except TypeError as error:
+            _refuse_key(key, error)
         if bounds is None:
             with self._lock:
                 if self._closed:
                     self._refuse_closed()
                 bounds = self._store.get(text)
+                if len(self._recent) >= _RECENT_ENTRIES:
+                    self._recent = {}
                 self._recent[key] = text, bounds
         return bounds
 
@@ -57,11 +64,17 @@ class SqliteCache:
             valid = False
         if not valid:
             raise CacheError(f"cannot store {brief(bounds)}; expected (lower, upper), each an int or None")
-        bounds = lower, upper
-        text = self._recall(key)[0]
+        if type(bounds) is not tuple:
+            bounds = lower, upper
+        try:
+            text, _ = self._recent.get(key) or (self._encode(key), None)
+        except TypeError as error:
+            _refuse_key(key, error)
         with self._lock:
             if self._closed:
                 self._refuse_closed()
+            if len(self._recent) >= _RECENT_ENTRIES:
+                self._recent = {}
             self._recent[key] = text, bounds
             self._store.put(text, bounds)
 
@@ -84,19 +97,12 @@ class SqliteCache:
     def __reduce__(self) -> NoReturn:
         raise CacheError(f"{self!r} cannot be copied or pickled; open the same path in each process")
 
-    def _recall(self, key: Any) -> tuple[str, Bounds | None]:
-        try:
-            entry = self._recent.get(key)
-        except TypeError as error:
-            raise CacheError(f"SqliteCache cannot store the key {brief(key)}: {error}") from None
-        if entry is not None:
-            return entry
-        if len(self._recent) >= _RECENT_ENTRIES:
-            self._recent = {}
-        return self._encode(key), None
-
     def _refuse_closed(self) -> NoReturn:
         raise CacheError(f"{self!r} is closed")
+
+
+def _refuse_key(key: object, error: TypeError) -> NoReturn:
+    raise CacheError(f"SqliteCache cannot store the key {brief(key)}: {error}") from None
 
 
 def _close(store: "Store", lock: "threading.RLock") -> None:

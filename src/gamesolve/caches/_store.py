@@ -1,28 +1,31 @@
 """Keeps a search away from the disk: writes wait for a batch, and most misses never reach the file."""
 
+import mmap
 from collections.abc import Collection
 from time import monotonic
 
 from gamesolve._rules import Bounds
-from gamesolve.caches._file import CacheFile
+from gamesolve.caches._file import PAST_EVERY_KEY, CacheFile
 from gamesolve.errors import CacheError
 
 _BATCH_ENTRIES = 16_384
 _BATCH_SECONDS = 1.0
 _LOOK_SECONDS = 0.001  # How stale the news of other writers may be.
 
+_MIN_SLOTS, _MAX_SLOTS = 2**23, 2**28
 _SCAN_AT_OPEN_BYTES = 2**22
-# A miss in the file costs about as much as scanning eight rows, so scanning at most doubles the cost.
+# A larger file is scanned a little at a time, so that the cost stays in step with what the misses cost.
 _MISSES_PER_SCAN = 128
 _ROWS_PER_SCAN = 8 * _MISSES_PER_SCAN
-_PAST_EVERY_KEY = "\x7f"
 
 
 class Store:
     """Bounds by encoded key.
 
-    Asking SQLite for an absent key costs more than a node of a simple game. So a filter holds a bit
-    for each key up to `_scanned`: where that bit is clear, the key is not in the file.
+    Asking SQLite for an absent key costs more than a node of a simple game. So each key that is
+    written or scanned marks a slot of a filter. A key whose slot is clear is not in the file, provided
+    that it is no later than `_scanned`, or lies in `_gap`, a stretch that was found empty. A game that
+    is new to a large file lies wholly in one such stretch.
     """
 
     def __init__(self, path: str) -> None:
@@ -32,7 +35,7 @@ class Store:
         try:
             self._restart_filter()
             if self._file.size() <= _SCAN_AT_OPEN_BYTES:
-                while self._scanned != _PAST_EVERY_KEY:
+                while self._scanned != PAST_EVERY_KEY:
                     self._scan()
         except BaseException:
             self._file.close()
@@ -43,13 +46,13 @@ class Store:
             return self._waiting[key]
         if monotonic() >= self._look_at:
             self._look()
-        if key <= self._scanned:
-            bit = hash(key) & self._mask
-            return self._file.read(key) if self._filter[bit >> 3] >> (bit & 7) & 1 else None
+        if key <= self._scanned or self._gap[0] < key < self._gap[1]:
+            return self._file.read(key) if self._filter[hash(key) & self._mask] else None
         bounds = self._file.read(key)
         if bounds is None:
             self._misses += 1
             if self._misses % _MISSES_PER_SCAN == 0:
+                self._gap = self._file.gap_around(key)
                 self._scan()
         return bounds
 
@@ -78,26 +81,28 @@ class Store:
         self._waiting = {}
 
     def _look(self) -> None:
-        # With one bit in four set, too many misses get through, and a larger filter pays for itself.
-        if self._file.revision() != self._revision or self._marked > self._mask // 4:
+        # With one slot in four marked, too many misses get through, and a larger filter pays for itself.
+        is_crowded = len(self._filter) < min(4 * self._marked, _MAX_SLOTS)
+        if is_crowded or self._file.revision() != self._revision:
             self._restart_filter()
         self._look_at = monotonic() + _LOOK_SECONDS
 
     def _restart_filter(self) -> None:
         self._scanned = ""
+        self._gap = "", ""
         self._marked = self._misses = 0
         self._revision = self._file.revision()
-        bits = 1 << max(23, self._file.size().bit_length())
-        self._filter, self._mask = bytearray(bits // 8), bits - 1
+        slots = min(max(1 << (self._file.size() // 4).bit_length(), _MIN_SLOTS), _MAX_SLOTS)
+        self._filter = mmap.mmap(-1, slots)  # Unlike a bytearray, it costs nothing until it is touched.
+        self._mask = slots - 1
 
     def _scan(self) -> None:
         keys = self._file.keys_after(self._scanned, _ROWS_PER_SCAN)
         self._mark(keys)
-        self._scanned = keys[-1] if len(keys) == _ROWS_PER_SCAN else _PAST_EVERY_KEY
+        self._scanned = keys[-1] if len(keys) == _ROWS_PER_SCAN else PAST_EVERY_KEY
 
     def _mark(self, keys: Collection[str]) -> None:
         table, mask = self._filter, self._mask
         for key in keys:
-            bit = hash(key) & mask
-            table[bit >> 3] |= 1 << (bit & 7)
+            table[hash(key) & mask] = 1
         self._marked += len(keys)
