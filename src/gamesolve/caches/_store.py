@@ -41,6 +41,15 @@ class Store:
             self._file.close()
             raise
 
+    def _restart_filter(self) -> None:
+        self._scanned = ""
+        self._gap = "", ""
+        self._marked = self._misses = 0
+        self._revision = self._file.revision()
+        slots = min(max(1 << (self._file.size() // 4).bit_length(), _MIN_SLOTS), _MAX_SLOTS)
+        self._filter = mmap.mmap(-1, slots)  # Unlike a bytearray, it costs nothing until it is touched.
+        self._mask = slots - 1
+
     def get(self, key: str) -> Bounds | None:
         if key in self._waiting:
             return self._waiting[key]
@@ -86,15 +95,6 @@ class Store:
         if is_crowded or self._file.revision() != self._revision:
             self._restart_filter()
         self._look_at = monotonic() + _LOOK_SECONDS
-
-    def _restart_filter(self) -> None:
-        self._scanned = ""
-        self._gap = "", ""
-        self._marked = self._misses = 0
-        self._revision = self._file.revision()
-        slots = min(max(1 << (self._file.size() // 4).bit_length(), _MIN_SLOTS), _MAX_SLOTS)
-        self._filter = mmap.mmap(-1, slots)  # Unlike a bytearray, it costs nothing until it is touched.
-        self._mask = slots - 1
 
     def _scan(self) -> None:
         keys = self._file.keys_after(self._scanned, _ROWS_PER_SCAN)
