@@ -89,18 +89,15 @@ class ConnectFour(Game[Position, int]):
 
     def bounds(self, state: Position) -> tuple[int, int]:
         """What the next two plies settle, and otherwise the soonest wins that remain."""
-        empty = self._empty(state)
-        left = empty.bit_count()
+        left, safe = self._empty(state).bit_count(), self._safe_cells(state)
         if self._has_four(state._theirs) or not left:
             return self.final_score(state), self.final_score(state)
         if self._threats(state._mine) & self._playable(state):
             return (left + 1) // 2, (left + 1) // 2
-        if not self._safe_cells(state):
+        if not safe:
             return -(left // 2), -(left // 2)
-        lower, upper = -max(0, left // 2 - 1), (left - 1) // 2
-        if left % 2 == 0:
-            upper = min(upper, self._follow_up(state, upper))
-        return lower, upper
+        upper = self._after_follow_up(state)
+        return -max(0, left // 2 - 1), (left - 1) // 2 if upper is None else upper
 
     def candidates(self, state: Position) -> Iterator[int]:
         """Win at once if possible, and otherwise do not let the opponent."""
@@ -108,10 +105,13 @@ class ConnectFour(Game[Position, int]):
         return self._columns_of(0 if self._has_four(state._theirs) else wins or self._safe_cells(state))
 
     def priority(self, state: Position, move: int) -> int:
-        """Make threats, and stay near the centre."""
+        """Make lasting threats, best in the rows that fall to the mover as the board fills; keep to the centre."""
         after = self.play(state, move)
-        threats = self._threats(after._theirs) & self._empty(after)
-        return 32 * threats.bit_count() - abs(2 * move - self.width - 1)
+        empty, blocked_at_once = self._empty(after), self._playable(after) & self._columns[move]
+        threats = self._threats(after._theirs) & empty & ~blocked_at_once
+        rows = ~self._top_rows if empty.bit_count() & 1 else self._top_rows
+        waiting = threats & rows & ~self._playable(after)
+        return 32 * threats.bit_count() + 12 * waiting.bit_count() - abs(2 * move - self.width - 1)
 
     def _safe_cells(self, state: Position) -> int:
         """The playable cells after which the opponent cannot win at once."""
@@ -119,14 +119,37 @@ class ConnectFour(Game[Position, int]):
         forced = playable & threats
         return 0 if forced.bit_count() > 1 else (forced or playable) & ~(threats >> 1)
 
-    def _follow_up(self, state: Position, otherwise: int) -> int:
+    def _after_follow_up(self, state: Position) -> int | None:
+        """The most that the mover can get if the opponent always answers on top of the mover's stone.
+
+        The opponent then gets every second cell of each column, counted from the top. Where that leaves
+        over a playable cell, the opponent answers it with another such cell; the mover is granted them
+        all. This pairing needs an even number of cells. With an odd number, the opponent needs a threat
+        with an odd number of cells above it, and treats that threat as the top of its column.
+        """
         empty = self._empty(state)
-        replies = empty & self._top_rows & ~self._playable(state)
-        blocked = self._threats(state._theirs) & replies
-        reach = empty & ~replies & ~self._above(blocked)
-        if self._has_four(state._mine | reach):
-            return otherwise
-        return -1 if self._has_four(state._theirs | replies) else 0
+        waiting = empty & ~self._playable(state)
+        threats, replies = self._threats(state._theirs) & waiting, self._top_rows
+        if empty.bit_count() & 1:
+            odd_threats = threats & ~replies
+            if not odd_threats:
+                return None
+            replies ^= self._columns[self._column_of(odd_threats)]
+        replies &= waiting
+        mine = state._mine & self._board | empty & ~replies & ~self._above(threats & replies)
+        theirs = state._theirs & self._board | replies
+        fours = 0
+        for step in self._steps:  # A four comes too late if one of the opponent's runs beneath it.
+            too_late = 0 if step == 1 else self._above(self._fours(theirs, step))
+            fours |= self._fours(mine, step) & ~too_late
+        if fours:
+            return None
+        # Each two cells that must still be empty above the opponent's winning stone add 1 to its score.
+        score, rows = 0, self._board
+        while self._has_four(state._theirs | replies & rows):
+            score -= 1
+            rows &= rows >> 1 & rows >> 2
+        return score
 
     # Conveniences
 
@@ -174,9 +197,13 @@ class ConnectFour(Game[Position, int]):
     def _playable(self, state: Position) -> int:
         return ((state._mine | state._theirs) & self._board) + self._bottom & self._board
 
+    def _column_of(self, cells: int) -> int:
+        """The column of the first of these cells."""
+        return ((cells & -cells).bit_length() + self.height) // (self.height + 1)
+
     def _columns_of(self, cells: int) -> Iterator[int]:
         while cells:
-            yield ((cells & -cells).bit_length() + self.height) // (self.height + 1)
+            yield self._column_of(cells)
             cells &= cells - 1
 
     def _above(self, cells: int) -> int:
@@ -189,19 +216,22 @@ class ConnectFour(Game[Position, int]):
             mirrored |= (cells >> column * lane & (1 << lane) - 1) << (self.width - 1 - column) * lane
         return mirrored
 
+    def _fours(self, cells: int, step: int) -> int:
+        """The first cell of each line of four among these cells, in one direction."""
+        pairs = cells & cells >> step
+        return pairs & pairs >> 2 * step
+
     def _has_four(self, stones: int) -> bool:
         starts = 0
         for step in self._steps:
-            pairs = stones & stones >> step
-            starts |= pairs & pairs >> 2 * step
+            starts |= self._fours(stones, step)
         return starts != 0
 
     def _in_fours(self, cells: int) -> int:
         """Those of the cells that lie in a line of four of them."""
         found = 0
         for step in self._steps:
-            pairs = cells & cells >> step
-            starts = pairs & pairs >> 2 * step
+            starts = self._fours(cells, step)
             starts |= starts << step
             found |= starts | starts << 2 * step
         return found
