@@ -105,13 +105,11 @@ class ConnectFour(Game[Position, int]):
         return self._columns_of(0 if self._has_four(state._theirs) else wins or self._safe_cells(state))
 
     def priority(self, state: Position, move: int) -> int:
-        """Make lasting threats, best in the rows that fall to the mover as the board fills; keep to the centre."""
+        """Make threats, best where they cannot be blocked on top of this stone, and keep to the centre."""
         after = self.play(state, move)
-        empty, blocked_at_once = self._empty(after), self._playable(after) & self._columns[move]
-        threats = self._threats(after._theirs) & empty & ~blocked_at_once
-        rows = ~self._top_rows if empty.bit_count() & 1 else self._top_rows
-        waiting = threats & rows & ~self._playable(after)
-        return 32 * threats.bit_count() + 12 * waiting.bit_count() - abs(2 * move - self.width - 1)
+        threats = self._threats(after._theirs) & self._empty(after)
+        on_top = threats & (after._theirs ^ state._mine) << 1
+        return 32 * threats.bit_count() - 16 * on_top.bit_count() - abs(2 * move - self.width - 1)
 
     def _safe_cells(self, state: Position) -> int:
         """The playable cells after which the opponent cannot win at once."""

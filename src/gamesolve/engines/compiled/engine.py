@@ -18,6 +18,7 @@ from gamesolve.errors import CompileError
 
 _SLICE_SECONDS = 0.02
 _FIRST_EFFORT = 20_000
+_NODES_PER_ENTRY, _FEWEST_NODES = 3, 1000  # For ending a slice at about the time when the table is full.
 
 
 class CompiledEngine:
@@ -97,7 +98,7 @@ class CompiledEngine:
             while not (room := table.room):
                 table.grow()
                 meter.check_time()
-            budget = min(room, meter.max_nodes - meter.nodes)
+            budget = min(_NODES_PER_ENTRY * room + _FEWEST_NODES, meter.max_nodes - meter.nodes)
             team = workers if budget >= len(workers) else workers[:1]
             for worker in team:
                 control = worker.control

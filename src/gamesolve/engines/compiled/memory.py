@@ -96,12 +96,12 @@ class TableMemory:
     def _allocate(self) -> None:
         self.block = Block(self._sizes[-1] * self._program.bucket_bytes, huge_pages=True)
         self.buckets = self._sizes.pop()
-        self._half = self.buckets * self._program.ways // 2
+        self._full = self.buckets * self._program.ways * 3 // 4 + 1
 
     @property
     def room(self) -> int:
         """How many entries may be added before `grow` is due."""
-        return 0 if self._old else max(0, self._half - self.entries) if self._sizes else 2**62
+        return 0 if self._old else max(0, self._full - self.entries) if self._sizes else 2**40
 
     def grow(self) -> None:
         """One short step of moving into a larger table. There is no room until the last one."""

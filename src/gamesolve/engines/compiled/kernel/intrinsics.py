@@ -77,12 +77,33 @@ def fence(b: Builder, ordering: Value) -> Value:
     return _NOTHING
 
 
+def _half_at(b: Builder, address: Value, index: Value) -> str:
+    return b.op(f"getelementptr i32, ptr {b.pointer(word_of(b, address))}, i64 {word_of(b, index)}")
+
+
+def _half_of(b: Builder, word: Value) -> str:
+    return b.op(f"trunc i64 {word_of(b, word)} to i32")
+
+
 @_intrinsic
-def exchange_if(b: Builder, address: Value, expected: Value, word: Value) -> Value:
+def load_half(b: Builder, address: Value, index: Value) -> Value:
+    """Like `load_shared`, for a row of signed 32-bit numbers."""
+    half = b.op(f"load atomic i32, ptr {_half_at(b, address, index)} monotonic, align 4")
+    return number(b.op(f"sext i32 {half} to i64"))
+
+
+@_intrinsic
+def store_half(b: Builder, address: Value, index: Value, word: Value) -> Value:
+    b.do(f"store atomic i32 {_half_of(b, word)}, ptr {_half_at(b, address, index)} monotonic, align 4")
+    return _NOTHING
+
+
+@_intrinsic
+def exchange_half(b: Builder, address: Value, expected: Value, word: Value) -> Value:
     """Store `word` if the address holds `expected`, in one step, and say whether it did."""
-    pointer, old, new = b.pointer(word_of(b, address)), word_of(b, expected), word_of(b, word)
-    pair = b.op(f"cmpxchg ptr {pointer}, i64 {old}, i64 {new} acquire monotonic, align 8")
-    return from_flag(b, b.op(f"extractvalue {{i64, i1}} {pair}, 1"))
+    pointer, old, new = b.pointer(word_of(b, address)), _half_of(b, expected), _half_of(b, word)
+    pair = b.op(f"cmpxchg ptr {pointer}, i32 {old}, i32 {new} acquire monotonic, align 4")
+    return from_flag(b, b.op(f"extractvalue {{i32, i1}} {pair}, 1"))
 
 
 @_intrinsic

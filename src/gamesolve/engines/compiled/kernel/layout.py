@@ -19,7 +19,7 @@ The stack holds a frame for each position on the path, followed by a node for ea
     EFFORT_BUDGET,  # Nodes and moves together, which follow time more closely than nodes do.
     NODES,  # These three count the last call only.
     HITS,
-    ADDED,
+    ADDED,  # New entries that took some work, which are what a larger table is for.
     CLOCK,  # All the nodes that this thread has expanded.
     AT_FRAME,  # Where the search stands.
     AT_NODE,

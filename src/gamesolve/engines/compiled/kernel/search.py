@@ -41,6 +41,7 @@ from gamesolve.engines.compiled.kernel.table import (
 
 _UNSETTLED = -OPEN - 1
 _TAKEN, _PUT_OFF = -OPEN - 1, -OPEN  # Ranks below any priority.
+_SOME_WORK = 3  # Work is the bit length of a count of nodes.
 _WINDOW = 64  # After the first move, the next is chosen among this many, so that wide nodes stay linear.
 
 
@@ -80,9 +81,9 @@ def run(plan: Plan, control: int) -> int:
 def _search(plan: Plan, control: int, table: Table) -> int:
     frame, node, depth = load(control, at.AT_FRAME), load(control, at.AT_NODE), load(control, at.DEPTH)
     shared = load(control, at.TEAM)
-    is_fresh = False  # Whether the node's entry was read just now.
+    is_first = False  # A frame's first child is looked up with its siblings.
     while True:
-        result = _UNSETTLED if is_fresh else _settle_by_table(plan, control, node, table)
+        result = _UNSETTLED if is_first else _settle_by_table(plan, control, node, table)
         if result == _UNSETTLED:
             store(control, at.AT_FRAME, frame)
             store(control, at.AT_NODE, node)
@@ -100,11 +101,14 @@ def _search(plan: Plan, control: int, table: Table) -> int:
                     team.unmark(shared, frame)
                     node, frame, depth = load(frame, at.OWNER), load(frame, at.PARENT), depth - 1
                 if levels:
-                    is_fresh = False
+                    is_first = False
                     continue
             frame = _expand(plan, control, frame, node, depth, table)
             if not frame:
                 return at.STACK_FULL
+            if shared and load(control, at.CLOCK) - load(load(frame, at.PARENT), at.STARTED) > team.WORTH_SHARING:
+                team.mark(shared, frame)
+            _consult(plan, control, frame, table)
             depth += 1
 
         # Hand results up until some frame has another child to try.
@@ -119,7 +123,7 @@ def _search(plan: Plan, control: int, table: Table) -> int:
             owner, result = load(frame, at.OWNER), load(frame, at.BEST)
             succeeds = result >= load(owner, at.THRESHOLD)
             if not succeeds:
-                is_fresh = not load(frame, at.TRIED)
+                is_first = not load(frame, at.TRIED)
                 node = _next_child(frame, shared)
                 if node:
                     break
@@ -133,7 +137,7 @@ def _search(plan: Plan, control: int, table: Table) -> int:
             work = (load(control, at.CLOCK) - load(frame, at.STARTED)).bit_length()
             bucket = bucket_of(table, load(owner, at.HASH), plan.wide)
             added = save(bucket, owner + _key_offset(), lower, upper, work, plan.wide, shared != 0)
-            _count(control, at.ADDED, added)
+            _count(control, at.ADDED, added and work >= _SOME_WORK)
             team.unmark(shared, frame)
             node, frame, depth = owner, load(frame, at.PARENT), depth - 1
 
@@ -187,17 +191,24 @@ def _expand(plan: Plan, control: int, parent: int, node: int, depth: int, table:
             store(end, at.RANK, load(control, slot))
         end += _node_bytes()
 
-    child = first
+    store(frame, at.FIRST, first)
+    store(frame, at.END, end)
+    store(frame, at.BEST, best)
+    return frame
+
+
+def _consult(plan: Plan, control: int, frame: int, table: Table) -> None:
+    """Look up a new frame's children, whose entries have been on their way since each was made."""
+    best, threshold = load(frame, at.BEST), load(load(frame, at.OWNER), at.THRESHOLD)
+    child, end = load(frame, at.FIRST), load(frame, at.END)
     while child < end and best < threshold:
         bound = _settle_by_table(plan, control, child, table)
         if bound != _UNSETTLED:
             best = max(best, _worth_of(plan, child, bound))
             store(child, at.RANK, _TAKEN)
+            store(frame, at.TRIED, 1)
         child += _node_bytes()
-    store(frame, at.FIRST, first)
-    store(frame, at.END, end)
     store(frame, at.BEST, best)
-    return frame
 
 
 def _settle_by_bounds(plan: Plan, node: int, state: Any, threshold: int) -> int:

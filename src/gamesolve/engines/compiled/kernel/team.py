@@ -10,18 +10,25 @@ from gamesolve.engines.compiled.kernel.intrinsics import load, load_shared, stor
 from gamesolve.engines.compiled.kernel.table import Table, bucket_of, look_up
 
 POLL_MASK = 127
+WORTH_SHARING = 8
 _LEVELS = 64  # How far up its path a thread looks.
 
 
 def _mark_of(node: int) -> tuple[int, int]:
     """The place of a node's mark in the team's row, and the mark."""
-    mark = load(node, at.HASH) + load(node, at.THRESHOLD)
-    return at.MARKS + (mark + (mark >> 32) & at.MARK_WORDS - 1), mark
+    word = load(node, at.HASH) + load(node, at.THRESHOLD)
+    return at.MARKS + (word + (word >> 32) & at.MARK_WORDS - 1), word
 
 
 def is_marked(team: int, node: int) -> bool:
-    place, mark = _mark_of(node)
-    return bool(load_shared(team, place) == mark)
+    place, word = _mark_of(node)
+    return bool(load_shared(team, place) == word)
+
+
+def mark(team: int, frame: int) -> None:
+    store(frame, at.MARKED, 1)
+    place, word = _mark_of(load(frame, at.OWNER))
+    store_shared(team, place, word)
 
 
 def unmark(team: int, frame: int) -> None:
@@ -37,9 +44,7 @@ def poll(team: int, frame: int, key_offset: int, table: Table, wide: bool) -> in
             break
         node = load(frame, at.OWNER)
         if not load(frame, at.MARKED):
-            store(frame, at.MARKED, 1)
-            place, mark = _mark_of(node)
-            store_shared(team, place, mark)
+            mark(team, frame)
         lower, upper = look_up(bucket_of(table, load(node, at.HASH), wide), node + key_offset, wide)
         if not lower < load(node, at.THRESHOLD) <= upper:
             levels = level
