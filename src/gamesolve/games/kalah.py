@@ -114,11 +114,21 @@ class Kalah(Game[Position, int]):
         return -seeds, seeds
 
     def priority(self, state: Position, move: int) -> int:
-        """Extra turns, nearest the store first; then captures; then keeping seeds on the mover's side."""
-        _, theirs, banked, ends_in_store = self._sow(state, move)
+        """Extra turns, nearest the store first; then bank seeds, give few away, and threaten a capture."""
+        mine, theirs, banked, ends_in_store = self._sow(state, move)
         if ends_in_store:
-            return 1_000_000 + move
-        return 64 * banked - 32 * (self._total(theirs) - self._total(state._theirs)) + move
+            return 200 + 64 * move
+        given = self._total(theirs) - self._total(state._theirs)
+        return 80 * banked + (96 - 40 * given if given else 0) + 9 * move + 16 * self._threat(mine, theirs)
+
+    def _threat(self, mine: int, theirs: int) -> int:
+        """The most seeds that a short move from `mine` would capture."""
+        most = 0
+        for pit in range(1, self.pits):
+            last = min(pit + self._seeds_in(mine, pit), self.pits + 1)
+            is_capture = (pit < last) & (last <= self.pits) & (self._seeds_in(mine, last) == 0)
+            most = max(most, is_capture * self._seeds_in(theirs, max(1, self.pits + 1 - last)))
+        return most
 
     # Conveniences
 

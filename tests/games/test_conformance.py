@@ -1,0 +1,72 @@
+"""What every bundled game must pass."""
+
+import pickle
+import pkgutil
+
+import pytest
+
+import gamesolve.games
+from gamesolve import Solver
+from gamesolve.games.candy import Boxes, Candy
+from gamesolve.games.connect_four import ConnectFour
+from gamesolve.games.domineering import Domineering
+from gamesolve.games.dots_and_boxes import DotsAndBoxes
+from gamesolve.games.heaps import Heaps, Nim, Octal
+from gamesolve.games.hearts import Hearts, deal
+from gamesolve.games.kalah import Kalah
+from gamesolve.games.mnk import MNK
+from gamesolve.games.mu_torere import MuTorere
+from gamesolve.testing import check_game
+
+BOARDS = [
+    ConnectFour(),
+    ConnectFour(4, 3),
+    MNK(),
+    MNK(4, 5, 4),
+    Kalah(),
+    Kalah(3, 2, empty_capture=True),
+    DotsAndBoxes(2, 2),
+    DotsAndBoxes(2, 4),
+    Domineering(4, 4),
+    Domineering(7, 9),
+    MuTorere(),
+]
+FULL_DEAL = deal("9D QS 8C QH 7S 6H AD 6C KC 7D 4D AH 2H", "8D KH TC JH 7C 5H TH 8S 3D 5D JD JC KD")
+GAMES = [
+    *((game, game.start()) for game in BOARDS),
+    (Hearts(), deal("2H 9H KS 4S 3D", "5H QH 7S 8D 2C")),
+    (Hearts(), FULL_DEAL),
+    (Candy(), Boxes(7, 8, 17)),
+    (Nim(), Heaps(3, 4, 5)),
+    (Octal("0.77"), Heaps(5, 7)),
+]
+
+
+@pytest.mark.parametrize(("game", "state"), GAMES, ids=[repr(game) for game, _ in GAMES])
+def test_it_conforms(game, state):
+    check_game(game, state)
+    assert pickle.loads(pickle.dumps((game, state))) == (game, state)
+    assert type(vars(type(game))["version"]) is int
+    assert game.show(state) != repr(state)
+
+
+def test_no_game_is_left_out():
+    modules = {module.name for module in pkgutil.iter_modules(gamesolve.games.__path__) if module.name[0] != "_"}
+    assert {type(game).__module__.split(".")[2] for game, _ in GAMES} == modules
+
+
+@pytest.mark.parametrize(
+    ("game", "state", "in_python", "compiled"),
+    [
+        (Hearts(), FULL_DEAL, 0, 0),
+        (ConnectFour(4, 5), ConnectFour(4, 5).start(), 0, 0),
+        (Kalah(4, 3), Kalah(4, 3).start(), 0, 0),
+        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 0, 0),
+        (Domineering(6, 6), Domineering(6, 6).start(), 0, 0),
+    ],
+    ids=["hearts", "connect four", "kalah", "dots and boxes", "domineering"],
+)
+def test_pinned_node_counts(game, state, in_python, compiled):
+    """These are no results: they show that a refactoring changed nothing. Tuning updates them."""
+    counts = [Solver(game, engine=engine).solve(state).stats.nodes for engine in ("python", "compiled")]
+    assert counts == [in_python, compiled]
