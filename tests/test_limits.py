@@ -106,7 +106,9 @@ except LimitError:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize(("engine", "memory_mb", "nodes"), [("python", 8, 450_000), ("compiled", 32, 12_000_000)])
+@pytest.mark.parametrize(
+    ("engine", "memory_mb", "nodes"), [("python", 8, 450_000), ("compiled", 32, 12_000_000)]
+)
 def test_memory_mb_holds_on_a_search_ten_times_its_size(engine, memory_mb, nodes):
     command = [sys.executable, "-c", MEMORY_SCRIPT, engine, str(memory_mb), str(nodes)]
     used = float(subprocess.check_output(command, cwd=Path(__file__).parent))

@@ -61,7 +61,9 @@ def definers(game):
 )
 def test_changed_rules_drop_inherited_hints(game, engine):
     assert definers(game).get("bounds") != "Subtraction"
-    assert [solve(game, n, engine=engine).value for n in range(13)] == [reference_value(game, n) for n in range(13)]
+    assert [solve(game, n, engine=engine).value for n in range(13)] == [
+        reference_value(game, n) for n in range(13)
+    ]
 
 
 def test_a_dropped_hint_falls_back_to_one_that_still_holds():
@@ -94,7 +96,9 @@ def test_filling_in_an_abstract_method_drops_nothing():
 
 
 def test_a_subclass_keeps_a_hint_by_stating_it_again():
-    assert definers(subclass(Subtraction, largest=lambda self: 3, bounds=Subtraction.bounds)) == {"bounds": "Variant"}
+    assert definers(subclass(Subtraction, largest=lambda self: 3, bounds=Subtraction.bounds)) == {
+        "bounds": "Variant"
+    }
 
 
 def test_a_method_replaced_on_the_instance_drops_hints():

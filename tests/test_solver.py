@@ -47,7 +47,8 @@ def promised_move(game, state, value, values):
 
 
 @pytest.mark.parametrize(
-    ("seed", "scale", "hinted"), [(0, 1, False), (1, 1, True), (2, 10**15, False), (3, 10**6, True), (4, 0, True)]
+    ("seed", "scale", "hinted"),
+    [(0, 1, False), (1, 1, True), (2, 10**15, False), (3, 10**6, True), (4, 0, True)],
 )
 def test_random_graphs_agree_with_minimax(engine, cache, seed, scale, hinted):
     game = random_graph(seed, scale=scale, hinted=hinted)
@@ -174,7 +175,8 @@ def test_a_solution_is_frozen_and_picklable():
 def test_threads_may_share_a_solver(engine):
     solver, answers = Solver(Take(), engine=engine), {}
     threads = [
-        threading.Thread(target=lambda n=n: answers.update({n: solver.value(n)})) for n in range(20_000, 20_007)
+        threading.Thread(target=lambda n=n: answers.update({n: solver.value(n)}))
+        for n in range(20_000, 20_007)
     ]
     for thread in threads:
         thread.start()

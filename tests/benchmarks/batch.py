@@ -2,33 +2,32 @@
 
 import itertools
 import multiprocessing
-import random
-import resource
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from time import perf_counter
 
+from hearts_speed import random_deals
+from report import peak_bytes, row
+
 from gamesolve import Solver
-from gamesolve.games.hearts import Card, Hearts, deal
+from gamesolve.games.hearts import Hearts
 
 SPAWN = multiprocessing.get_context("spawn")
 
 
-def random_deals(cards_each, seed=0):
-    rng, deck = random.Random(seed), list(Card)
-    while True:
-        cards = rng.sample(deck, 2 * cards_each)
-        yield deal(cards[:cards_each], cards[cards_each:])
+def two_workers(options):
+    """The batch is as many deals as one worker solves in the time. Starting the pool counts."""
+    seconds = 8 if options.quick else 60
+    work = f"`solve_many`, a batch of {seconds} s on the Python engine, two workers against one"
+    row(work, _speedup(seconds), "times as fast", at_least=1.7)
 
 
-def two_worker_speedup(quick: bool) -> float:
-    """One worker's time over two workers', starting the pool included.
-
-    The batch is as many deals of Hearts as one worker solves in a minute, or in 8 s if `quick`.
-    The engine is Python's, so that no compilation is timed.
-    """
-    return _speedup(8 if quick else 60)
+def flat_memory(options):
+    """A fresh parent plus one of its two workers, whose tables are held to 1 MB."""
+    for count in (10_000,) if options.quick else (10_000, 100_000):
+        size = int(subprocess.check_output([sys.executable, __file__, str(count)]))
+        row(f"`solve_many`, {count:,} deals: peak memory of the parent and a worker", size / 2**20, "MB")
 
 
 def _speedup(seconds):
@@ -49,30 +48,13 @@ def _speedup(seconds):
     return alone / together
 
 
-def peak_memory_mb(count: int) -> float:
-    """The peak resident memory of a fresh parent plus that of one of its two workers.
-
-    Each worker's table is held to 1 MB, so that any growth is the batch's own.
-    """
-    return float(
-        subprocess.run([sys.executable, __file__, str(count)], check=True, stdout=subprocess.PIPE).stdout
-    )
-
-
 def _measure_memory(count):
     solver = Solver(Hearts(), engine="python", memory_mb=1)
     with ProcessPoolExecutor(2, SPAWN) as pool:
         solved = sum(1 for _ in solver.solve_many(itertools.islice(random_deals(3), count), executor=pool))
         assert solved == count
-        worker = pool.submit(_own_peak_mb).result()
-    return _own_peak_mb() + worker
-
-
-def _own_peak_mb():
-    if sys.platform == "linux":  # There, ru_maxrss starts at the peak of the process that started this one.
-        with open("/proc/self/status") as status:
-            return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        worker = pool.submit(peak_bytes).result()
+    return peak_bytes() + worker
 
 
 if __name__ == "__main__":

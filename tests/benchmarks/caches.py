@@ -1,4 +1,4 @@
-"""What a `SqliteCache` costs a search on the Python engine. The target is at most 3 times a dict."""
+"""What a `SqliteCache` costs a search on the Python engine."""
 
 import contextlib
 import gc
@@ -6,6 +6,8 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+
+from report import row
 
 from gamesolve import LastMoveWins, solve
 from gamesolve.caches import SqliteCache
@@ -44,15 +46,12 @@ def ratio(game, state) -> float:
     return statistics.median(ratios)
 
 
-def sqlite_ratio() -> dict[str, float]:
-    """For each workload, the CPU time of a solve through a new file over that through a new dict."""
+def sqlite(options):
     hands = "9D QS 8C QH 7S 6H AD 6C KC 7D 4D AH 2H", "8D KH TC JH 7C 5H TH 8S 3D 5D JD JC KD"
-    return {
-        "Take-away from 50,000": ratio(TakeAway(), 50_000),
-        "Hearts, 13 cards each": ratio(Hearts(), deal(*hands)),
-    }
-
-
-if __name__ == "__main__":
-    for name, times in sqlite_ratio().items():
-        print(f"{name}: {times:.2f} times a dict")
+    for work, game, state in (
+        ("take-away from 50,000", TakeAway(), 50_000),
+        ("a hard deal", Hearts(), deal(*hands)),
+    ):
+        row(
+            f"A new `SqliteCache` against a dict, {work}", ratio(game, state), "times the CPU time", at_most=3
+        )

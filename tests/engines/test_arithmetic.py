@@ -115,11 +115,17 @@ def expression(rng, depth):
     """Some source text, and a function that gives its exact value or `FAULT`."""
     if depth == 0:
         constant = rng.choice(EDGES)
-        return rng.choice([("x", lambda x, y: x), ("y", lambda x, y: y)] * 2 + [(f"({constant} + 0 * x)", lambda x, y: constant)])
+        return rng.choice(
+            [("x", lambda x, y: x), ("y", lambda x, y: y)] * 2
+            + [(f"({constant} + 0 * x)", lambda x, y: constant)]
+        )
     (left, first), (right, second) = expression(rng, depth - 1), expression(rng, rng.randrange(depth))
     if rng.random() < 0.2:
         form = rng.choice(list(UNARY))
-        return f"({form.format(left)})", lambda x, y: FAULT if first(x, y) == FAULT else fitting(UNARY[form](first(x, y)))
+        return (
+            f"({form.format(left)})",
+            lambda x, y: FAULT if first(x, y) == FAULT else fitting(UNARY[form](first(x, y))),
+        )
     symbol = rng.choice(list(OPERATORS))
     return f"({left} {symbol} {right})", lambda x, y: exact(symbol, first(x, y), second(x, y))
 

@@ -42,7 +42,11 @@ class Racing(LastMoveWins):
 
     def play(self, state, move):
         return attrs.evolve(
-            state, distance=state.distance - move, player=Player(1 - state.player), tired=not state.tired, last=move
+            state,
+            distance=state.distance - move,
+            player=Player(1 - state.player),
+            tired=not state.tired,
+            last=move,
         )
 
 
@@ -91,7 +95,7 @@ class Overshoot(LastMoveWins):
     ("game", "states"),
     [
         (Racing(), [Race(n) for n in range(12)]),
-        (Nim(), [(1, 2, 3), (3, 4, 5), (0, 0, 0), (2, 2), (1, 300)]),
+        (Nim(), [(1, 2, 3), (3, 4, 5), (0, 0, 0), (2, 2), (1, 300), (1, 0, 2) * 3, (1,) * 10]),
         (Wythoff(), [Queen(3, 5), Queen(9, 7), Queen(0, 0), Queen(60, 37)]),
         (Overshoot(), [Floor(n) for n in range(15)]),
     ],
@@ -125,7 +129,8 @@ def test_overflow_in_mid_search():
 
 
 @pytest.mark.parametrize(
-    ("state", "words"), [(2**70, "64 bits"), ("ab", "holds a str"), (frozenset(), "frozenset"), (1.5, "float")]
+    ("state", "words"),
+    [(2**70, "64 bits"), ("ab", "holds a str"), (frozenset(), "frozenset"), (1.5, "float")],
 )
 def test_states_that_do_not_compile(state, words):
     with pytest.raises(CompileError, match=words):
@@ -146,7 +151,7 @@ def test_a_state_that_changes_length():
 
 @pytest.mark.parametrize("memory_mb", [0.0001, 0.004])
 def test_threads_on_a_tiny_table_never_believe_a_torn_entry(memory_mb):
-    """Every entry is overwritten all the time, and a key of two words with another's bounds changes the value."""
+    """Every entry is overwritten all the time, and a key with another's bounds changes the value."""
     game, states = Scatter(3), [(17, seed) for seed in range(6)]
     expected = [solve(game, state, engine="compiled") for state in states]
     solver = Solver(game, engine="compiled", threads=4, memory_mb=memory_mb)
@@ -174,7 +179,10 @@ def test_auto_starts_no_compilation_without_room(monkeypatch):
     solver = Solver(Scatter(6), time_limit=0.3)
     with pytest.raises(LimitError):
         solver.solve((60, 1))
-    assert (solver.stats.engine, solver.stats.engine_note) == ("python", "time_limit leaves no room to compile")
+    assert (solver.stats.engine, solver.stats.engine_note) == (
+        "python",
+        "time_limit leaves no room to compile",
+    )
 
 
 def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
@@ -239,7 +247,7 @@ def test_without_numba(tmp_path):
         print("numba" in sys.modules or "numpy" in sys.modules)
         sys.modules["numba"] = None
         gamesolve.engines.choice.PATIENCE_SECONDS = 0
-        state = deal("AH JH 7S", "3H TD 5H")
+        state = deal("AH 2H 7S", "3H TD 8S")
         stats = gamesolve.solve(Hearts(), state).stats
         print(stats.engine, "gamesolve[fast]" in stats.engine_note)
         try:

@@ -178,7 +178,9 @@ def ranges(x, y):
 
 @compiles
 def conditions(x, y):
-    return digest([x and y, x or y, not x, 0 < x <= y, (x > 1) is True, x if y else -x, x in (1, 2), y not in {0, 3}])
+    return digest(
+        [x and y, x or y, not x, 0 < x <= y, (x > 1) is True, x if y else -x, x in (1, 2), y not in {0, 3}]
+    )
 
 
 @compiles
@@ -275,7 +277,20 @@ def unpacking(x, y):
     a, (b, c) = x, divmod(x, y)
     first, *middle, last = range(x)
     a, b = b, a
-    return digest([a, b, c, first, last, *middle, spread(*(x, y, 3)), spread(x, last=y)])
+    return digest(
+        [
+            a,
+            b,
+            c,
+            first,
+            last,
+            *middle,
+            spread(*(x, y, 3)),
+            spread(y, *divmod(x, 2), 1),
+            *(x, *range(y)),
+            spread(x, last=y),
+        ]
+    )
 
 
 @compiles
@@ -311,7 +326,7 @@ def closures(x, y):
 
     total = 0
     for i in range(3):
-        total += sum(scaled(i + j) for j in range(i))  # noqa: B023
+        total += sum(scaled(i + j) for j in range(i))
     return total + cached(x) + cached(x, by=y)
 
 

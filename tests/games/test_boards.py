@@ -5,8 +5,8 @@ import random
 import pytest
 
 from gamesolve import InputError, Solver, solve, tabulate
-from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.domineering import Domineering
+from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.kalah import Kalah
 from gamesolve.games.mnk import MNK
 from gamesolve.testing import count_states
@@ -74,7 +74,10 @@ def test_kalah_sows_as_a_hand_does(game):
                 ring[pits], ring[place], ring[~place] = ring[pits] + 1 + ring[~place], 0, 0
             assert (game.reward(state, move), game.plays_again(state, move)) == (ring[pits], place == pits)
             mine, theirs = ring[:pits], ring[pits + 1 :]
-            state, ring = game.play(state, move), [*mine, 0, *theirs] if place == pits else [*theirs, 0, *mine]
+            state, ring = (
+                game.play(state, move),
+                [*mine, 0, *theirs] if place == pits else [*theirs, 0, *mine],
+            )
         assert not list(game.moves(state))
         assert game.final_score(state) == sum(ring[:pits]) - sum(ring[pits + 1 :])
 

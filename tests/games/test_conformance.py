@@ -51,18 +51,20 @@ def test_it_conforms(game, state):
 
 
 def test_no_game_is_left_out():
-    modules = {module.name for module in pkgutil.iter_modules(gamesolve.games.__path__) if module.name[0] != "_"}
+    modules = {
+        module.name for module in pkgutil.iter_modules(gamesolve.games.__path__) if module.name[0] != "_"
+    }
     assert {type(game).__module__.split(".")[2] for game, _ in GAMES} == modules
 
 
 @pytest.mark.parametrize(
     ("game", "state", "in_python", "compiled"),
     [
-        (Hearts(), FULL_DEAL, 0, 0),
-        (ConnectFour(4, 5), ConnectFour(4, 5).start(), 0, 0),
-        (Kalah(4, 3), Kalah(4, 3).start(), 0, 0),
-        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 0, 0),
-        (Domineering(6, 6), Domineering(6, 6).start(), 0, 0),
+        (Hearts(), FULL_DEAL, 15_309, 11_131),
+        (ConnectFour(4, 5), ConnectFour(4, 5).start(), 3_870, 2_721),
+        (Kalah(4, 3), Kalah(4, 3).start(), 10_597, 10_282),
+        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 15_167, 13_612),
+        (Domineering(6, 6), Domineering(6, 6).start(), 9_258, 9_210),
     ],
     ids=["hearts", "connect four", "kalah", "dots and boxes", "domineering"],
 )

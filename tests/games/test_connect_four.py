@@ -16,7 +16,18 @@ class Plain(ConnectFour):
 
 @pytest.mark.parametrize(
     ("width", "height", "value"),
-    [(4, 4, 0), (5, 4, 0), (6, 4, -1), (7, 4, 0), (4, 5, 0), (5, 5, 0), (6, 5, 0), (4, 6, 0), (5, 6, 0), (6, 6, -1)],
+    [
+        (4, 4, 0),
+        (5, 4, 0),
+        (6, 4, -1),
+        (7, 4, 0),
+        (4, 5, 0),
+        (5, 5, 0),
+        (6, 5, 0),
+        (4, 6, 0),
+        (5, 6, 0),
+        (6, 6, -1),
+    ],
 )
 def test_outcomes_by_john_tromp(width, height, value):
     game = ConnectFour(width, height)
@@ -43,7 +54,11 @@ def late_positions(game, rng, empty_cells):
         state = game.start()
         for _ in range(game.width * game.height - empty_cells):
             children = [game.play(state, move) for move in game.moves(state)]
-            quiet = [c for c in children if game.moves(c) and all(game.moves(game.play(c, m)) for m in game.moves(c))]
+            quiet = [
+                c
+                for c in children
+                if game.moves(c) and all(game.moves(game.play(c, m)) for m in game.moves(c))
+            ]
             if not quiet:
                 break
             state = rng.choice(quiet)

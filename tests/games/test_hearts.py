@@ -39,7 +39,11 @@ def test_verdicts(alice, bob, expected):
 
 def test_a_verdict_counts_the_hearts_taken_and_the_one_on_the_table():
     state = Hearts().replay(deal("2H 3S", "4H 2S", leader=Player.BOB), [Card.parse("4H")])
-    assert (state.turn, state.led, state.hand(Player.BOB)) == (Player.ALICE, Card.parse("4H"), (Card.parse("2S"),))
+    assert (state.turn, state.led, state.hand(Player.BOB)) == (
+        Player.ALICE,
+        Card.parse("4H"),
+        (Card.parse("2S"),),
+    )
     result = verdict(state, taken=(2, 0))
     assert (result.alice_hearts, result.bob_hearts, result.alice_wins) == (2, 2, True)
 
@@ -68,7 +72,10 @@ def test_the_rules_follow_the_rule_book():
             card = rng.choice(legal)
             takes = card.suit is led.suit and card.rank > led.rank
             hearts = [led.suit, card.suit].count(Suit.HEARTS)
-            assert (game.reward(state, card), game.plays_again(state, card)) == (-hearts if takes else hearts, takes)
+            assert (game.reward(state, card), game.plays_again(state, card)) == (
+                -hearts if takes else hearts,
+                takes,
+            )
             hands[leader].remove(led)
             hands[follower].remove(card)
             state, leader = game.play(state, card), follower if takes else leader

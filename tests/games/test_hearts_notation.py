@@ -64,7 +64,6 @@ def test_bob_can_lead():
         {Card.parse("AH"), "TH", "7S"},
         CLEAN.hand(Player.ALICE),
     ],
-    ids=ascii,
 )
 def test_spellings_of_one_hand(hand):
     assert deal(hand, BOB) == CLEAN

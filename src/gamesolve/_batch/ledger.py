@@ -10,7 +10,7 @@ from typing import Any
 from gamesolve._results import Solution, Stats
 from gamesolve._rules import Bounds, require_hashable
 from gamesolve.caches import Cache, SqliteCache
-from gamesolve.engines.book import _settle, record
+from gamesolve.engines.book import record, settle
 from gamesolve.game import Game
 from gamesolve.solver import Solver
 
@@ -78,9 +78,7 @@ class Ledger(Solver[Any, Any]):
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
         cache, started = self._cache, perf_counter()
         if isinstance(cache, SqliteCache):
-            with cache._lock:
-                if cache._store._waiting:
-                    cache._store._write()
+            cache._flush()
         self._saving_seconds += perf_counter() - started
 
     def save_if_affordable(self) -> None:
@@ -89,9 +87,9 @@ class Ledger(Solver[Any, Any]):
             self.save()
 
     def _test(self, state: Any, threshold: int) -> int:
-        bound = _settle(self._entry(state), threshold)
+        bound = settle(self._entry(state), threshold)
         if bound is None and not self._has_sum_rule:  # An engine stores nothing that the hint settles.
-            bound = _settle(self._rules.bounds_of(state), threshold)
+            bound = settle(self._rules.bounds_of(state), threshold)
         if bound is None:
             raise _NotProvenError
         return bound

@@ -21,7 +21,7 @@ from gamesolve.engines.meter import Meter
 from gamesolve.errors import InputError, RulesError
 from gamesolve.game import ImpartialGame, Move, State
 
-__all__ = ["NimValues", "grundy"]
+__all__ = ["grundy"]
 
 _MEMORY_BYTES = 2**31
 

@@ -97,6 +97,11 @@ class SqliteCache:
     def __reduce__(self) -> NoReturn:
         raise CacheError(f"{self!r} cannot be copied or pickled; open the same path in each process")
 
+    def _flush(self) -> None:
+        """Write the batch now."""
+        with self._lock:
+            self._store.flush()
+
     def _refuse_closed(self) -> NoReturn:
         raise CacheError(f"{self!r} is closed")
 

@@ -80,6 +80,10 @@ class Store:
         finally:
             self._file.close()
 
+    def flush(self) -> None:
+        if self._waiting:
+            self._write()
+
     def _write(self) -> None:
         self._mark(self._waiting)
         try:

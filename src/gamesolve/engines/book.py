@@ -42,12 +42,12 @@ class Book:
         return self._test(state, threshold, expand=True)
 
     def _test(self, state: Any, threshold: int, *, expand: bool) -> int:
-        bound = _settle(self._rules.bounds_of(state), threshold)
+        bound = settle(self._rules.bounds_of(state), threshold)
         if bound is not None:
             return bound
         key = self._rules.key_of(state)
         require_hashable(key, "the key")
-        bound = _settle(self._cache.get(key) or (None, None), threshold)
+        bound = settle(self._cache.get(key) or (None, None), threshold)
         if bound is not None:
             self._meter.cache_hits += 1
             return bound
@@ -68,7 +68,7 @@ class Book:
         return max(bounds) if bounds else self._rules.score_of(state)
 
 
-def _settle(bounds: Bounds, threshold: int) -> int | None:
+def settle(bounds: Bounds, threshold: int) -> int | None:
     lower, upper = bounds
     if lower is not None and lower >= threshold:
         return lower

@@ -1,6 +1,9 @@
 """Chooses the engine for each query, and changes it in mid-query under `engine="auto"`."""
 
+import math
 from collections import OrderedDict
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -25,7 +28,8 @@ EngineName = Literal["auto", "python", "compiled"]
 
 PATIENCE_SECONDS = 2.0
 """The search that a game may cost in Python before `auto` compiles it."""
-_COMPILE_SECONDS = 8.0  # The room that a time limit must leave for compiling, on a slow machine too.
+_NO_ROOM = "time_limit leaves no room to compile"
+_COMPILE_SECONDS = 6.0  # The room that a time limit must leave for compiling, on a slow machine too.
 _GAMES_REMEMBERED = 256
 
 
@@ -35,6 +39,7 @@ class _History:
 
     python_seconds: float = 0.0
     programs: list[Any] = attrs.Factory(list)
+    refusal: str | None = None
 
 
 _histories: OrderedDict[object, _History] = OrderedDict()
@@ -49,7 +54,17 @@ def _history_of(rules: Rules, state_type: type) -> _History:
 
 
 class _HandOverError(Exception):
-    """Unwinds the Python search once the compiled engine is ready."""
+    """Unwinds the Python search when it has cost enough to be worth compiling."""
+
+
+def _hand_over() -> None:
+    raise _HandOverError
+
+
+def _if_room(meter: Meter) -> AbstractContextManager[None]:
+    if meter.seconds_left < _COMPILE_SECONDS:
+        raise CompileError(_NO_ROOM)
+    return nullcontext()
 
 
 class EngineChoice:
@@ -76,7 +91,7 @@ class EngineChoice:
         self._memory: Memory[Bounds] = Memory(memory_bytes)
         self._state_type: type | None = None
         self._compiled: CompiledEngine | None = None
-        self._failure: str | None = None
+        self._fault: str | None = None
         self.share: Cache | None = None
         """This game's part of the user's cache."""
         self.name: Literal["python", "compiled"] = "python"
@@ -84,7 +99,7 @@ class EngineChoice:
 
     def begin(self, state: Any) -> None:
         """Choose the engine for a query about `state`."""
-        self._root = state
+        self._root, self._may_move_over = state, False
         self.bind(type(state))
         if self._wanted == "python":
             self._use_python('engine="python" was asked for')
@@ -92,11 +107,15 @@ class EngineChoice:
             self._use_compiled('engine="compiled" was asked for')
         elif self._rules.parts is not None:
             self._use_python("sums of parts are solved in Python")
-        elif self._failure is not None:
-            self._use_python(self._failure)
-        elif not (self._history.programs and self._try_compiled(compile_anew=False)):
-            self._use_python(f"the game has cost under {PATIENCE_SECONDS:g} s of search")
-            self._meter.set_alarm(PATIENCE_SECONDS - self._history.python_seconds, self._hand_over)
+        elif self._fault is not None:
+            self._use_python(self._fault)
+        elif any(program.words_of(state) is not None for program in self._history.programs):
+            self._use_compiled("the game was already compiled")
+        else:
+            self._use_python(
+                self._history.refusal or f"the game has cost under {PATIENCE_SECONDS:g} s of search"
+            )
+            self._may_move_over = True
 
     def bind(self, state_type: type) -> None:
         """Name the rules, which include the methods of the state's class."""
@@ -108,41 +127,44 @@ class EngineChoice:
             self._state_type, self._compiled = state_type, None
 
     def test(self, state: Any, threshold: int) -> int:
-        while True:
-            started = perf_counter()
-            in_python = self.name == "python"
-            try:
-                return self._engine.test(state, threshold)
-            except _HandOverError:
-                pass
-            except CompileError as error:
-                if in_python:
-                    raise
-                if self._wanted == "compiled":
-                    assert self._compiled is not None
-                    self._compiled.raise_rules_error()
-                    raise
-                self._failure = str(error)
-                self._use_python(self._failure)
-            finally:
-                if in_python and self._wanted == "auto":
-                    self._history.python_seconds += perf_counter() - started
-
-    def _hand_over(self) -> None:
-        if self._meter.seconds_left < _COMPILE_SECONDS:
-            self.note = "time_limit leaves no room to compile"
-        elif self._try_compiled(compile_anew=True):
-            raise _HandOverError
-
-    def _try_compiled(self, *, compile_anew: bool) -> bool:
-        note = "the game was already compiled"
-        if compile_anew:
-            note = f"the game had cost {PATIENCE_SECONDS:g} s of search"
+        if self.name == "compiled":
+            return self._test_compiled(state, threshold)
+        started = perf_counter()
         try:
-            return self._use_compiled(note, compile_anew=compile_anew)
+            if self._may_move_over:
+                self._meter.set_alarm(PATIENCE_SECONDS - self._history.python_seconds, _hand_over)
+            return self._engine.test(state, threshold)
+        except _HandOverError:
+            pass
+        finally:
+            self._meter.set_alarm(math.inf, None)
+            if self._may_move_over:
+                self._history.python_seconds += perf_counter() - started
+        self._move_over()
+        return self.test(state, threshold)
+
+    def _test_compiled(self, state: Any, threshold: int) -> int:
+        assert self._compiled is not None
+        try:
+            return self._engine.test(state, threshold)
+        except CompileError as error:
+            fault = error
+        if self._wanted == "compiled":
+            self._compiled.raise_rules_error()
+            raise fault
+        self._fault = str(fault)
+        self._use_python(self._fault)
+        return self.test(state, threshold)
+
+    def _move_over(self) -> None:
+        """Compile in mid-query. If that fails, Python goes on from what its cache holds."""
+        # Each attempt is paid for by its own share of search, so that trying again never dominates.
+        self._history.python_seconds, self._may_move_over = 0.0, False
+        try:
+            self._use_compiled(f"the game had cost {PATIENCE_SECONDS:g} s of search")
         except CompileError as error:
             self.note = str(error)
-            return False
+            self._history.refusal = None if self.note == _NO_ROOM else self.note
 
     def _use_python(self, note: str) -> None:
         self._compiled = None  # One engine at a time has the solver's memory.
@@ -150,21 +172,18 @@ class EngineChoice:
         self._engine: Engine = PythonEngine(self._python_rules, cache, self._meter)
         self.name, self.note = "python", note
 
-    def _use_compiled(self, note: str, *, compile_anew: bool = True) -> bool:
-        compiled = self._compiled
+    def _use_compiled(self, note: str) -> None:
+        compiled, meter = self._compiled, self._meter
         if compiled is None:
-            with self._meter.compiling():
+            compiling = meter.off_the_clock if self._wanted == "compiled" else partial(_if_room, meter)
+            with nullcontext() if self._history.programs else compiling():
                 cls = engine_class()
             compiled = cls(
-                self._rules, self._history.programs, self._meter, self._memory_bytes, self._threads
+                self._rules, self._history.programs, meter, compiling, self._memory_bytes, self._threads
             )
-        if not compiled.prepare(self._root, compile_anew=compile_anew):
-            return False
-        if self._compiled is None:
-            self._compiled = compiled
-            self._memory.clear()
-        self._engine = self._compiled
+        compiled.prepare(self._root)
+        self._memory.clear()
+        self._engine = self._compiled = compiled
         if self.share is not None:
-            self._engine = Book(self._rules, self.share, self._meter, self._compiled)
+            self._engine = Book(self._rules, self.share, meter, compiled)
         self.name, self.note = "compiled", note
-        return True

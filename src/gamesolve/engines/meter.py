@@ -44,8 +44,8 @@ class Meter:
         return self._deadline - perf_counter()
 
     @contextlib.contextmanager
-    def compiling(self) -> Iterator[None]:
-        """Time spent compiling does not count against the time limit."""
+    def off_the_clock(self) -> Iterator[None]:
+        """This time does not count against the time limit."""
         started = perf_counter()
         yield
         self._deadline += perf_counter() - started

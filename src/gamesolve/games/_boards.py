@@ -13,7 +13,7 @@ Symmetry = tuple[tuple[int, ...], ...]
 """For each byte of a bitmask, the image of each value that the byte can have."""
 
 
-def side(_: object, field: Any, value: object) -> None:
+def side(_: object, field: Any, value: Any) -> None:
     """An attrs validator for a board's dimension."""
     if type(value) is not int or not 1 <= value <= _MAX_SIDE:
         raise InputError(f"{field.name} is {value!r}; expected an integer from 1 to {_MAX_SIDE}")

@@ -70,7 +70,8 @@ class ConnectFour(Game[Position, int]):
     # Rules
 
     def moves(self, state: Position) -> list[int]:
-        return [] if self._has_four(state._theirs) else list(self._columns_of(self._playable(state)))
+        playable = 0 if self._has_four(state._theirs) else self._playable(state)
+        return [column for column, cells in enumerate(self._columns) if playable & cells]
 
     def play(self, state: Position, move: int) -> Position:
         return Position(state._theirs, state._mine | self._playable(state) & self._columns[move], state._size)
@@ -80,12 +81,18 @@ class ConnectFour(Game[Position, int]):
 
     # Hints
 
-    def key(self, state: Position) -> tuple[int, int]:
+    def key(self, state: Position) -> int | tuple[int, int]:
         """Mirror images are one game, and a stone that can be in no four matters only as an obstacle."""
-        mine, theirs, empty = state._mine & self._board, state._theirs & self._board, self._empty(state)
-        first = mine & self._in_fours(mine | empty) | (mine | theirs) + self._bottom
-        second = theirs & self._in_fours(theirs | empty)
-        return min((first, second), (self._mirror(first), self._mirror(second)))
+        board = self._board
+        mine, theirs = state._mine & board, state._theirs & board
+        # A bit above each column's stones gives its height.
+        first = mine & self._in_fours(board ^ theirs) | (mine | theirs) + self._bottom
+        second = theirs & self._in_fours(board ^ mine)
+        mirrored = self._mirror(first)
+        if mirrored <= first:
+            first, second = min((first, second), (mirrored, self._mirror(second)))
+        bits = self.width * (self.height + 1)
+        return first << bits | second if 2 * bits < 64 else (first, second)
 
     def bounds(self, state: Position) -> tuple[int, int]:
         """What the next two plies settle, and otherwise the soonest wins that remain."""
@@ -102,7 +109,10 @@ class ConnectFour(Game[Position, int]):
     def candidates(self, state: Position) -> Iterator[int]:
         """Win at once if possible, and otherwise do not let the opponent."""
         wins = self._threats(state._mine) & self._playable(state)
-        return self._columns_of(0 if self._has_four(state._theirs) else wins or self._safe_cells(state))
+        cells = 0 if self._has_four(state._theirs) else wins or self._safe_cells(state)
+        while cells:
+            yield self._column_of(cells)
+            cells &= cells - 1
 
     def priority(self, state: Position, move: int) -> int:
         """Make threats, best where they cannot be blocked on top of this stone, and keep to the centre."""
@@ -199,19 +209,16 @@ class ConnectFour(Game[Position, int]):
         """The column of the first of these cells."""
         return ((cells & -cells).bit_length() + self.height) // (self.height + 1)
 
-    def _columns_of(self, cells: int) -> Iterator[int]:
-        while cells:
-            yield self._column_of(cells)
-            cells &= cells - 1
-
     def _above(self, cells: int) -> int:
         """Every cell that is above one of these."""
         return ~((cells | self._bottom << self.height) - self._bottom ^ cells) & self._board
 
     def _mirror(self, cells: int) -> int:
         mirrored, lane = 0, self.height + 1
-        for column in range(self.width):
-            mirrored |= (cells >> column * lane & (1 << lane) - 1) << (self.width - 1 - column) * lane
+        column = (1 << lane) - 1
+        for _ in range(self.width):
+            mirrored = mirrored << lane | cells & column
+            cells >>= lane
         return mirrored
 
     def _fours(self, cells: int, step: int) -> int:
@@ -229,9 +236,10 @@ class ConnectFour(Game[Position, int]):
         """Those of the cells that lie in a line of four of them."""
         found = 0
         for step in self._steps:
-            starts = self._fours(cells, step)
-            starts |= starts << step
-            found |= starts | starts << 2 * step
+            pairs = cells & cells >> step
+            if starts := pairs & pairs >> 2 * step:
+                starts |= starts << step
+                found |= starts | starts << 2 * step
         return found
 
     def _threats(self, stones: int) -> int:

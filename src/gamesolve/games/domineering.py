@@ -59,7 +59,7 @@ class Domineering(LastMoveWins[Position, tuple[int, int]]):
     # Hints
 
     def key(self, state: Position) -> int:
-        """Cells that no domino can cover do not matter, and flipping the board keeps each player's direction."""
+        """Cells that no domino can cover do not matter, and flips keep each player's direction."""
         usable = self._reach(state._empty, _VERTICAL) | self._reach(state._empty, _HORIZONTAL)
         least = _boards.least_image(self._symmetries, usable)
         return ~least if state._turn else least

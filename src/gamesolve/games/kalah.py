@@ -136,7 +136,7 @@ class Kalah(Game[Position, int]):
         _boards.require_position(self, state, Position, _boards.size_tag(self.pits, self.seeds))
 
     def show(self, state: Position) -> str:
-        """The first player's pits are below, from left to right, and the second's above, from right to left."""
+        """The first player's pits are below, from the left, and the second's above, from the right."""
         first, second = (state._theirs, state._mine) if state._turn else (state._mine, state._theirs)
         pits = range(1, self.pits + 1)
         rows = [

@@ -2,6 +2,8 @@
 
 import ctypes
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import Any
 
@@ -17,15 +19,26 @@ from gamesolve.engines.meter import Meter
 from gamesolve.errors import CompileError
 
 _SLICE_SECONDS = 0.02
-_FIRST_EFFORT = 20_000
-_NODES_PER_ENTRY, _FEWEST_NODES = 3, 1000  # For ending a slice at about the time when the table is full.
+_CAUTIOUS_EFFORT = 500  # For the first slice of all, when nothing is known of how slow the rules are.
+_SOLO_EFFORT = 20_000  # The most that a search is given before other threads join it.
 
 
 class CompiledEngine:
     def __init__(
-        self, rules: Rules, programs: list[Program], meter: Meter, memory_bytes: float, threads: int
+        self,
+        rules: Rules,
+        programs: list[Program],
+        meter: Meter,
+        compiling: Callable[[], AbstractContextManager[None]],
+        memory_bytes: float,
+        threads: int,
     ) -> None:
-        """`programs` are those compiled for these rules in this process. The engine adds what it compiles."""
+        """`programs` are those compiled for these rules in this process, and the engine adds to them.
+
+        Each compilation runs inside `compiling()`, which may refuse it.
+        """
+        self._compiling = compiling
+        self._effort = _CAUTIOUS_EFFORT
         self._rules = rules
         self._programs = programs
         self._meter = meter
@@ -36,20 +49,17 @@ class CompiledEngine:
         self._program: Program | None = None
         self._suspect: list[Any] = []
 
-    def prepare(self, state: Any, *, compile_anew: bool = True, wide: bool = False) -> bool:
-        """Get ready for states laid out like this one, unless that takes a compilation that is not wanted."""
+    def prepare(self, state: Any, *, wide: bool = False) -> None:
+        """Get ready for states laid out like this one."""
         for program in (self._program, *self._programs):
             if program is not None and program.wide >= wide and program.words_of(state) is not None:
                 break
         else:
-            if not compile_anew:
-                return False
-            with self._meter.compiling():
+            with self._compiling():
                 program = Program(self._rules, state, wide=wide)
             self._programs.append(program)
         if program is not self._program:
             self._program, self._table = program, TableMemory(program, self._memory_bytes)
-        return True
 
     def test(self, state: Any, threshold: int) -> int:
         self._suspect.clear()
@@ -93,18 +103,19 @@ class CompiledEngine:
         meter, table = self._meter, self._table
         workers = self._workers[:1]
         workers[0].start(words, threshold)
-        effort = _FIRST_EFFORT
+        effort = min(self._effort, _SOLO_EFFORT)
         while True:
             while not (room := table.room):
                 table.grow()
                 meter.check_time()
-            budget = min(_NODES_PER_ENTRY * room + _FEWEST_NODES, meter.max_nodes - meter.nodes)
+            budget = min(OPEN, meter.max_nodes - meter.nodes)
             team = workers if budget >= len(workers) else workers[:1]
             for worker in team:
                 control = worker.control
                 control[at.TABLE], control[at.BUCKETS] = table.block.address, table.buckets
                 control[at.TEAM] = self._team.address if self._team and len(workers) > 1 else 0
                 control[at.NODE_BUDGET], control[at.EFFORT_BUDGET] = int(budget) // len(team), effort
+                control[at.ENTRY_BUDGET] = -(-room // len(team))
                 control[at.NODES] = control[at.HITS] = control[at.ADDED] = 0
             started = perf_counter()
             statuses = [program.code.call(team[0].address)] if len(team) == 1 else _together(program, team)
@@ -121,7 +132,9 @@ class CompiledEngine:
                 return outcome
             seconds = perf_counter() - started
             spent = effort - max(0, team[0].control[at.EFFORT_BUDGET])
-            effort = 1 + int(min(4 * effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
+            effort = self._effort = 1 + int(
+                min(4 * effort, max(spent, 1) * _SLICE_SECONDS / max(seconds, 1e-6))
+            )
             meter.check()
             if len(workers) < self._threads:  # A search that outlasts one slice is worth more threads.
                 workers = self._gather_team(words, threshold)

@@ -86,7 +86,10 @@ def _playable(state: HeartsState) -> int:
 
 
 def _can_always_duck(follower: int, leader: int) -> bool:
-    """Whether in every suit the follower's nth lowest card is below the leader's, for as long as both have one."""
+    """Whether in every suit the follower's nth lowest card is below the leader's, wherever both have one.
+
+    The follower then answers each lead with the card paired with it, and discards from the top of a suit.
+    """
     while True:
         # Each lane has a stop in bit 13, above all its cards, so subtracting 1 borrows only within the lane.
         followers, leaders = (follower | _STOPS) - _ONES, (leader | _STOPS) - _ONES
@@ -159,7 +162,7 @@ class Hearts(Game[HeartsState, Card]):
         return trick << 56 | (codes >> 32 & _LANE) << 42 | (high & 0x3FFF) << 28 | middle << 14 | low
 
     def bounds(self, state: HeartsState) -> tuple[int, int]:
-        """No more can be won or lost than the hearts that are left. A leader who cannot lose a trick takes them all."""
+        """Only the hearts that are left count, and a leader who cannot lose a trick takes them all."""
         hearts = hearts_left(state)
         if not state._led and _can_always_duck(state._their_order, state._my_order):
             return -hearts, -hearts

@@ -1,5 +1,6 @@
 """What the search needs beyond Python: raw memory, atomics, and states as rows of words."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,10 +11,12 @@ from gamesolve.engines.compiled.translator.objects import Primitive
 from gamesolve.engines.compiled.translator.records import objection
 from gamesolve.engines.compiled.translator.shapes import (
     MAX_WORD,
+    SHORT,
     Choice,
     Known,
     Record,
     Shape,
+    Table,
     UnsupportedError,
     Value,
     as_record,
@@ -171,11 +174,11 @@ def combine(b: Builder, left: Value, opcode: Value, right: Value) -> Value:
 
 @_intrinsic
 def blend(b: Builder, value: Value) -> Value:
-    """A number that depends on all of a value's words."""
+    """A number that depends on all of a value's words, unless they are addresses."""
 
     def one(case: Value) -> Value:
-        total = "0"
-        for word in b.conform(case, loosen(case.shape)):
+        total, shape = "0", loosen(case.shape)
+        for word in b.conform(case, shape) if all(map(is_storable, within(shape))) else ():
             total = b.binary("add", b.binary("mul", total, 61), word)
         return number(total)
 
@@ -196,7 +199,18 @@ def width(b: Builder, name: Value) -> Value:
 
 @_intrinsic
 def read(b: Builder, name: Value, address: Value) -> Value:
-    return b.read(b.pointer(word_of(b, address)), _layout(b, name))
+    return _read(b, word_of(b, address), _layout(b, name))
+
+
+def _read(b: Builder, address: str, shape: Shape) -> Value:
+    """A long tuple, such as a board, stays where it is, since the rules will index it."""
+    if not isinstance(shape, Record):
+        return b.read(b.pointer(address), shape)
+    if shape.cls is tuple and len(shape.items) > SHORT and len(set(shape.items)) == 1:
+        return Value(Table(tuple, shape.items[0], in_pool=False), (address, str(len(shape.items))))
+    offsets = itertools.accumulate((8 * item.width for item in shape.items), initial=0)
+    parts = zip(offsets, shape.items, strict=False)
+    return record(shape.cls, [_read(b, b.binary("add", address, offset), item) for offset, item in parts])
 
 
 @_intrinsic
@@ -204,9 +218,8 @@ def write(b: Builder, name: Value, address: Value, value: Value) -> Value:
     """Store a "state" or a "key", and give it back as it is stored."""
     value = _fixed(b, value, _layout(b, name), _text(name))
     layout = b.widen(_text(name), storable(value.shape, _text(name)))
-    value = Value(layout, b.conform(value, layout))
     b.write(b.pointer(word_of(b, address)), value, layout)
-    return value
+    return _read(b, word_of(b, address), layout)
 
 
 def storable(shape: Shape, what: str) -> Shape:

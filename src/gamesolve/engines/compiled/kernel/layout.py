@@ -17,6 +17,7 @@ The stack holds a frame for each position on the path, followed by a node for ea
     TEAM,  # The row that threads share, or 0 for a thread alone.
     NODE_BUDGET,
     EFFORT_BUDGET,  # Nodes and moves together, which follow time more closely than nodes do.
+    ENTRY_BUDGET,
     NODES,  # These three count the last call only.
     HITS,
     ADDED,  # New entries that took some work, which are what a larger table is for.
@@ -28,7 +29,7 @@ The stack holds a frame for each position on the path, followed by a node for ea
     COPY_FROM,
     COPY_COUNT,
     HISTORY,
-) = range(21)
+) = range(22)
 HISTORY_WORDS = 2048
 CONTROL_WORDS = HISTORY + HISTORY_WORDS
 

@@ -88,12 +88,11 @@ def _search(plan: Plan, control: int, table: Table) -> int:
             store(control, at.AT_FRAME, frame)
             store(control, at.AT_NODE, node)
             store(control, at.DEPTH, depth)
-            nodes = load(control, at.NODES)
-            if nodes >= load(control, at.NODE_BUDGET) or load(control, at.EFFORT_BUDGET) < 0:
+            if _is_spent(control):
                 return at.PAUSED
             if depth > MAX_DEPTH:
                 return at.TOO_DEEP
-            if shared and nodes & team.POLL_MASK == team.POLL_MASK:
+            if shared and load(control, at.NODES) & team.POLL_MASK == team.POLL_MASK:
                 if load_shared(shared, at.FINISHED):
                     return at.PAUSED
                 levels = team.poll(shared, frame, _key_offset(), table, plan.wide)
@@ -106,7 +105,10 @@ def _search(plan: Plan, control: int, table: Table) -> int:
             frame = _expand(plan, control, frame, node, depth, table)
             if not frame:
                 return at.STACK_FULL
-            if shared and load(control, at.CLOCK) - load(load(frame, at.PARENT), at.STARTED) > team.WORTH_SHARING:
+            if (
+                shared
+                and load(control, at.CLOCK) - load(load(frame, at.PARENT), at.STARTED) > team.WORTH_SHARING
+            ):
                 team.mark(shared, frame)
             _consult(plan, control, frame, table)
             depth += 1
@@ -140,6 +142,14 @@ def _search(plan: Plan, control: int, table: Table) -> int:
             _count(control, at.ADDED, added and work >= _SOME_WORK)
             team.unmark(shared, frame)
             node, frame, depth = owner, load(frame, at.PARENT), depth - 1
+
+
+def _is_spent(control: int) -> bool:
+    return bool(
+        load(control, at.NODES) >= load(control, at.NODE_BUDGET)
+        or load(control, at.ADDED) >= load(control, at.ENTRY_BUDGET)
+        or load(control, at.EFFORT_BUDGET) < 0
+    )
 
 
 def _expand(plan: Plan, control: int, parent: int, node: int, depth: int, table: Table) -> int:

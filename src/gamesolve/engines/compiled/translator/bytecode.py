@@ -156,6 +156,14 @@ def _read(code: types.CodeType) -> list[Instruction]:
     starts: dict[int, int] = {}
     keywords: tuple[str, ...] = ()
     line = code.co_firstlineno
+    # CPython builds (a, *b) as a list. Built as a tuple, it keeps a length that is known at compile time.
+    displays = {
+        raw.positions
+        for raw in dis.get_instructions(code)
+        if "LIST_TO_TUPLE" in (raw.opname, raw.argrepr.removeprefix("INTRINSIC_"))
+        and raw.positions is not None
+        and raw.positions.col_offset is not None
+    }
     for raw in dis.get_instructions(code):
         starts[raw.offset] = len(instructions)
         line = (raw.positions and raw.positions.lineno) or line
@@ -168,6 +176,8 @@ def _read(code: types.CodeType) -> list[Instruction]:
                 steps, count = [("load", "__class__"), ("load", code.co_varnames[0])], 2
             steps.append(("call", (count, keywords)))
             keywords = ()
+        elif raw.opname == "BUILD_LIST" and raw.positions in displays:
+            steps = [("build_tuple", raw.argval)]
         elif raw.opname == "CALL_KW":
             steps = [("pop", None), ("call", (raw.argval, instructions[-1].argument))]
         else:

@@ -288,11 +288,20 @@ class Frame:
 
     def _op_append(self, depth: int) -> None:
         item = self._stack.pop()
-        self.b.split(lambda target: sequences.append(self.b, target, item), self._stack[-depth])
+        if self._builds_list(depth):
+            self.b.split(lambda target: sequences.append(self.b, target, item), self._stack[-depth])
+        else:
+            self._stack[-depth] = operators.binary(self.b, "+", self._stack[-depth], record(tuple, [item]))
 
     def _op_extend(self, depth: int) -> None:
         more = self._stack.pop()
-        operators.extend(self.b, self._stack[-depth], more)
+        if self._builds_list(depth):
+            operators.extend(self.b, self._stack[-depth], more)
+        else:
+            self._stack[-depth] = operators.binary(self.b, "+", self._stack[-depth], self.b.run(tuple, more))
+
+    def _builds_list(self, depth: int) -> bool:
+        return class_of(variants_of(self._stack[-depth].shape)[0]) is list
 
     def _op_store_item(self, _: None) -> None:
         value, target, index = self._pop(3)

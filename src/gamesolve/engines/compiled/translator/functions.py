@@ -107,7 +107,9 @@ def _next(b: "Translator", iterator: Value, /, *default: Value) -> Value:
 
 
 def _present(b: "Translator", value: Value) -> Value:
-    return b.split(lambda case: b.fail("a value is missing") if case == known(prelude.NOTHING) else case, value)
+    return b.split(
+        lambda case: b.fail("a value is missing") if case == known(prelude.NOTHING) else case, value
+    )
 
 
 def _operator(symbol: str) -> Primitive:

@@ -75,7 +75,7 @@ def unary(b: "Translator", symbol: str, value: Value) -> Value:
     if symbol == "iter":
         return iteration.start(b, value)
     if symbol == "freeze":
-        return sequences.freeze(value)
+        return sequences.freeze(value) if _is_list(value) else value
     if symbol == "is_sequence":
         if is_sequence(value) or is_number(value) or value == known(None):
             return known(is_sequence(value))

@@ -40,7 +40,7 @@ _OWN_CODE = os.path.dirname(os.path.dirname(functions.stand_in.__code__.co_filen
 _KERNEL = _OWN_CODE + "kernel" + os.sep
 _MAX_PASSES = 40
 _MAX_SIZE = 200_000
-_MAX_NESTING = 4  # How often one function may be inlined inside itself, as sum is in a sum of sums.
+_MAX_NESTING = 4  # How often one function may be inlined inside itself.
 ADVICE = 'See "What compiles" in the manual, or use engine="python"'
 
 
@@ -64,6 +64,8 @@ def translate(function: Callable[..., int], constant: object, shapes: dict[Hasha
                 raise CompileError(f"{b.place}: cannot compile {refusal}. {ADVICE}") from None
         except RecursionError:
             break
+        except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.
+            raise CompileError(f"{b.place}: cannot compile this ({error!r}). {ADVICE}") from error
         if not b.stale:
             return Translation(b.text(ENTRY), list(b.faults))
     raise CompileError(f"{b.place}: cannot compile a value whose form keeps changing or nesting. {ADVICE}")
@@ -175,7 +177,9 @@ class Translator(Builder):
 
     def _run_frame(self, routine: Routine, entries: list[tuple[int, Edge]]) -> Frame:
         site, trusted, place = self.site, self.trusted, self.place
-        if site.count(id(routine.code)) >= _MAX_NESTING:
+        if site.count(id(routine.code)) >= _MAX_NESTING and not routine.code.co_filename.startswith(
+            _OWN_CODE
+        ):
             raise UnsupportedError(f"the recursion in {routine.code.co_name}; use a loop")
         frame = Frame(self, routine)
         frame.run(entries)

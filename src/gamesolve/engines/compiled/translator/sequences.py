@@ -90,7 +90,8 @@ def item_within(b: Builder, sequence: Value, index: str) -> Value:
         offset, element = _table(b, shape.value)
         start = b.at("@pool", offset)
     elif isinstance(shape, Table):
-        start, element = b.at("@pool", sequence.words[0]), shape.item
+        start = b.at("@pool", sequence.words[0]) if shape.in_pool else b.pointer(sequence.words[0])
+        element = shape.item
     elif isinstance(shape, Buffer):
         start, element = b.pointer(b.load(b.pointer(sequence.words[0]), _ITEMS)), b.shape_at(shape.site)
     else:

@@ -62,10 +62,11 @@ class Record:
 
 @attrs.frozen
 class Table:
-    """A constant tuple or list picked at run time: its place in the constant pool, and its length."""
+    """A sequence read where it lies: its place in the constant pool or its address, and its length."""
 
     cls: type
     item: "Shape"
+    in_pool: bool = True
     width = 2
 
 

@@ -1,0 +1,124 @@
+"""The board games: against BitBully and OpenSpiel, and published results too slow for a test."""
+
+import random
+import statistics
+from pathlib import Path
+
+from report import median_seconds, row, timed
+
+from gamesolve import Solver
+from gamesolve.games.connect_four import ConnectFour
+from gamesolve.games.domineering import Domineering
+from gamesolve.games.dots_and_boxes import DotsAndBoxes
+from gamesolve.games.kalah import Kalah
+from gamesolve.games.mnk import MNK
+
+GAME = ConnectFour()
+
+
+def random_games(count, plies):
+    """Lists of columns that lead to unfinished positions, `plies(rng)` long."""
+    rng, games = random.Random(0), []
+    while len(games) < count:
+        state, moves, length = GAME.start(), [], plies(rng)
+        while len(moves) < length and GAME.moves(state):
+            moves.append(rng.choice(GAME.moves(state)))
+            state = GAME.play(state, moves[-1])
+        if GAME.moves(state):
+            games.append(moves)
+    return games
+
+
+def compiled_solver(**options):
+    solver = Solver(GAME, engine="compiled", **options)
+    solver.value(GAME.parse("4455"))
+    return solver
+
+
+def against_bitbully(options):
+    import bitbully
+
+    peer, seconds = bitbully.BitBully(opening_book=None), {"peer": 0, 1: 0, 2: 0}
+    games = random_games(10 if options.quick else 30, lambda rng: 9)
+    compiled_solver()
+    for moves in games:
+        board, state = bitbully.Board([column - 1 for column in moves]), GAME.replay(GAME.start(), moves)
+        peer.reset_transposition_table()
+        expected, taken = timed(lambda: peer.mtdf(board))  # noqa: B023
+        seconds["peer"] += taken
+        for threads in (1, 2):
+            value, taken = timed(lambda: Solver(GAME, engine="compiled", threads=threads).value(state))  # noqa: B023
+            assert value == expected
+            seconds[threads] += taken
+    work = f"Connect Four, {len(games)} positions 9 plies in, one thread, against BitBully"
+    for name, threads, target in (work, 1, 1.0), ("The same, two threads", 2, 0.65):
+        note = f"{seconds[threads]:.2g} s and {seconds['peer']:.2g} s"
+        row(name, seconds[threads] / seconds["peer"], "times its time", at_most=target, note=note)
+
+
+def late_positions(options):
+    sets = {
+        "random play": [GAME.replay(GAME.start(), m) for m in random_games(500, lambda r: r.randint(25, 36))]
+    }
+    if options.pons is not None:
+        lines = [line.split()[0] for path in Path(options.pons).glob("Test_L[23]_*") for line in path.open()]
+        sets["Pons' sets"] = [GAME.parse(moves) for moves in lines if len(moves) >= 25]
+    for source, states in sets.items():
+        for query in ("value", "solve"):
+            ask = getattr(compiled_solver(), query)
+            mean = statistics.mean(timed(lambda: ask(state))[1] for state in states)  # noqa: B023
+            row(
+                f"Connect Four, 25 or more plies in ({source}), mean `{query}`", 1e6 * mean, "µs", at_most=200
+            )
+
+
+def empty_board(options):
+    if not options.quick:
+        solver = compiled_solver(threads=2, memory_mb=2048)
+        value, seconds = timed(lambda: solver.value(GAME.start()))
+        assert value == 1
+        note = f"{solver.stats.nodes:,} nodes"
+        row(
+            "Connect Four, the empty board, two threads, `memory_mb=2048`",
+            seconds,
+            "s",
+            at_most=60,
+            note=note,
+        )
+
+
+def against_openspiel(options):
+    import pyspiel
+    from open_spiel.python.algorithms.minimax import alpha_beta_search
+
+    for work, game, name, value in (
+        ("Dots and Boxes 2x2", DotsAndBoxes(2, 2), "dots_and_boxes(num_rows=2,num_cols=2)", 2),
+        ("Connect Four 4x5", ConnectFour(4, 5), "connect_four(rows=5,columns=4)", 0),
+    )[: 1 if options.quick else 2]:
+        (outcome, _), peer = timed(lambda: alpha_beta_search(pyspiel.load_game(name)))  # noqa: B023
+        assert outcome == min(value, 1)
+        ours = median_seconds(lambda: Solver(game, engine="compiled").value(game.start()), value)  # noqa: B023
+        note = f"{1000 * ours:.2g} ms and {peer:.2g} s"
+        row(f"{work}, against OpenSpiel's alpha-beta", peer / ours, "times as fast", at_least=100, note=note)
+
+
+def published_results(options):
+    for game, expected in (
+        (DotsAndBoxes(3, 3), -3),
+        (Domineering(7, 7), 1),
+        (MNK(5, 5, 4), 0),
+        (Kalah(6, 4, empty_capture=True), 10),
+    )[: 3 if options.quick else 4]:
+        value, seconds = timed(lambda: Solver(game, engine="compiled").value(game.start()))  # noqa: B023
+        assert value == expected
+        row(f"`{game!r}` is {value}, compiling included", seconds, "s", at_most=120)
+
+
+def pons_test_sets(options):
+    if options.pons is not None and not options.quick:
+        solver = compiled_solver(threads=2, memory_mb=2048)
+        for path in sorted(Path(options.pons).glob("Test_L*"), reverse=True):
+            lines = [line.split() for line in path.open()]
+            values, seconds = timed(lambda: [solver.value(GAME.parse(moves)) for moves, _ in lines])  # noqa: B023
+            assert values == [int(score) for _, score in lines]
+            row(f"Pons' {path.name}, {len(lines)} positions, all right, two threads", seconds, "s")

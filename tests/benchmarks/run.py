@@ -1,0 +1,52 @@
+"""Runs the benchmarks and prints a Markdown table. It needs Linux and the extra `bench`."""
+
+import argparse
+import os
+import platform
+
+import batch
+import boards
+import caches
+import hearts_speed
+import newcomer
+import whole_games
+
+BENCHMARKS = [
+    newcomer.compile_times,
+    newcomer.domineering,
+    hearts_speed.as_a_process,
+    hearts_speed.against_plain_c,
+    hearts_speed.as_hands_grow,
+    boards.against_bitbully,
+    boards.late_positions,
+    boards.empty_board,
+    boards.against_openspiel,
+    boards.published_results,
+    boards.pons_test_sets,
+    caches.sqlite,
+    whole_games.tablebases,
+    whole_games.heap_games,
+    batch.two_workers,
+    batch.flat_memory,
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [benchmark.__name__ for benchmark in BENCHMARKS]
+    parser.add_argument("--quick", action="store_true", help="smaller work, in under two minutes")
+    parser.add_argument(
+        "--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names)
+    )
+    parser.add_argument("--plain-hearts", metavar="FILE", help="the source of a plain Hearts solver in C")
+    parser.add_argument("--pons", metavar="DIRECTORY", help="Pascal Pons' Connect Four test sets")
+    options = parser.parse_args()
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
+    print("| Work | Measured | Target |\n|---|---|---|")
+    for benchmark in BENCHMARKS:
+        if benchmark.__name__ in options.only:
+            benchmark(options)
+
+
+if __name__ == "__main__":
+    main()
