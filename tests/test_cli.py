@@ -244,3 +244,11 @@ def test_a_command_imports_only_what_it_needs():
     answer, *modules = result.stdout.split()
     unwanted = {"numba", "numpy", "sqlite3", "multiprocessing", "gamesolve._batch", "gamesolve.games.candy"}
     assert answer == "No" and not unwanted & set(modules)
+
+
+def test_the_engine_can_be_chosen(run):
+    assert run("hearts", "--engine", "compiled", file="AH JH 7S\n3H TD 5H\n") == (0, "No\n", "")
+    status, _, error = run(
+        "connect-four", "--engine", "compiled", "--width", "9", "--height", "7", file="7788\n"
+    )
+    assert (status, "64 bits" in error) == (1, True)

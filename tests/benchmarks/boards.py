@@ -1,12 +1,13 @@
 """The board games: against BitBully and OpenSpiel, and published results too slow for a test."""
 
+import contextlib
 import random
 import statistics
 from pathlib import Path
 
 from report import median_seconds, row, timed
 
-from gamesolve import Solver
+from gamesolve import LimitError, Solver
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
 from gamesolve.games.dots_and_boxes import DotsAndBoxes
@@ -112,6 +113,24 @@ def published_results(options):
         value, seconds = timed(lambda: Solver(game, engine="compiled").value(game.start()))  # noqa: B023
         assert value == expected
         row(f"`{game!r}` is {value}, compiling included", seconds, "s", at_most=120)
+
+
+def stopping(options):
+    game = Kalah(6, 6)
+    Solver(game, engine="compiled").outcome(game.start(), lead=100)
+    for engine, threads in ("python", 1), ("compiled", 1), ("compiled", 2):
+        lateness = []
+        for limit in (0.1, 0.5, 1) if options.quick else (0.1, 0.5, 1, 2, 4, 8):
+            solver = Solver(game, engine=engine, threads=threads, time_limit=limit, memory_mb=2048)
+            with contextlib.suppress(LimitError):
+                solver.value(game.start())
+            lateness.append(solver.stats.seconds - limit)
+        row(
+            f"Stopping after `time_limit`, {engine} engine, `threads={threads}`, worst",
+            max(lateness),
+            "s",
+            at_most=0.1,
+        )
 
 
 def pons_test_sets(options):

@@ -24,6 +24,7 @@ BENCHMARKS = [
     boards.published_results,
     boards.pons_test_sets,
     caches.sqlite,
+    boards.stopping,
     whole_games.tablebases,
     whole_games.heap_games,
     batch.two_workers,

@@ -2,11 +2,17 @@
 
 import pickle
 import pkgutil
+import shutil
+from pathlib import Path
 
 import pytest
 
 import gamesolve.games
 from gamesolve import Solver
+from gamesolve._identity import rules_id
+from gamesolve._rules import rules_of
+from gamesolve.caches import SqliteCache
+from gamesolve.caches._protocol import Share
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
@@ -72,3 +78,23 @@ def test_pinned_node_counts(game, state, in_python, compiled):
     """These are no results: they show that a refactoring changed nothing. Tuning updates them."""
     counts = [Solver(game, engine=engine).solve(state).stats.nodes for engine in ("python", "compiled")]
     assert counts == [in_python, compiled]
+
+
+STORED = [
+    (Hearts(), deal("2H 9H KS 4S 3D", "5H QH 7S 8D 2C")),
+    (ConnectFour(), ConnectFour().parse("121234345656212143436565")),
+    *((game, game.start()) for game in (ConnectFour(4, 3), MNK(), Kalah(3, 2), DotsAndBoxes(1, 2))),
+    (Domineering(4, 4), Domineering(4, 4).start()),
+    (Candy(), Boxes(7, 8, 17)),
+    (Nim(), Heaps(3, 4, 5)),
+    (Octal("0.77"), Heaps(5, 7)),
+]
+
+
+@pytest.mark.parametrize(("game", "state"), STORED, ids=[repr(game) for game, _ in STORED])
+def test_what_users_have_stored_is_still_found(game, state, tmp_path):
+    """The file was written by `solve_many` in 0.1.0. Never write it again: that is the break it detects."""
+    path = shutil.copy(Path(__file__).parent / "data" / "bundled-games.db", tmp_path)
+    with SqliteCache(path) as cache:
+        stored = Share(cache, rules_id(rules_of(game), type(state))).get(game.key(state))
+    assert stored == (Solver(game).value(state),) * 2

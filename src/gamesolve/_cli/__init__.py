@@ -67,6 +67,10 @@ def _parser() -> argparse.ArgumentParser:
             "file", nargs="?", default="-", metavar="FILE", help=f"{contents} (default: standard input)"
         )
         command.add_argument("--jobs", type=_count, default=1, metavar="N", help="solve in N processes")
+        engines = "auto", "python", "compiled"
+        command.add_argument(
+            "--engine", choices=engines, default="auto", help="what searches (default: auto)"
+        )
 
     hearts = command("hearts", "say Yes or No: does Alice, who leads, win this deal of Hearts")
     reads_file(hearts, "for each deal, Alice's hand and Bob's, a line each, such as AH JH 7S")

@@ -21,7 +21,13 @@ def run(options: argparse.Namespace) -> None:
     game = ConnectFour(options.width, options.height)
     positions = _read_positions(game, read_lines(options.file))
     with Output(options.file) as output:
-        solver = Solver(game, threads=options.threads, memory_mb=options.memory_mb, progress=output.progress)
+        solver = Solver(
+            game,
+            engine=options.engine,
+            threads=options.threads,
+            memory_mb=options.memory_mb,
+            progress=output.progress,
+        )
         if options.jobs == 1:
             for moves, state in positions:
                 output.answer(f"{moves} {solver.value(state)}")

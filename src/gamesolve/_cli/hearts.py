@@ -15,7 +15,7 @@ _GAME = Hearts()
 def run(options: argparse.Namespace) -> None:
     deals = read_deals(read_lines(options.file))
     with Output(options.file) as output:
-        solver = Solver(_GAME, progress=output.progress)
+        solver = Solver(_GAME, engine=options.engine, progress=output.progress)
         if options.jobs > 1:
             _run_on_pool(solver, deals, options, output)
             return
