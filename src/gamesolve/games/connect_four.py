@@ -34,7 +34,7 @@ class Position:
         return (self._mine | self._theirs).bit_count() & 1
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)  # With slots, cached properties make every attribute slower to read.
 class ConnectFour(Game[Position, int]):
     """A move is a column, from 1. A win scores (cells + 1 - plies before the winning move) // 2."""
 
