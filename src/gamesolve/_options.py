@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from gamesolve._results import Progress
 from gamesolve._rules import brief
 from gamesolve.caches import Cache
 from gamesolve.errors import InputError
+
+EngineName = Literal["auto", "python", "compiled"]
 
 _MAX_THREADS = 256
 
@@ -16,7 +18,7 @@ class SolverOptions(TypedDict, total=False):
     """The keyword arguments of `Solver`, for typing `**options` in functions that pass them on."""
 
     cache: Cache | None
-    engine: Literal["auto", "python", "compiled"]
+    engine: EngineName
     memory_mb: float
     threads: int
     time_limit: float | None
@@ -38,7 +40,7 @@ def _is_cache(value: object) -> bool:
 
 _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "cache": (lambda v: v is None or _is_cache(v), "an object with get and __setitem__, such as a dict"),
-    "engine": (lambda v: v in ("auto", "python", "compiled"), '"auto", "python" or "compiled"'),
+    "engine": (lambda v: v in get_args(EngineName), '"auto", "python" or "compiled"'),
     "memory_mb": (lambda v: _is_number(v) and 0 < v < math.inf, "a number of megabytes above 0"),
     "threads": (lambda v: _is_integer(v) and 1 <= v <= _MAX_THREADS, f"an integer from 1 to {_MAX_THREADS}"),
     "time_limit": (lambda v: v is None or (_is_number(v) and v >= 0), "a number of seconds, 0 or more"),

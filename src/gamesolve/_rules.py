@@ -55,6 +55,11 @@ class Rules:
     parts: Callable[[Any], Iterable[Any]] | None = None
     nim_value: Callable[[Any], int | None] | None = None
 
+    @property
+    def has_sum_rule(self) -> bool:
+        """Whether a hint about Sprague-Grundy values is in force. Only the Python engine applies those."""
+        return self.parts is not None or self.nim_value is not None
+
     def accept(self, state: Any) -> None:
         """Check the state that a query starts from."""
         self.game.validate(state)
@@ -63,6 +68,11 @@ class Rules:
     def key_of(self, state: Any) -> Any:
         return state if self.key is None else self.key(state)
 
+    def checked_key(self, state: Any) -> Any:
+        key = self.key_of(state)
+        require_hashable(key, "the state" if self.key is None else "the key")
+        return key
+
     def bounds_of(self, state: Any) -> Bounds:
         return (None, None) if self.bounds is None else as_bounds(self.bounds(state), state)
 
@@ -70,7 +80,7 @@ class Rules:
         return as_score(self.final_score(state), "final_score", state)
 
     def is_over(self, state: Any) -> bool:
-        for _ in _iterable(self.moves(state), "moves", state):
+        for _ in as_iterable(self.moves(state), "moves", state):
             return False
         return True
 
@@ -174,14 +184,29 @@ def _changed(definer: type, actual: dict[str, type], game: Game[Any, Any]) -> bo
     return False
 
 
-def _iterable(moves: Any, method: str, state: Any) -> Iterable[Any]:
-    if not hasattr(moves, "__iter__") and not hasattr(moves, "__getitem__"):
-        raise RulesError(f"{method} gave {brief(moves)} for {brief(state)}; expected an iterable of moves")
-    return moves  # type: ignore[no-any-return]
+def question(reward: int, again: bool, threshold: int) -> int:
+    """The threshold for the next state that tells whether a move is worth `threshold`."""
+    return threshold - reward if again else reward - threshold + 1
+
+
+def worth(reward: int, again: bool, value: int) -> int:
+    """What a move is worth, given the value of the next state. Bounds carry over in the same way."""
+    return reward + value if again else reward - value
+
+
+def is_iterable(value: object) -> bool:
+    return hasattr(value, "__iter__") or hasattr(value, "__getitem__")
+
+
+def as_iterable(items: Any, method: str, state: Any) -> Iterable[Any]:
+    """What `method` gave for `state`, which must be iterable."""
+    if not is_iterable(items):
+        raise RulesError(f"{method} gave {brief(items)} for {brief(state)}; expected an iterable")
+    return items  # type: ignore[no-any-return]
 
 
 def _listed(moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
-    listed = moves if type(moves) is list else list(islice(_iterable(moves, method, state), MAX_MOVES + 1))
+    listed = moves if type(moves) is list else list(islice(as_iterable(moves, method, state), MAX_MOVES + 1))
     if len(listed) > MAX_MOVES:
         raise too_many_moves(state)
     return listed

@@ -2,16 +2,24 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack
 
 import attrs
 
-from gamesolve._options import SolverOptions, check_options
+from gamesolve._options import EngineName, SolverOptions, check_options
 from gamesolve._results import Outcome, Progress, Solution, Stats
-from gamesolve._rules import MAX_DEPTH, contradiction, cycle_error, require_hashable, rules_of, too_deep
+from gamesolve._rules import (
+    MAX_DEPTH,
+    contradiction,
+    cycle_error,
+    question,
+    require_hashable,
+    rules_of,
+    too_deep,
+    worth,
+)
 from gamesolve.analysis.grundy import NimValues
 from gamesolve.caches import Cache
-from gamesolve.engines.book import question, worth
 from gamesolve.engines.choice import EngineChoice
 from gamesolve.engines.meter import Meter
 from gamesolve.errors import InputError, LimitError
@@ -43,7 +51,7 @@ class Solver(Generic[State, Move]):
         game: Game[State, Move],
         *,
         cache: Cache | None = None,
-        engine: Literal["auto", "python", "compiled"] = "auto",
+        engine: EngineName = "auto",
         memory_mb: float = 256,
         threads: int = 1,
         time_limit: float | None = None,
@@ -63,8 +71,7 @@ class Solver(Generic[State, Move]):
         self._rules = plain = rules_of(game)
         self._meter = Meter(time_limit, node_limit, progress)
         memory_bytes = memory_mb * 2**20
-        self._has_sum_rule = plain.parts is not None or plain.nim_value is not None
-        if self._has_sum_rule:
+        if plain.has_sum_rule:
             memory_bytes /= 2
             self._rules = attrs.evolve(plain, bounds=NimValues(plain, self._meter, memory_bytes).bounds)
         self._engine = EngineChoice(
@@ -221,7 +228,7 @@ class Solver(Generic[State, Move]):
             tests += 1
 
     def _test(self, state: State, threshold: int) -> int:
-        if self._has_sum_rule:  # The compiled engine would not apply it.
+        if self._rules.has_sum_rule:  # The compiled engine would not apply it.
             lower, upper = self._rules.bounds_of(state)
             if lower is not None and lower == upper:
                 return lower

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import gamesolve.games
-from gamesolve import Solver
+from gamesolve import InputError, Solver
 from gamesolve._identity import rules_id
 from gamesolve._rules import rules_of
 from gamesolve.caches import SqliteCache
@@ -54,6 +54,12 @@ def test_it_conforms(game, state):
     assert pickle.loads(pickle.dumps((game, state))) == (game, state)
     assert type(vars(type(game))["version"]) is int
     assert game.show(state) != repr(state)
+
+
+@pytest.mark.parametrize("game", {type(game): game for game, _ in GAMES}.values(), ids=repr)
+def test_a_state_too_long_to_print_is_still_bad_input(game):
+    with pytest.raises(InputError, match="expected"):
+        Solver(game).value(10**5000)
 
 
 def test_no_game_is_left_out():

@@ -9,7 +9,7 @@ from gamesolve._batch.dispatch import Dispatcher
 from gamesolve._batch.failures import blamed_on
 from gamesolve._batch.ledger import Ledger, Prover
 from gamesolve._results import Solution
-from gamesolve._rules import brief
+from gamesolve._rules import brief, is_iterable
 from gamesolve.errors import InputError
 from gamesolve.solver import Solver
 
@@ -23,7 +23,7 @@ def solve_many(solver: Solver[Any, Any], states: Iterable[Any], executor: Execut
             f"executor is {brief(executor)}; expected a concurrent.futures.Executor, "
             "such as a ProcessPoolExecutor or Dask's client.get_executor()"
         )
-    if not hasattr(states, "__iter__") and not hasattr(states, "__getitem__"):
+    if not is_iterable(states):
         raise InputError(f"states is {brief(states)}; expected an iterable of states")
     cache = solver._options["cache"]
     ledger = None if cache is None else Ledger(solver._rules.game, cache)
@@ -34,7 +34,7 @@ def solve_many(solver: Solver[Any, Any], states: Iterable[Any], executor: Execut
 
 def _solve_here(solver: Solver[Any, Any], states: Iterator[Any], ledger: Ledger | None) -> _Solutions:
     # An engine writes its own proofs to the cache, but the sum rule answers without one.
-    prover = Prover(solver._rules.game, **solver._options) if ledger and solver._has_sum_rule else None
+    prover = Prover(solver._rules.game, **solver._options) if ledger and solver._rules.has_sum_rule else None
     for index, state in enumerate(states):
         with blamed_on(index, state):
             solution = ledger.recall(state) if ledger else None

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from gamesolve._results import Solution, Stats
-from gamesolve._rules import Bounds, require_hashable
+from gamesolve._rules import Bounds
 from gamesolve.caches import Cache, SqliteCache
 from gamesolve.engines.book import record, settle
 from gamesolve.game import Game
@@ -72,7 +72,7 @@ class Ledger(Solver[Any, Any]):
     def enter(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
         self._engine.bind(type(state))
         for position, lower, upper in (*proof, (state, solution.value, solution.value)):
-            record(self._share, self._key(position), position, lower, upper)
+            record(self._share, self._rules.checked_key(position), position, lower, upper)
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
@@ -88,7 +88,7 @@ class Ledger(Solver[Any, Any]):
 
     def _test(self, state: Any, threshold: int) -> int:
         bound = settle(self._entry(state), threshold)
-        if bound is None and not self._has_sum_rule:  # An engine stores nothing that the hint settles.
+        if bound is None and not self._rules.has_sum_rule:  # An engine stores nothing that the hint settles.
             bound = settle(self._rules.bounds_of(state), threshold)
         if bound is None:
             raise _NotProvenError
@@ -99,10 +99,5 @@ class Ledger(Solver[Any, Any]):
         assert self._engine.share is not None
         return self._engine.share
 
-    def _key(self, state: Any) -> Any:
-        key = self._rules.key_of(state)
-        require_hashable(key, "the key")
-        return key
-
     def _entry(self, state: Any) -> Bounds:
-        return self._share.get(self._key(state)) or (None, None)
+        return self._share.get(self._rules.checked_key(state)) or (None, None)

@@ -2,13 +2,13 @@
 
 import argparse
 import re
-import reprlib
 import unicodedata
 from collections.abc import Iterable, Iterator
 
 from gamesolve import InputError, Solver
 from gamesolve._cli.lines import read_lines
 from gamesolve._cli.output import Output
+from gamesolve.games._digits import in_brief
 from gamesolve.games.connect_four import ConnectFour, Position
 
 _EMPTY_BOARD = "-"
@@ -53,14 +53,10 @@ def _read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[tuple[s
                 )
             state = game.start() if moves == _EMPTY_BOARD else game.parse(moves)
         except InputError as error:
-            raise InputError(f"line {number}: in {_quoted(text)}, {error}") from None
+            raise InputError(f"line {number}: in {in_brief(text)}, {error}") from None
         yield moves, state
 
 
 def _is_score(game: ConnectFour, field: str) -> bool:
     match = _SCORE.fullmatch(field)
     return match is not None and int(match[1]) <= game.width * game.height // 2
-
-
-def _quoted(text: str) -> str:
-    return repr(text) if len(text) <= 120 else reprlib.repr(text)

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from gamesolve._rules import Rules, require_hashable
+from gamesolve._rules import Rules
 from gamesolve.engines.meter import Meter
 from gamesolve.errors import LimitError
 
@@ -40,9 +40,7 @@ class Graph:
 def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
     """Follow `moves` breadth first. A state is let go once its moves are listed; only its key stays."""
     key_of, legal_moves, step = rules.key, rules.legal_moves, rules.step
-    what = "the state" if key_of is None else "the key"
-    require_hashable(rules.key_of(start), what)
-    numbers = {rules.key_of(start): 0}
+    numbers = {rules.checked_key(start): 0}
     move_counts, last_into, earlier, sources = array("I"), array("I", [0]), array("I", [0]), array("I", [0])
     rewards: MutableSequence[int] | None = None
     endings: dict[int, array[int]] = {}
@@ -62,7 +60,7 @@ def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
             try:
                 target = numbers.setdefault(key, fresh)
             except TypeError:
-                require_hashable(key, what)
+                rules.checked_key(child)
                 raise
             if target != fresh:
                 earlier.append(last_into[target])

@@ -8,10 +8,10 @@ from gamesolve._rules import (
     MAX_MOVES,
     Bounds,
     Rules,
+    as_iterable,
     as_score,
     brief,
     cycle_error,
-    require_hashable,
     rules_of,
     too_deep,
     too_many_moves,
@@ -91,17 +91,16 @@ class NimValues:
 
     def _task(self, part: Any, path: dict[Any, Any]) -> _Task:
         """Split a part again, unless that leads back to it, as splitting off an empty part does."""
-        pieces = self._parts(part)
-        if len(pieces) != 1 and not any(self._key(piece) in path for piece in pieces):
+        rules, pieces = self._rules, self._parts(part)
+        if len(pieces) != 1 and not any(rules.checked_key(piece) in path for piece in pieces):
             return self._sum(pieces)
         # Listing refuses a huge part at once. Deeper down, a list for each ply would fill the memory.
-        rules = self._rules
         return self._least_missing(part, rules.legal_moves(part) if len(path) == 1 else rules.moves(part))
 
     def _sum(self, parts: Iterable[Any]) -> _Task:
         total = 0
         for part in parts:
-            key = self._key(part)
+            key = self._rules.checked_key(part)
             value = self._known.get(key)
             total ^= (yield key, part) if value is None else value
         return total
@@ -111,7 +110,7 @@ class NimValues:
         rules, look_up = self._rules, self._known.get
         play, parts, key_of, has_closed_form = rules.play, rules.parts, rules.key, rules.nim_value is not None
         reached = set()
-        for number, move in enumerate(_checked(moves, "moves", state), 1):
+        for number, move in enumerate(as_iterable(moves, "moves", state), 1):
             if not number & 63:
                 self._meter.check_time()
                 if number > MAX_MOVES:
@@ -120,28 +119,20 @@ class NimValues:
             total = self._closed_form(child) if has_closed_form else None
             if total is None:
                 total = 0
-                for part in (child,) if parts is None else _checked(parts(child), "parts", child):
+                for part in (child,) if parts is None else as_iterable(parts(child), "parts", child):
                     key = part if key_of is None else key_of(part)
                     try:
                         value = look_up(key)
                     except TypeError:
-                        self._key(part)
+                        rules.checked_key(part)
                         raise
                     total ^= (yield key, part) if value is None else value
             reached.add(total)
         return next(value for value in range(len(reached) + 1) if value not in reached)
 
-    def _key(self, state: Any) -> Any:
-        key = self._rules.key_of(state)
-        require_hashable(key, "the state" if self._rules.key is None else "the key")
-        return key
-
     def _parts(self, state: Any) -> tuple[Any, ...]:
-        return (
-            (state,)
-            if self._rules.parts is None
-            else tuple(_checked(self._rules.parts(state), "parts", state))
-        )
+        parts = self._rules.parts
+        return (state,) if parts is None else tuple(as_iterable(parts(state), "parts", state))
 
     def _closed_form(self, state: Any) -> int | None:
         value = None if self._rules.nim_value is None else self._rules.nim_value(state)
@@ -151,9 +142,3 @@ class NimValues:
         if value < 0:
             raise RulesError(f"nim_value gave {value} for {brief(state)}; expected 0 or more")
         return value
-
-
-def _checked(items: Any, method: str, state: Any) -> Iterable[Any]:
-    if not hasattr(items, "__iter__") and not hasattr(items, "__getitem__"):
-        raise RulesError(f"{method} gave {brief(items)} for {brief(state)}; expected an iterable")
-    return items  # type: ignore[no-any-return]

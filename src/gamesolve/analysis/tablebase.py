@@ -6,10 +6,9 @@ from typing import Any, Generic
 
 from gamesolve._options import check_options
 from gamesolve._results import Progress
-from gamesolve._rules import Rules, brief, first_repeat, require_hashable, rules_of
+from gamesolve._rules import Rules, brief, first_repeat, require_hashable, rules_of, worth
 from gamesolve.analysis._graph import MOST_STATES, explore
 from gamesolve.analysis._retrograde import add_up_rewards, race_to_endings
-from gamesolve.engines.book import worth
 from gamesolve.engines.meter import Meter
 from gamesolve.errors import InputError, RulesError
 from gamesolve.game import Game, Move, State

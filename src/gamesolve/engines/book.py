@@ -2,20 +2,10 @@
 
 from typing import Any
 
-from gamesolve._rules import Bounds, Rules, contradiction, require_hashable
+from gamesolve._rules import Bounds, Rules, contradiction, question, worth
 from gamesolve.caches import Cache
 from gamesolve.engines import Engine
 from gamesolve.engines.meter import Meter
-
-
-def question(reward: int, again: bool, threshold: int) -> int:
-    """The threshold for the next state that tells whether a move is worth `threshold`."""
-    return threshold - reward if again else reward - threshold + 1
-
-
-def worth(reward: int, again: bool, value: int) -> int:
-    """What a move is worth, given the value of the next state. Bounds carry over in the same way."""
-    return reward + value if again else reward - value
 
 
 def record(cache: Cache, key: Any, state: Any, lower: int | None, upper: int | None) -> None:
@@ -45,8 +35,7 @@ class Book:
         bound = settle(self._rules.bounds_of(state), threshold)
         if bound is not None:
             return bound
-        key = self._rules.key_of(state)
-        require_hashable(key, "the key")
+        key = self._rules.checked_key(state)
         bound = settle(self._cache.get(key) or (None, None), threshold)
         if bound is not None:
             self._meter.cache_hits += 1

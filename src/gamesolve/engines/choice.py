@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import attrs
 
 from gamesolve._identity import code_id, rules_id
+from gamesolve._options import EngineName
 from gamesolve._rules import Bounds, Rules
 from gamesolve.caches import Cache
 from gamesolve.caches._memory import Memory
@@ -23,8 +24,6 @@ from gamesolve.errors import CompileError
 
 if TYPE_CHECKING:
     from gamesolve.engines.compiled.engine import CompiledEngine
-
-EngineName = Literal["auto", "python", "compiled"]
 
 PATIENCE_SECONDS = 2.0
 """The search that a game may cost in Python before `auto` compiles it."""

@@ -10,7 +10,6 @@ from gamesolve._rules import (
     contradiction,
     cycle_error,
     first_repeat,
-    require_hashable,
     too_deep,
 )
 from gamesolve.caches import Cache
@@ -50,7 +49,7 @@ class PythonEngine:
                 try:
                     entry = cache.get(key)
                 except TypeError:
-                    require_hashable(key, "the state" if key_of is None else "the key")
+                    rules.checked_key(state)
                     raise
                 if entry is not None:
                     low, high = entry

@@ -14,4 +14,4 @@ def in_brief(value: object) -> str:
         text = in_full(value)
     except ValueError:  # It holds such an integer.
         return f"a {type(value).__name__}"
-    return text if len(text) <= 100 else f"{text[:60]}...{text[-20:]}"
+    return text if len(text) <= 120 else f"{text[:60]}...{text[-20:]}"

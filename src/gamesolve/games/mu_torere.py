@@ -13,6 +13,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import InputError, LastMoveWins
+from gamesolve.games._digits import in_brief
 
 __all__ = ["MuTorere", "Position"]
 
@@ -62,7 +63,7 @@ class MuTorere(LastMoveWins[Position, int]):
 
     def validate(self, state: Position) -> None:
         if not isinstance(state, Position):
-            raise InputError(f"expected a Mu Torere Position, as start() gives, not {state!r}")
+            raise InputError(f"expected a Mu Torere Position, as start() gives, not {in_brief(state)}")
         mine, theirs = state._mine, state._theirs
         if not (
             all(type(field) is int for field in (mine, theirs, state._turn))
@@ -70,7 +71,9 @@ class MuTorere(LastMoveWins[Position, int]):
             and not (mine & theirs or (mine | theirs) & ~_BOARD)
             and state._turn in (0, 1)
         ):
-            raise InputError(f"{state!r} is not a Mu Torere position, with four pieces a side on nine points")
+            raise InputError(
+                f"{in_brief(state)} is not a Mu Torere position, with four pieces a side on nine points"
+            )
 
     def show(self, state: Position) -> str:
         mover, other = "OX" if state._turn else "XO"

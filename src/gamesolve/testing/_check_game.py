@@ -7,8 +7,7 @@ blamed on another. A message names that method and no other, not even inside a l
 from collections.abc import Callable
 from typing import Any, Literal
 
-from gamesolve._rules import Bounds, Rules, as_bounds, as_score, brief, rules_of
-from gamesolve.engines.book import worth
+from gamesolve._rules import Bounds, Rules, as_bounds, as_score, brief, rules_of, worth
 from gamesolve.errors import CompileError, CycleError, InputError, RulesError
 from gamesolve.game import Game, Move, State
 from gamesolve.solver import Solver

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from gamesolve._identity.anatomy import attributes_of
-from gamesolve._rules import Rules, brief
+from gamesolve._rules import Rules, brief, is_iterable
 from gamesolve.errors import RulesError
 
 MAX_LISTED = 1000
@@ -49,7 +49,7 @@ class Node:
 
     def listed(self, name: str, method: Callable[[Any], Any]) -> list[Any]:
         result = self.call(name, method)
-        if not hasattr(result, "__iter__") and not hasattr(result, "__getitem__"):
+        if not is_iterable(result):
             raise self.fault(name, result, "expected an iterable, such as a list")
         items = list(islice(result, MAX_LISTED + 1))
         self._require_unchanged(name)  # A generator has only now run.

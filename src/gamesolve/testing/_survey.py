@@ -6,8 +6,7 @@ from itertools import count, islice
 from time import process_time
 from typing import Any
 
-from gamesolve._rules import Rules
-from gamesolve.engines.book import worth
+from gamesolve._rules import Rules, worth
 from gamesolve.testing._node import MAX_LISTED, Node
 
 # Work is counted in moves, so that a seed gives the same survey on any machine.

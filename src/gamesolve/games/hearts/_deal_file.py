@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from gamesolve import InputError
+from gamesolve.games._digits import in_brief
 from gamesolve.games.hearts._cards import Card, Player
 from gamesolve.games.hearts._notation import MAX_HAND, deal, read_hand
 from gamesolve.games.hearts._rules import HeartsState
-from gamesolve.games.hearts._spelling import MAX_CHARACTERS, card_names, plain, quoted, words_of
+from gamesolve.games.hearts._spelling import MAX_CHARACTERS, card_names, plain, words_of
 
 _LABEL = re.compile(r"""[\s,;"']*(alice|bob)\b(?:['\u2019]s (?:hand|cards))?["']?\s*[:=]?""", re.IGNORECASE)
 _SIZE = re.compile(r"([0-9]{1,9})(?:\.0+)?")
@@ -33,7 +34,7 @@ class _Line:
             raise self.error(str(error)) from None
 
     def __str__(self) -> str:
-        return quoted(self.text)
+        return in_brief(self.text)
 
 
 @attrs.frozen

@@ -1,10 +1,10 @@
 """The ways in which people spell cards, read as names such as "TH"."""
 
 import re
-import reprlib
 import unicodedata
 
 from gamesolve import InputError
+from gamesolve.games._digits import in_brief
 
 RANK_LETTERS = "23456789TJQKA"
 SUIT_LETTERS = "CDHS"
@@ -36,14 +36,6 @@ _RANK_FIRST = re.compile(f"(?:{_RANK}{_SUIT})+")
 _SUIT_FIRST = re.compile(f"(?:{_SUIT}{_RANK})+")
 _PBN = re.compile(r"\.".join([f"({_RANK}*|-)"] * 4))
 
-_short = reprlib.Repr()
-_short.maxstring = _short.maxother = 120
-
-
-def quoted(value: object) -> str:
-    """`repr`, cut short for an error message."""
-    return "a huge integer" if isinstance(value, int) and value.bit_length() > 999 else _short.repr(value)
-
 
 def words_of(text: str) -> list[str]:
     """What stands between the separators and the quotation marks."""
@@ -62,10 +54,10 @@ def _unescape(escapes: re.Match[str]) -> str:
 def card_names(text: str) -> list[str]:
     """The cards in `text`, in the order written."""
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{quoted(text)} is longer than {MAX_CHARACTERS:,} characters")
+        raise InputError(f"{in_brief(text)} is longer than {MAX_CHARACTERS:,} characters")
     listed = _CARD_REPR.sub(r"\1", text)
     if "".join(_BRACKETS.findall(listed)) not in ("", "[]", "()", "{}"):
-        raise InputError(f"{quoted(text)} is not one list of cards; expected one pair of brackets at most")
+        raise InputError(f"{in_brief(text)} is not one list of cards; expected one pair of brackets at most")
     words = words_of(_BRACKETS.sub(" ", listed))
     if len(words) == 1 and (pbn := _PBN.fullmatch(_letters(words[0]))):
         holdings = zip("SHDC", pbn.groups(), strict=True)
@@ -85,7 +77,7 @@ def _names_in(word: str) -> list[str]:
         elif _SUIT_FIRST.fullmatch(run):
             names += (run[at + 1] + run[at] for at in range(0, len(run), 2))
         else:
-            raise InputError(f"{quoted(word)} is not a card; {_advice(word)}")
+            raise InputError(f"{in_brief(word)} is not a card; {_advice(word)}")
     return names
 
 
