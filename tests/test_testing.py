@@ -230,8 +230,11 @@ def test_a_key_that_leaves_out_who_is_on_turn():
     assert "different games" in fault(variant(Partisan, key=lambda state: state[0])(), (12, 0), "key")
 
 
-def test_a_key_that_makes_the_search_see_a_cycle():
-    assert "later states" in fault(variant(Take, key=lambda state: state % 7)(), 5000, "key")
+@pytest.mark.parametrize("start", [100, 5000])
+def test_a_key_that_makes_the_search_see_a_cycle(start):
+    message = fault(variant(Take, key=lambda state: state % 7)(), start, "key")
+    assert message.startswith("key gave 0 for 7;")
+    assert "later states" in message
 
 
 class Pile:

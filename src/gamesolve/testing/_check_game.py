@@ -5,6 +5,8 @@ blamed on another. A message names that method and no other, not even inside a l
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any, Literal
 
 from gamesolve._rules import Bounds, Rules, as_bounds, as_score, brief, rules_of, worth
@@ -76,8 +78,9 @@ def _check_key(rules: Rules, nodes: list[Node]) -> None:
     if rules.key is None:
         return
     firsts: dict[Any, Node] = {}
+    keys: dict[Node, Any] = {}
     for node in nodes:
-        key = _ask_twice(node, "key", rules.key)
+        keys[node] = key = _ask_twice(node, "key", rules.key)
         node.require_hashable("key", key)
         if node.value is None:
             continue
@@ -91,6 +94,23 @@ def _check_key(rules: Rules, nodes: list[Node]) -> None:
                     f"key gave {brief(key)} for both {brief(first.state)} and {brief(node.state)}, which are "
                     f"different games: their {what} are {brief(one)} and {brief(other)}"
                 )
+    _check_key_never_returns({node: key for node, key in keys.items() if node.height is not None})
+
+
+def _check_key_never_returns(keys: dict[Node, Any]) -> None:
+    """The search would take a key that comes again for a repetition. Each node follows its children."""
+    bits: dict[Any, int] = {}
+    onward: dict[Any, int] = {}  # A bit for the key of each state, and of every state that it leads to.
+    for node, key in keys.items():
+        bit = bits.setdefault(key, 1 << len(bits))
+        later = reduce(or_, (onward[edge.child] for edge in node.edges), 0)
+        if later & bit:
+            problem = (
+                "it gave the same for a state that this one leads to, but a game that ends is never the "
+                "same game as one of its own later states"
+            )
+            raise node.fault("key", key, problem)
+        onward[node.state] = later | bit
 
 
 def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
@@ -190,12 +210,7 @@ def _check_engines(rules: Rules, nodes: list[Node]) -> None:
             except CompileError:
                 return
             except CycleError as error:
-                if engine == "compiled" or rules.key is None:
-                    raise _disagreement(engine, node, "meets a repetition") from error
-                raise RulesError(
-                    f"key gave {brief(error.cycle[0])} the same answer as a state that it leads to; a game "
-                    "that ends is never the same game as one of its own later states"
-                ) from error
+                raise _disagreement(engine, node, "meets a repetition") from error
             except RulesError as error:
                 raise _disagreement(engine, node, "fails") from error
             if solution.value != node.value:
