@@ -160,6 +160,61 @@ def test_a_game_that_never_ends(engine):
         solve(Upward(), 0, engine=engine)
 
 
+def test_a_wide_game_that_never_ends_stops_before_it_fills_the_memory():
+    class Fan(LastMoveWins):
+        MOVES = list(range(1, 1001))  # noqa: RUF012
+
+        def moves(self, state):
+            return self.MOVES
+
+        def play(self, state, move):
+            return state + move
+
+    solver = Solver(Fan(), engine="python")
+    with pytest.raises(LimitError, match="stack outgrew 20,000,000 moves"):
+        solver.solve(0)
+    assert 20_000 < solver.stats.nodes < 25_000
+
+
+class Ranked(LastMoveWins):
+    """One move ends the game. The highest priority goes to those that are 9 modulo 10."""
+
+    def moves(self, state):
+        return range(state)
+
+    def play(self, state, move):
+        return 0
+
+    def priority(self, state, move):
+        return move % 10
+
+
+@pytest.mark.parametrize("method", ["moves", "priority"])
+@pytest.mark.parametrize("query", ["solve", "best_line"])
+def test_time_limit_holds_inside_a_state_with_very_many_moves(method, query, monkeypatch):
+    calls = []
+    monkeypatch.setattr("gamesolve.engines.meter.perf_counter", lambda: len(calls))
+    slow = {
+        "moves": lambda self, state: (calls.append(move) or move for move in range(state)),
+        "priority": lambda self, state, move: calls.append(move) or 0,
+    }
+    solver = Solver(type("Slow", (Ranked,), {method: slow[method]})(), engine="python", time_limit=10_000)
+    with pytest.raises(LimitError, match="time_limit"):
+        getattr(solver, query)(200_000)
+    assert len(calls) < 30_000
+
+
+@pytest.mark.parametrize("count", [10, 4095, 4096, 4097, 10_000])
+def test_very_many_moves_keep_their_order(count):
+    solver = Solver(Ranked(), engine="python")
+    assert solver.solve(count).move == 9
+    assert solver.best_moves(count) == tuple(range(count))
+
+
+def test_limits_too_large_for_a_float(engine):
+    assert solve(Take(), 5, engine=engine, time_limit=10**400, memory_mb=10**400).value == 1
+
+
 def test_too_many_moves_to_list(engine):
     class Wide(LastMoveWins):
         def moves(self, state):

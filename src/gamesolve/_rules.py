@@ -2,7 +2,7 @@
 
 import operator
 import reprlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from types import FunctionType, MemberDescriptorType
 from typing import Any
@@ -16,6 +16,7 @@ Bounds = tuple[int | None, int | None]
 
 MAX_MOVES = 1_000_000
 MAX_DEPTH = 1_000_000
+_MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked between two looks at the clock.
 HINTS = ("key", "bounds", "candidates", "priority", "parts", "nim_value")
 
 _HARMLESS = frozenset((*HINTS, "version", "show", "validate", "_abc_impl", "_is_protocol"))
@@ -54,6 +55,8 @@ class Rules:
     priority: Callable[[Any, Any], int] | None = None
     parts: Callable[[Any], Iterable[Any]] | None = None
     nim_value: Callable[[Any], int | None] | None = None
+    check_time: Callable[[], None] | None = None
+    """Called now and then on a state with very many moves, so that a query's limits hold there too."""
 
     @property
     def has_sum_rule(self) -> bool:
@@ -85,16 +88,19 @@ class Rules:
         return True
 
     def legal_moves(self, state: Any) -> Sequence[Any]:
-        return _listed(self.moves(state), "moves", state)
+        return self._listed(self.moves(state), "moves", state)
 
     def ordered_moves(self, state: Any) -> Sequence[Any]:
         """The moves to search: the candidates, by priority."""
-        moves = () if self.candidates is None else _listed(self.candidates(state), "candidates", state)
-        moves = moves or _listed(self.moves(state), "moves", state)
+        moves = () if self.candidates is None else self._listed(self.candidates(state), "candidates", state)
+        moves = moves or self._listed(self.moves(state), "moves", state)
         priority = self.priority
         if priority is None or len(moves) < 2:
             return moves
-        return sorted(moves, key=lambda move: -as_score(priority(state, move), "priority", state))
+        if len(moves) < _MOVES_PER_CHECK:
+            return sorted(moves, key=lambda move: -as_score(priority(state, move), "priority", state))
+        ranks = [-as_score(priority(state, move), "priority", state) for move in self._paced(moves)]
+        return [moves[place] for place in sorted(range(len(moves)), key=ranks.__getitem__)]
 
     def step(self, state: Any, move: Any) -> tuple[Any, int, bool]:
         """The next state, the reward, and whether the mover stays on turn."""
@@ -103,6 +109,23 @@ class Rules:
         reward = 0 if self.reward is None else as_score(self.reward(state, move), "reward", state)
         again = self.plays_again is not None and bool(self.plays_again(state, move))
         return self.play(state, move), reward, again
+
+    def _listed(self, moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
+        if type(moves) is not list:
+            rest = islice(as_iterable(moves, method, state), MAX_MOVES + 1)
+            moves = list(islice(rest, _MOVES_PER_CHECK))
+            if len(moves) == _MOVES_PER_CHECK:
+                moves += self._paced(rest)
+        if len(moves) > MAX_MOVES:
+            raise too_many_moves(state)
+        return moves
+
+    def _paced(self, moves: Iterable[Any]) -> Iterator[Any]:
+        rest = iter(moves)
+        while some := list(islice(rest, _MOVES_PER_CHECK)):
+            if self.check_time is not None:
+                self.check_time()
+            yield from some
 
 
 def rules_of(game: Game[Any, Any]) -> Rules:
@@ -203,13 +226,6 @@ def as_iterable(items: Any, method: str, state: Any) -> Iterable[Any]:
     if not is_iterable(items):
         raise RulesError(f"{method} gave {brief(items)} for {brief(state)}; expected an iterable")
     return items  # type: ignore[no-any-return]
-
-
-def _listed(moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
-    listed = moves if type(moves) is list else list(islice(as_iterable(moves, method, state), MAX_MOVES + 1))
-    if len(listed) > MAX_MOVES:
-        raise too_many_moves(state)
-    return listed
 
 
 def as_score(number: Any, method: str, state: Any) -> int:

@@ -32,6 +32,8 @@ __all__ = ["Solver", "solve"]
 
 _Answer = TypeVar("_Answer")
 
+_BOUNDLESS_MB = 2**40  # More than any machine has, and little enough for arithmetic in floats.
+
 
 def solve(game: Game[State, Move], state: State, **options: Unpack[SolverOptions]) -> Solution[Move]:
     """The state's value and an optimal move. Short for `Solver(game, **options).solve(state)`."""
@@ -68,12 +70,14 @@ class Solver(Generic[State, Move]):
             progress=progress,
         )
         check_options(**self._options)
-        self._rules = plain = rules_of(game)
+        plain = rules_of(game)
         self._meter = Meter(time_limit, node_limit, progress)
-        memory_bytes = memory_mb * 2**20
+        self._rules = attrs.evolve(plain, check_time=self._meter.check_time)
+        memory_bytes = min(memory_mb, _BOUNDLESS_MB) * 2**20
         if plain.has_sum_rule:
             memory_bytes /= 2
-            self._rules = attrs.evolve(plain, bounds=NimValues(plain, self._meter, memory_bytes).bounds)
+            nim_values = NimValues(self._rules, self._meter, memory_bytes)
+            self._rules = attrs.evolve(self._rules, bounds=nim_values.bounds)
         self._engine = EngineChoice(
             plain,
             self._rules,
@@ -267,11 +271,11 @@ class Solver(Generic[State, Move]):
         meter, lower = self._meter, self._meter.lower
         if lower is None:
             return None
-        meter.end_search()
         try:
-            moves: Any = self._rules.ordered_moves(state)
+            moves: Any = self._rules.ordered_moves(state)  # Still on the clock, in case they are very many.
         except LimitError:
             return None
+        meter.end_search()
         move: Move
         for move in moves[:_MOVES_AFTER_LIMIT]:
             child, reward, again = self._rules.step(state, move)

@@ -178,6 +178,27 @@ def test_other_ways_of_scoring_get_no_sum_rule(rule, result):
         grundy(game, (1, 1))
 
 
+def test_auto_stays_with_the_engine_that_applies_a_closed_form():
+    class Leap(ImpartialGame):
+        """A chain whose last move leads to a Nim heap too large to search."""
+
+        def moves(self, state):
+            if state < 0:
+                yield state + 1 if state < -1 else 10**9
+            else:
+                yield from range(state)
+
+        def play(self, state, move):
+            return move
+
+        def nim_value(self, state):
+            return None if state < 0 else state
+
+    solve(Leap(), 0, engine="compiled")
+    solution = solve(Leap(), -4)
+    assert (solution.value, solution.stats.engine) == (1, "python")
+
+
 def test_a_partisan_game_is_refused():
     partisan = type("Partisan", (LastMoveWins,), {"moves": Chain.moves, "play": Chain.play})
     with pytest.raises(InputError, match="Partisan is not one"):

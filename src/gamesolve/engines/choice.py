@@ -104,8 +104,8 @@ class EngineChoice:
             self._use_python('engine="python" was asked for')
         elif self._wanted == "compiled":
             self._use_compiled('engine="compiled" was asked for')
-        elif self._rules.parts is not None:
-            self._use_python("sums of parts are solved in Python")
+        elif self._rules.has_sum_rule:
+            self._use_python("only the Python engine applies parts and nim_value inside a search")
         elif self._fault is not None:
             self._use_python(self._fault)
         elif any(program.words_of(state) is not None for program in self._history.programs):
@@ -184,5 +184,5 @@ class EngineChoice:
         self._memory.clear()
         self._engine = self._compiled = compiled
         if self.share is not None:
-            self._engine = Book(self._rules, self.share, meter, compiled)
+            self._engine = Book(self._python_rules, self.share, meter, compiled)
         self.name, self.note = "compiled", note

@@ -9,6 +9,7 @@ from gamesolve._results import Progress
 from gamesolve.errors import LimitError
 
 _REPORT_SECONDS = 0.5
+_FOR_EVER = 1e18  # Seconds. An integer limit may be too large for a float.
 
 
 class Meter:
@@ -31,7 +32,7 @@ class Meter:
         self.upper: int | None = None
         self.max_nodes = math.inf if self._node_limit is None else self._node_limit
         self._started = now = perf_counter()
-        self._deadline = math.inf if self._time_limit is None else now + self._time_limit
+        self._deadline = math.inf if self._time_limit is None else now + min(self._time_limit, _FOR_EVER)
         self._report_at = math.inf if self._progress is None else now + _REPORT_SECONDS
         self.set_alarm(math.inf, None)
 

@@ -14,9 +14,12 @@ from gamesolve._rules import (
 )
 from gamesolve.caches import Cache
 from gamesolve.engines.meter import Meter
+from gamesolve.errors import LimitError
 
 # A search that has entered a cycle only gets deeper, so its path is examined each time its depth doubles.
 _FIRST_CYCLE_CHECK = 32
+# Each state on the path holds its moves, so a wide game that never ends fills the memory before MAX_DEPTH.
+_MAX_HELD_MOVES = 20_000_000
 
 
 class PythonEngine:
@@ -75,8 +78,7 @@ class PythonEngine:
                             raise contradiction(state)
                         cache[key] = result, result
                     elif len(stack) >= check_depth:
-                        _examine_path(stack)
-                        check_depth = min(2 * check_depth, MAX_DEPTH)
+                        check_depth = _examine_path(stack)
 
             # Hand results up until some state has another move to try.
             while result is not None:
@@ -113,9 +115,16 @@ class PythonEngine:
             threshold = threshold - reward if again else reward - threshold + 1
 
 
-def _examine_path(stack: list[tuple[Any, ...]]) -> None:
+def _examine_path(stack: list[tuple[Any, ...]]) -> int:
+    """Refuse a path that repeats or has grown too large, and give the depth at which to look again."""
     repeat = first_repeat(frame[1] for frame in stack)
     if repeat is not None:
         raise cycle_error([stack[place][0] for place in repeat])
-    if len(stack) >= MAX_DEPTH:
+    depth, held = len(stack), sum(len(frame[5]) for frame in stack)
+    if depth >= MAX_DEPTH:
         raise too_deep()
+    if held > _MAX_HELD_MOVES:
+        raise LimitError(f"the search stack outgrew {_MAX_HELD_MOVES:,} moves; does the game always end?")
+    # Where such a path will be too large, but not so near that looking costs more than searching.
+    full = max(depth * _MAX_HELD_MOVES // held, depth + depth // 8)
+    return min(2 * depth, full, MAX_DEPTH)
