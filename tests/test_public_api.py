@@ -80,6 +80,7 @@ def added_members(value):
     if not isinstance(value, type):
         return ""
     names = {*vars(value), *(value.__members__ if issubclass(value, enum.Enum) else ())}
+    names.update(field.name for field in getattr(value, "__attrs_attrs__", ()))  # Not all have slots.
     inherited = {name for base in value.__mro__[1:] for name in vars(base)}
     cards = {name for name in names if re.fullmatch("[2-9TJQKA][CDHS]", name)}
     return " ".join(sorted(name for name in names - inherited - cards if name[0] != "_"))
