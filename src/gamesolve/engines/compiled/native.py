@@ -23,6 +23,8 @@ from gamesolve.engines.compiled.translator.program import ENTRY
 
 _MAX_FILES = 500
 _DIGEST_BYTES = 32
+# In LLVM 22 the pass that this turns off miscompiles loops in which one variable takes another's old value.
+_SAFE_LOOPS = "-disable-early-taildup"
 
 
 class NativeCode:
@@ -31,7 +33,7 @@ class NativeCode:
     def __init__(self, text: str) -> None:
         with global_compiler_lock:
             codegen = JITCPUCodegen("gamesolve")
-            target = numba.__version__, llvmlite.__version__, codegen.magic_tuple()
+            target = numba.__version__, llvmlite.__version__, codegen.magic_tuple(), _SAFE_LOOPS
             name = hashlib.sha256(f"{target}\n{text}".encode()).hexdigest()
             path = _directory() / f"{name}.bin"
             stored = _read(path)
@@ -51,7 +53,11 @@ def _compile(codegen: Any, text: str) -> Any:
     library = codegen.create_library(ENTRY)
     library.enable_object_caching()
     library.add_llvm_module(module)
-    library.finalize()
+    llvmlite.binding.set_option("gamesolve", f"{_SAFE_LOOPS}=true")
+    try:
+        library.finalize()
+    finally:  # The option belongs to the whole process, which may use Numba for other work.
+        llvmlite.binding.set_option("gamesolve", f"{_SAFE_LOOPS}=false")
     return library
 
 
