@@ -435,7 +435,7 @@ class Odd(enum.IntEnum):
         return 0
 
 
-TABLE = {1: 2}
+TABLE = dict.fromkeys(range(300), 2)
 
 
 def factorial(n):
@@ -445,7 +445,7 @@ def factorial(n):
 refused("use //")(lambda x, y: int(x / 2))
 refused("floats are refused")(lambda x, y: int(x * 0.5))
 refused("floats are refused")(lambda x, y: x < math.inf)
-refused("index into dict")(lambda x, y: TABLE[x])
+refused("index into a dict of over 256")(lambda x, y: TABLE[x])
 refused("a set")(lambda x, y: len({x, y}))
 refused("str")(lambda x, y: len(str(x)))
 refused("hash")(lambda x, y: hash(x))

@@ -25,7 +25,6 @@ _IGNORED = frozenset(
         "NOP",
         "PRECALL",
         "RESUME",
-        "TO_BOOL",
     )
 )
 _WITH_ARGUMENT = {
@@ -51,6 +50,7 @@ _WITH_ARGUMENT = {
 _FIXED: dict[str, list[Step]] = {
     "BINARY_SLICE": [("build_slice", 2), ("binary", "[]")],
     "BINARY_SUBSCR": [("binary", "[]")],
+    "DELETE_SUBSCR": [("delete_item", None)],
     "END_FOR": [("const", None)] if sys.version_info >= (3, 13) else [],
     "GET_ITER": [("unary", "iter")],
     "GET_LEN": [("copy", 1), ("unary", "len")],
@@ -66,7 +66,9 @@ _FIXED: dict[str, list[Step]] = {
     "RERAISE": [("raise", None)],
     "RETURN_GENERATOR": [("const", None)],
     "RETURN_VALUE": [("return", None)],
+    "STORE_SLICE": [("build_slice", 2), ("store_item", None)],
     "STORE_SUBSCR": [("store_item", None)],
+    "TO_BOOL": [("unary", "bool")],
     "UNARY_INVERT": [("unary", "~")],
     "UNARY_NEGATIVE": [("unary", "-")],
     "UNARY_NOT": [("unary", "not")],
@@ -74,14 +76,18 @@ _FIXED: dict[str, list[Step]] = {
     "YIELD_VALUE": [("yield", None), ("const", None)],
 }
 _IN_WORDS = {
-    "a dict": ("BUILD_MAP", "BUILD_CONST_KEY_MAP", "MAP_ADD"),
-    "a set": ("BUILD_SET", "SET_ADD"),
+    "a dict that is built here; make it a constant, or use a tuple": (
+        "BUILD_MAP",
+        "BUILD_CONST_KEY_MAP",
+        "MAP_ADD",
+    ),
+    "a set that is built here; use a bitmask or a list": ("BUILD_SET", "SET_ADD"),
     "an f-string": ("FORMAT_VALUE", "FORMAT_SIMPLE", "FORMAT_WITH_SPEC", "CONVERT_VALUE", "BUILD_STRING"),
     "an assignment to an attribute": ("STORE_ATTR",),
     "an assignment to a global": ("STORE_GLOBAL",),
     "an import inside a function": ("IMPORT_NAME",),
     "a with statement": ("BEFORE_WITH",),
-    "this assignment to a slice or deletion": ("STORE_SLICE", "DELETE_SUBSCR"),
+    "a class pattern; test the fields with if": ("MATCH_CLASS",),
 }
 _JUMPS = ("jump", "jump_if", "jump_unless", "next", "delegate")
 
@@ -203,6 +209,8 @@ def _steps(raw: dis.Instruction, code: types.CodeType) -> list[Step]:
         test: list[Step] = [("const", None), ("binary", "is")] if name.endswith("NONE") else []
         return [*test, ("jump_unless" if name.endswith(("FALSE", "NOT_NONE")) else "jump_if", argument)]
     match name:
+        case "LOAD_FAST" if argument in code.co_cellvars:  # Python 3.13 spells LOAD_CLOSURE so.
+            return [("take", argument)]
         case "LOAD_FAST":
             return [("load", argument)]
         case "LOAD_FAST_LOAD_FAST":

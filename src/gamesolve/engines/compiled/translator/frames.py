@@ -205,8 +205,11 @@ class Frame:
             # A closure holds the values that its variables had when it was made.
             for routine in routines_in(self._pack(FRAME, self._index + 1).shape):
                 if name in routine.code.co_freevars and _is_inside(routine.code, self.routine.code):
+                    captor = routine.code.co_name
                     raise UnsupportedError(
-                        f"an assignment to {name} after {routine.code.co_name} captured it"
+                        f"the recursion in {name}; use a loop"
+                        if captor == name
+                        else f"an assignment to {name} after {captor} captured it; pass it as an argument"
                     )
 
     def _op_delete(self, name: str) -> None:
@@ -247,9 +250,11 @@ class Frame:
             if sequences.is_fixed(case):
                 return self.b.call(function, items_of(case), {})
             cls = function.shape.value if isinstance(function.shape, Known) else None
+            if cls is zip:
+                return self.b.run(prelude.transpose, case)
             names = field_names(cls)
             if names is None:
-                raise UnsupportedError("a call with *arguments of varying length")
+                raise UnsupportedError("a call with *arguments of varying length; unpack them first")
             return self.b.call(function, items_of(self._exactly(case, len(names))), {})
 
         self._stack.append(self.b.split(spread, arguments))
@@ -305,7 +310,11 @@ class Frame:
 
     def _op_store_item(self, _: None) -> None:
         value, target, index = self._pop(3)
-        self.b.split(lambda case: sequences.set_item(self.b, case, index, value), target)
+        operators.assign(self.b, target, index, value)
+
+    def _op_delete_item(self, _: None) -> None:
+        target, index = self._pop(2)
+        operators.assign(self.b, target, index, None)
 
     def _exactly(self, value: Value, count: int) -> Value:
         def one(case: Value) -> Value:

@@ -14,7 +14,7 @@ import attrs
 
 from gamesolve.engines.compiled.translator import objects, operators, prelude, sequences
 from gamesolve.engines.compiled.translator.arithmetic import is_number, word_of
-from gamesolve.engines.compiled.translator.markers import STRICT_ZIP, ZIP
+from gamesolve.engines.compiled.translator.markers import BINARY_DIGITS, STRICT_ZIP, ZIP
 from gamesolve.engines.compiled.translator.objects import Primitive
 from gamesolve.engines.compiled.translator.shapes import (
     Choice,
@@ -34,13 +34,13 @@ from gamesolve.engines.compiled.translator.shapes import (
 if TYPE_CHECKING:
     from gamesolve.engines.compiled.translator.program import Translator
 
-_FALSE, _ZERO, _EMPTY = known(False), known(0), known(())
+_FALSE, _ZERO, _ONE, _EMPTY = known(False), known(0), known(1), known(())
 
 
 def _range(b: "Translator", first: Value, /, *rest: Value) -> Value:
     if len(rest) > 2:
         b.fail("range is called with the wrong arguments")
-    parts = (first, *rest, known(1))[:3] if rest else (_ZERO, first, known(1))
+    parts = (first, *rest, _ONE)[:3] if rest else (_ZERO, first, _ONE)
     words = [word_of(b, part) for part in parts]
     b.fail_if(b.compare("eq", words[2], 0), "the step of a range is zero")
     return record(range, (number(word) if word.startswith("%") else known(int(word)) for word in words))
@@ -67,6 +67,35 @@ def _zip(b: "Translator", first: Value, /, *rest: Value, strict: Value = _FALSE)
         raise UnsupportedError("a zip whose strictness varies")
     iterators = [operators.unary(b, "iter", each) for each in (first, *rest)]
     return record(STRICT_ZIP if strict.shape.value else ZIP, iterators)
+
+
+def _map(b: "Translator", function: Value, first: Value, /, *rest: Value) -> Value:
+    if rest:
+        return b.run(prelude.starmap, function, _zip(b, first, *rest))
+    return b.run(prelude.map_, function, first)
+
+
+def _chain(b: "Translator", *parts: Value) -> Value:
+    return functools.reduce(
+        functools.partial(b.run, prelude.chain), parts, operators.unary(b, "iter", _EMPTY)
+    )
+
+
+def _product(b: "Translator", *factors: Value, repeat: Value = _ONE) -> Value:
+    if not isinstance(repeat.shape, Known) or repeat.shape.value < 0:
+        raise UnsupportedError("a product whose repeat varies or is negative")
+    pools = [b.run(tuple, factor) for factor in factors] * repeat.shape.value
+    one_empty_row = operators.unary(b, "iter", known(((),)))
+    return functools.reduce(functools.partial(b.run, prelude.lengthen), pools, one_empty_row)
+
+
+def _indexable(b: "Translator", items: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        if not sequences.is_sequence(case) and class_of(case.shape) is not range:
+            raise UnsupportedError(f"{describe(case.shape)} where a tuple or a list is needed")
+        return case
+
+    return b.split(one, items)
 
 
 def _tuple(b: "Translator", items: Value = _EMPTY, /) -> Value:
@@ -120,6 +149,7 @@ STAND_INS: dict[Any, Any] = {
     abs: Primitive(_abs),
     all: prelude.all_,
     any: prelude.any_,
+    bin: Primitive(lambda b, value, /: record(BINARY_DIGITS, [_int(b, value)])),
     bool: Primitive(lambda b, value=_FALSE, /: operators.truth(b, value)),
     divmod: prelude.divmod_,
     enumerate: prelude.enumerate_,
@@ -129,7 +159,7 @@ STAND_INS: dict[Any, Any] = {
     iter: Primitive(lambda b, value, /: operators.unary(b, "iter", value)),
     len: Primitive(lambda b, value, /: operators.unary(b, "len", value)),
     list: prelude.list_,
-    map: prelude.map_,
+    map: Primitive(_map),
     max: Primitive(functools.partial(_extreme, True)),
     min: Primitive(functools.partial(_extreme, False)),
     next: Primitive(_next),
@@ -144,10 +174,18 @@ STAND_INS: dict[Any, Any] = {
     attrs.evolve: Primitive(objects.replace),
     dataclasses.replace: Primitive(objects.replace),
     functools.reduce: prelude.reduce,
-    itertools.product: prelude.product,
+    itertools.chain: Primitive(_chain),
+    itertools.chain.from_iterable: prelude.flatten,
+    itertools.combinations: prelude.combinations,
+    itertools.pairwise: prelude.pairwise,
+    itertools.product: Primitive(_product),
+    itertools.starmap: prelude.starmap,
     math.gcd: prelude.gcd,
+    math.isqrt: prelude.isqrt,
+    math.prod: prelude.prod,
     operator.index: Primitive(_int),
     typing.cast: Primitive(lambda b, _, value, /: value),
+    prelude.indexable: Primitive(_indexable),
     prelude.present: Primitive(_present),
     prelude.freeze: Primitive(lambda b, items: sequences.freeze(items)),
     prelude.drop_last: Primitive(lambda b, items: b.split(lambda case: sequences.drop_last(b, case), items)),
@@ -159,6 +197,7 @@ _PURE = frozenset((*STAND_INS, builtins.super, getattr, hasattr, frozenset, roun
     iter,
     prelude.freeze,
     prelude.drop_last,
+    prelude.indexable,
     prelude.present,
 }
 

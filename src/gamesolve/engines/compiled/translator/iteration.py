@@ -1,5 +1,6 @@
 """Iterators. Stepping one gives an item and a new iterator; a generator's code is inlined there."""
 
+import enum
 from typing import TYPE_CHECKING
 
 from gamesolve.engines.compiled.translator import sequences
@@ -14,7 +15,6 @@ from gamesolve.engines.compiled.translator.markers import (
     is_iterator,
 )
 from gamesolve.engines.compiled.translator.shapes import (
-    Known,
     UnsupportedError,
     Value,
     class_of,
@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 Steps = tuple[list[Edge], list[Block]]
 """Edges that pass on `(item, iterator)`, and the blocks in which there was no item left."""
 
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_COLLECTIONS = (frozenset, set, dict, enum.EnumType, *_VIEWS)
+
 
 def start(b: "Translator", iterable: Value) -> Value:
     if is_iterator(iterable.shape):
@@ -38,7 +41,7 @@ def start(b: "Translator", iterable: Value) -> Value:
     if class_of(iterable.shape) is range:
         first, stop, step = items_of(iterable)
         return record(OVER_RANGE, (number(word_of(b, first)), stop, step))
-    if isinstance(iterable.shape, Known) and type(iterable.shape.value) is frozenset:
+    if class_of(iterable.shape) in _COLLECTIONS:
         iterable = b.fold(tuple, iterable)
     if not sequences.is_sequence(iterable):
         raise UnsupportedError(f"a loop over {describe(iterable.shape)}")

@@ -1,4 +1,4 @@
-"""The kinds of record that the translator makes for itself: iterators and functions."""
+"""The kinds of record that the translator makes for itself: iterators, functions and the like."""
 
 import types
 from typing import Any
@@ -42,6 +42,7 @@ OVER_RANGE = Walk("range")  # Items: the next number, the stop, the step.
 OVER_SEQUENCE = Walk("sequence")  # Items: the sequence, the next index.
 ZIP, STRICT_ZIP = Walk("zip"), Walk("strict zip")  # Items: iterators.
 METHOD = "method"  # Items: a function, its first argument.
+BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
 FRAME = "frame"  # Items: live variables, then the stack.
 
 

@@ -11,8 +11,8 @@ import attrs
 
 from gamesolve.engines.compiled.translator import arithmetic, operators, prelude, sequences
 from gamesolve.engines.compiled.translator.arithmetic import is_number, word_of
-from gamesolve.engines.compiled.translator.markers import METHOD
-from gamesolve.engines.compiled.translator.records import field_names, objection
+from gamesolve.engines.compiled.translator.markers import BINARY_DIGITS, METHOD
+from gamesolve.engines.compiled.translator.records import cached_getter, field_names, objection
 from gamesolve.engines.compiled.translator.shapes import (
     Known,
     Number,
@@ -55,16 +55,32 @@ def replace(b: "Translator", original: Value, /, **changes: Value) -> Value:
     return b.split(one, original)
 
 
+def _count_ones(b: "Translator", digits: Value, wanted: Value, /) -> Value:
+    if wanted != known("1"):
+        raise UnsupportedError('any use of bin but bin(x).count("1")')
+    return arithmetic.bit_count(b, *items_of(digits))
+
+
+def _view(method: Any) -> Primitive:
+    return Primitive(lambda b, table, /: b.fold(method, table))
+
+
 _METHODS: dict[Any, Any] = {
+    dict.get: prelude.get,
+    dict.items: _view(dict.items),
+    dict.keys: _view(dict.keys),
+    dict.values: _view(dict.values),
     int.bit_count: Primitive(arithmetic.bit_count),
     int.bit_length: Primitive(arithmetic.bit_length),
     tuple.count: prelude.count,
     tuple.index: prelude.index,
     list.append: Primitive(lambda b, to, item: b.split(lambda case: sequences.append(b, case, item), to)),
+    list.clear: prelude.clear,
     list.copy: prelude.list_,
     list.count: prelude.count,
     list.extend: Primitive(operators.extend),
     list.index: prelude.index,
+    list.insert: prelude.insert,
     list.pop: prelude.pop,
     list.remove: prelude.remove,
     list.reverse: prelude.reverse,
@@ -84,10 +100,15 @@ def attribute(b: "Translator", owner: Value, name: str) -> Value:
     method = builtin_method(member)
     if name == "_replace" and getattr(member, "__module__", None) == "collections":
         method = _REPLACE
+    if cls == BINARY_DIGITS and name == "count":
+        method = Primitive(_count_ones)
     if method is not None:
         return record(METHOD, (known(method), owner))
     if isinstance(owner.shape, Known):
-        return b.fold(getattr, owner, known(name))
+        result = b.fold(getattr, owner, known(name))
+        # A generator is used up by one loop, so each reading of the property must make its own.
+        if not (type(member) is property and class_of(result.shape) is types.GeneratorType):
+            return result
     names = ("start", "stop", "step") if cls is range else field_names(cls)
     if names and name in names:
         return items_of(owner)[names.index(name)]
@@ -100,8 +121,8 @@ def attribute(b: "Translator", owner: Value, name: str) -> Value:
         return record(METHOD, (known(member), owner))
     if type(member) is property:
         return b.run(member.fget, owner)
-    if type(member) is functools.cached_property:
-        return b.run(member.func, owner)
+    if getter := cached_getter(cls, name):
+        return b.run(getter, owner)
     if name == "__class__" and isinstance(cls, type):
         return known(cls)
     if isinstance(member, staticmethod | classmethod) or (

@@ -1,5 +1,6 @@
 """Python's operators, dispatched on the shapes of their operands."""
 
+import enum
 import operator
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +47,7 @@ FUNCTIONS: dict[str, Any] = {
 }
 _UNARY_FUNCTIONS: dict[str, Any] = {"-": operator.neg, "+": operator.pos, "~": lambda x: ~(x + 0), "len": len}
 _LONGEST_ROW = 256
+_MOST_KEYS = 256  # Keys are compared one by one, so a larger dict would be slower than in Python.
 
 
 def truth(b: "Translator", value: Value) -> Value:
@@ -67,6 +69,8 @@ def truth(b: "Translator", value: Value) -> Value:
 def unary(b: "Translator", symbol: str, value: Value) -> Value:
     if isinstance(value.shape, Choice):
         return b.split(lambda case: unary(b, symbol, case), value)
+    if symbol == "bool":
+        return truth(b, value)
     if symbol == "not":
         flag = truth(b, value)
         if isinstance(flag.shape, Known):
@@ -129,6 +133,27 @@ def extend(b: "Translator", target: Value, more: Value) -> Value:
     return b.split(by, more)
 
 
+def assign(b: "Translator", target: Value, index: Value, value: Value | None) -> Value:
+    """`target[index] = value`, or without a value `del target[index]`."""
+
+    def one(items: Value, place: Value) -> Value:
+        sequences.require_local_list(items)
+        if class_of(place.shape) is not slice:
+            return sequences.set_item(b, items, place, value) if value else b.run(prelude.pop, items, place)
+        start, stop, step = _parts_of(place)
+        if step != known(None):
+            raise UnsupportedError("a change to a slice with a step; use a loop")
+        return b.run(prelude.set_slice, items, start, stop, value or known(()))
+
+    return b.split(one, target, index)
+
+
+def _parts_of(part: Value) -> list[Value]:
+    if isinstance(part.shape, Known):
+        return [known(getattr(part.shape.value, name)) for name in ("start", "stop", "step")]
+    return items_of(part)
+
+
 def _refusal(symbol: str, left: Value, right: Value) -> UnsupportedError:
     advice = "; floats are refused, so use integers" * (
         float in (class_of(left.shape), class_of(right.shape))
@@ -177,25 +202,27 @@ def _precedes(b: "Translator", first: Value, second: Value, *, or_equal: bool) -
 def _subscript(b: "Translator", sequence: Value, index: Value) -> Value:
     if class_of(sequence.shape) is range and is_number(index):
         return b.run(prelude.range_item, sequence, index)
+    if isinstance(sequence.shape, Known) and type(sequence.shape.value) is dict:
+        if len(sequence.shape.value) > _MOST_KEYS:
+            raise UnsupportedError(f"an index into a dict of over {_MOST_KEYS} keys; use a tuple")
+        values = b.fold(tuple, b.fold(dict.values, sequence))
+        return sequences.item(b, values, b.run(prelude.index, b.fold(tuple, sequence), index))
     if not is_sequence(sequence):
         raise UnsupportedError(f"an index into {describe(sequence.shape)}; use a tuple")
     if class_of(index.shape) is not slice:
         return sequences.item(b, sequence, index)
-    if not isinstance(index.shape, Known):
-        return _like(sequence, b.run(prelude.slice_, sequence, *items_of(index)))
-    part = index.shape.value
-    if is_fixed(sequence):
+    if isinstance(index.shape, Known) and is_fixed(sequence):
         places = b.fold(operator.getitem, known(range(len(items_of(sequence)))), index).shape
         assert isinstance(places, Known)
         return record(tuple, (items_of(sequence)[place] for place in places.value))
-    return _like(sequence, b.run(prelude.slice_, sequence, *map(known, (part.start, part.stop, part.step))))
+    return _like(sequence, b.run(prelude.slice_, sequence, *_parts_of(index)))
 
 
 def _contains(b: "Translator", container: Value, item: Value) -> Value:
     if class_of(container.shape) is range and is_number(item):
         return b.run(prelude.range_contains, container, item)
-    if class_of(container.shape) is set:
-        container = b.fold(tuple, container)
+    if class_of(container.shape) is enum.EnumType:  # Its meaning differs between Pythons.
+        raise UnsupportedError("in with an enum class; use a tuple of its members")
     return b.run(prelude.contains, container, item)
 
 

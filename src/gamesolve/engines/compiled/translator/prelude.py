@@ -20,6 +20,11 @@ def present(value: Any) -> Any:
     return value
 
 
+def indexable(items: Any) -> Any:
+    """A tuple, a list or a range. The translator refuses a dict, whose indexes are not places."""
+    return items
+
+
 # Numbers
 
 
@@ -50,6 +55,15 @@ def gcd(x: int, y: int, /) -> int:
     return abs(x)
 
 
+def isqrt(n: int, /) -> int:
+    if n < 0:
+        raise ValueError
+    root = 1 << (n.bit_length() + 1) // 2  # From above, Newton's method falls to the answer and stops.
+    while root and n // root < root:
+        root = (root + n // root) // 2
+    return root
+
+
 def range_length(numbers: range) -> int:
     toward = 1 if numbers.step > 0 else -1
     return max(0, (numbers.stop - numbers.start - toward) // numbers.step + 1)
@@ -72,6 +86,12 @@ def range_contains(numbers: range, x: int) -> bool:
 def sum_(items: Any, /, start: Any = 0) -> Any:
     for item in items:
         start = start + item
+    return start
+
+
+def prod(items: Any, /, *, start: Any = 1) -> Any:
+    for item in items:
+        start = start * item
     return start
 
 
@@ -134,23 +154,82 @@ def map_(function: Any, items: Any, /) -> Iterator[Any]:
         yield function(item)
 
 
+def starmap(function: Any, rows: Any, /) -> Iterator[Any]:
+    for row in rows:
+        yield function(*row)
+
+
 def filter_(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         if item if function is None else function(item):
             yield item
 
 
-def product(first: Any, second: Any, /) -> Iterator[Any]:
-    rows, columns = tuple(first), tuple(second)
-    return ((row, column) for row in rows for column in columns)
+def chain(first: Any, second: Any) -> Iterator[Any]:
+    yield from first
+    yield from second
+
+
+def flatten(rows: Any, /) -> Iterator[Any]:
+    return (item for row in rows for item in row)
+
+
+def pairwise(items: Any, /) -> Iterator[Any]:
+    previous = NOTHING
+    for item in items:
+        if previous is not NOTHING:
+            yield present(previous), item
+        previous = item
+
+
+def lengthen(rows: Any, items: Any) -> Iterator[Any]:
+    """One more factor of a product."""
+    return ((*row, item) for row in rows for item in items)
+
+
+def combinations(iterable: Any, r: int) -> Iterator[Any]:
+    if r < 0:
+        raise ValueError
+    return _combinations(tuple(iterable), r)
+
+
+def _combinations(items: Any, size: int) -> Iterator[Any]:
+    places = list(range(size))
+    while size <= len(items):
+        yield freeze([items[place] for place in places])
+        moved = size - 1
+        while moved >= 0 and places[moved] == len(items) - size + moved:
+            moved -= 1
+        if moved < 0:
+            return
+        places[moved] += 1
+        for later in range(moved + 1, size):
+            places[later] = places[later - 1] + 1
 
 
 def reversed_(items: Any, /) -> Iterator[Any]:
+    items = indexable(items)
     return (items[index] for index in range(len(items) - 1, -1, -1))
+
+
+def transpose(rows: Any) -> Iterator[Any]:
+    """`zip(*rows)`, for any number of rows."""
+    return _columns([indexable(row) for row in rows])
+
+
+def _columns(rows: list[Any]) -> Iterator[Any]:
+    place = 0
+    while rows and all(place < len(row) for row in rows):
+        yield freeze([row[place] for row in rows])
+        place += 1
 
 
 def contains(items: Any, wanted: Any) -> bool:
     return any(item == wanted for item in items)
+
+
+def get(table: Any, key: Any, default: Any = None, /) -> Any:
+    return table[key] if key in table else default  # noqa: SIM401
 
 
 # Lists and tuples
@@ -198,6 +277,25 @@ def pop(items: list[Any], index: int = -1, /) -> Any:
         items[place] = items[place + 1]
     drop_last(items)
     return item
+
+
+def clear(items: list[Any], /) -> None:
+    del items[:]
+
+
+def insert(items: list[Any], index: int, item: Any, /) -> None:
+    place = +index
+    items[place:place] = (item,)
+
+
+def set_slice(items: list[Any], start: int | None, stop: int | None, more: Any) -> None:
+    size = len(items)
+    first = 0 if start is None else _clip(start, size, 0, size)
+    end = size if stop is None else _clip(stop, size, first, size)
+    rest = [*more, *items[end:]]
+    while len(items) > first:
+        drop_last(items)
+    extend(items, rest)
 
 
 def remove(items: list[Any], wanted: Any, /) -> None:

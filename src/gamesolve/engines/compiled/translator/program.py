@@ -6,12 +6,12 @@ import inspect
 import os
 import sys
 import types
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import attrs
 
-from gamesolve.engines.compiled.translator import functions, objects
+from gamesolve.engines.compiled.translator import functions, objects, prelude
 from gamesolve.engines.compiled.translator.arithmetic import word_of
 from gamesolve.engines.compiled.translator.builder import Builder, DeadEndError, Edge, Findings
 from gamesolve.engines.compiled.translator.bytecode import listing_of
@@ -82,7 +82,7 @@ class Translator(Builder):
         if self.size > _MAX_SIZE:
             raise UnsupportedError("rules that are this large once every call is inlined")
 
-    def fold(self, function: Callable[..., Any], *arguments: Value, **keywords: Value) -> Value:
+    def fold(self, function: Callable[..., Any], /, *arguments: Value, **keywords: Value) -> Value:
         """Have Python work out a call on constants, once. If it raises, so does this path."""
         key = (Known(function), *(value.shape for value in (*arguments, *keywords.values())), *keywords)
         constants = self.findings.constants
@@ -123,12 +123,20 @@ class Translator(Builder):
     def _call_constant(self, function: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if isinstance(function, types.MethodType):
             return self._call_constant(function.__func__, [known(function.__self__), *arguments], keywords)
-        if isinstance(function, objects.CACHED_FUNCTION):
-            return self._call_constant(function.__wrapped__, arguments, keywords)
+        is_cached = isinstance(function, objects.CACHED_FUNCTION)
+        if is_cached:
+            function = function.__wrapped__
         if _may_fold(function) and all(isinstance(v.shape, Known) for v in (*arguments, *keywords.values())):
             result = self.fold(function, *arguments, **keywords)
-            if _is_unchanging(_constant(result)):
+            made = _constant(result)
+            # All callers of a cached function share one result, as they share a module constant.
+            if _is_unchanging(made) or (is_cached and not isinstance(made, Iterator)):
                 return result
+            if type(made) is list and all(map(_is_unchanging, made)):
+                is_shared = self.fold(_gives, known(function), result, *arguments, **keywords) == known(True)
+                return result if is_shared else self._call_constant(prelude.list_, [result], {})
+        if is_cached:
+            return self._call_constant(function, arguments, keywords)
         function = functions.stand_in(function) or function
         if isinstance(function, Primitive):
             try:
@@ -148,6 +156,8 @@ class Translator(Builder):
         if isinstance(function, type):
             if is_number_type(function) and len(arguments) == 1 and not keywords:
                 return self.split(lambda value: objects.enum_member(self, function, value), arguments[0])
+            if function.__module__ in ("builtins", "itertools", "functools", "operator", "collections"):
+                raise UnsupportedError(f"a call to {function.__name__}")
             return objects.construct(self, function, arguments, keywords)
         return self._call_instance(known(function), arguments, keywords)
 
@@ -216,6 +226,11 @@ def _bind(
 def _constant(value: Value) -> Any:
     assert isinstance(value.shape, Known)
     return value.shape.value
+
+
+def _gives(function: Any, result: Any, /, *arguments: Any, **keywords: Any) -> bool:
+    """Whether a second call gives the same object as the first."""
+    return function(*arguments, **keywords) is result
 
 
 def _contents(cell: types.CellType) -> Value:

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import types
 from typing import Any
 
 import attrs
@@ -36,7 +37,10 @@ def _overridden(cls: type, names: frozenset[str]) -> str | None:
 @functools.lru_cache(maxsize=256)
 def is_number_type(cls: type) -> bool:
     """Whether the class's values behave as plain integers do."""
-    return cls in (int, bool) or (issubclass(cls, enum.IntEnum) and not _overridden(cls, _OPERATORS))
+    if not issubclass(cls, enum.IntEnum):
+        return cls in (int, bool)
+    plain = all(type(member.value) is int and member.value == int(member) for member in cls)
+    return plain and not _overridden(cls, _OPERATORS)
 
 
 @functools.lru_cache(maxsize=256)
@@ -95,6 +99,19 @@ def _is_generated(cls: type, name: str) -> bool:
         and (code.co_filename.startswith("<attrs generated") or code.co_qualname.startswith("__create_fn__"))
         and _declared_fields(owner) == _declared_fields(cls)
     )
+
+
+def cached_getter(cls: Any, name: str) -> Any:
+    """The function under a cached property, otherwise `None`."""
+    member = inspect.getattr_static(cls, name, None)
+    if type(member) is functools.cached_property:
+        return member.func
+    if isinstance(member, types.MemberDescriptorType):
+        # In a class with slots, attrs makes it a slot that a `__getattr__` of its own fills.
+        filler = vars(member.__objclass__).get("__getattr__")
+        getters = filler and inspect.signature(filler).parameters.get("cached_properties")
+        return getters.default.get(name) if getters else None
+    return None
 
 
 def take_apart(value: Any) -> tuple[Any, ...] | None:

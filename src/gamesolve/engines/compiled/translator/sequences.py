@@ -165,10 +165,15 @@ def freeze(value: Value) -> Value:
     return Value(Buffer(tuple, value.shape.site), value.words)
 
 
-def _open_for(b: Builder, target: Value, value: Value | None) -> tuple[str, Shape | None]:
-    """The header of a list that may be changed, and the shape of its items once it holds `value`."""
+def require_local_list(target: Value) -> None:
     if not isinstance(target.shape, Buffer) or target.shape.cls is not list:
         raise UnsupportedError(f"a change to a {describe(target.shape)} that is not a local list")
+
+
+def _open_for(b: Builder, target: Value, value: Value | None) -> tuple[str, Shape | None]:
+    """The header of a list that may be changed, and the shape of its items once it holds `value`."""
+    require_local_list(target)
+    assert isinstance(target.shape, Buffer)
     if value is None:
         return b.pointer(target.words[0]), None
     if holds_iterator(value.shape) or routines_in(value.shape):

@@ -225,8 +225,8 @@ def encode(value: Any, shape: Shape, pool: Callable[[Sequence[Any], Shape], int]
                 words += encode(item, item_shape, pool)
             return words
     elif isinstance(shape, Table):
-        assert pool is not None
-        return [pool(value, shape.item), len(value)]
+        if pool is not None:
+            return [pool(value, shape.item), len(value)]
     elif isinstance(shape, Choice):
         for tag, variant in enumerate(shape.variants):
             try:
