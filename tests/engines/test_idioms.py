@@ -1,5 +1,6 @@
 """Library calls, constant collections and rarer forms that games use, each compared with Python."""
 
+import dataclasses
 import enum
 import functools
 import itertools
@@ -50,6 +51,26 @@ class Board:
         yield from range(self.size)
 
 
+@attrs.frozen(order=True)
+class Heaps:
+    first: int
+    second: int = attrs.field(factory=lambda: 2)
+
+    def __getitem__(self, index):
+        return (self.first, self.second)[index]
+
+
+@dataclasses.dataclass(frozen=True, order=True)
+class Row:
+    cells: tuple
+    turn: int = dataclasses.field(default_factory=int)
+
+
+@attrs.frozen(order=True)
+class ByMagnitude:
+    size: int = attrs.field(order=abs)
+
+
 BOARD = Board(3)
 
 
@@ -97,6 +118,12 @@ def a_row_of_a_table_or_a_constant(x, y):
 
 
 @compiles
+def equality_with_none(x, y):
+    last = x if x > 0 else None
+    return digest([last == y, (x, y) != last, (last, 1).count(y)])
+
+
+@compiles
 def loops_over_enums(x, y):
     return digest([step * x for step in Direction if step != y] + list(Direction))
 
@@ -111,6 +138,12 @@ def constant_dicts(x, y):
 @compiles
 def properties(x, y):
     return Board(x).area + digest(BOARD.cells) + digest(n * y for n in BOARD.cells) + sum(Board(y).cells)
+
+
+@compiles
+def ordered_records(x, y):
+    least = min(Heaps(x), Heaps(y, x))
+    return digest([least[y % 3], Heaps(x, y) >= Heaps(y), Row((x, 1)) < Row((y, 1), x), Row((x,)) > Row(())])
 
 
 @compiles
@@ -202,6 +235,7 @@ def nested_recursion(x, y):
         (nested_recursion, "the recursion in halvings; use a loop"),
         (lambda x, y: shared_list().append(x) or 0, "not a local list"),
         (lambda x, y: sum(n for key in reversed(NEIGHBOURS) for n in key), "dict where a tuple"),
+        (lambda x, y: ByMagnitude(x) < ByMagnitude(y), "ByMagnitude < ByMagnitude"),
         (lambda x, y: x in Direction, "an enum class"),
         (lambda x, y: bin(x).count("0"), "any use of bin"),
         (lambda x, y: len(list(itertools.permutations((x, y)))), r"a call to permutations\. See"),

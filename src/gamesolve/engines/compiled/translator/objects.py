@@ -165,9 +165,7 @@ def construct(b: "Translator", cls: Any, arguments: list[Value], keywords: dict[
             if field.validator is not None:
                 b.run(field.validator, made, known(field), item)
     else:
-        made = record(
-            cls, [given.get(f.name) or _default(f.name, f.default) for f in dataclasses.fields(cls)]
-        )
+        made = record(cls, [given.get(f.name) or _dataclass_default(b, f) for f in dataclasses.fields(cls)])
     hook = "__attrs_post_init__" if attrs.has(cls) else "__post_init__"
     if hook in cls.__init__.__code__.co_names:
         b.run(getattr(cls, hook), made)
@@ -175,11 +173,13 @@ def construct(b: "Translator", cls: Any, arguments: list[Value], keywords: dict[
 
 
 def _attrs_field(b: "Translator", field: Any, given: Value | None) -> Value:
-    value = given or _default(field.name, field.default)
+    if given is None and type(field.default).__name__ == "Factory":
+        if field.default.takes_self:
+            raise UnsupportedError(f"the default of the field {field.name}, which takes self; pass its value")
+        given = b.run(field.default.factory)
+    value = given or known(field.default)
     return value if field.converter is None else b.run(field.converter, value)
 
 
-def _default(name: str, default: Any) -> Value:
-    if default is dataclasses.MISSING or type(default).__name__ == "Factory":
-        raise UnsupportedError(f"the default factory of the field {name}; pass its value")
-    return known(default)
+def _dataclass_default(b: "Translator", field: Any) -> Value:
+    return b.run(field.default_factory) if field.default is dataclasses.MISSING else known(field.default)

@@ -1,12 +1,15 @@
 """Python's operators, dispatched on the shapes of their operands."""
 
 import enum
+import inspect
 import operator
+import types
 from typing import TYPE_CHECKING, Any
 
 from gamesolve.engines.compiled.translator import arithmetic, iteration, prelude, sequences
 from gamesolve.engines.compiled.translator.arithmetic import COMPARISONS, from_flag, is_number, word_of
 from gamesolve.engines.compiled.translator.markers import holds_iterator
+from gamesolve.engines.compiled.translator.records import orders_by_fields
 from gamesolve.engines.compiled.translator.sequences import is_fixed, is_sequence
 from gamesolve.engines.compiled.translator.shapes import (
     BOOL,
@@ -121,6 +124,13 @@ def binary(b: "Translator", symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("==", "!="):
         same = _equal(b, left, right)
         return same if symbol == "==" else unary(b, "not", same)
+    cls = class_of(left.shape)
+    if (
+        symbol in COMPARISONS
+        and cls is class_of(right.shape)
+        and orders_by_fields(cls, f"__{FUNCTIONS[symbol].__name__}__")
+    ):
+        left, right = record(tuple, items_of(left)), record(tuple, items_of(right))
     return _on_sequences(b, symbol, left, right)
 
 
@@ -208,6 +218,9 @@ def _subscript(b: "Translator", sequence: Value, index: Value) -> Value:
         values = b.fold(tuple, b.fold(dict.values, sequence))
         return sequences.item(b, values, b.run(prelude.index, b.fold(tuple, sequence), index))
     if not is_sequence(sequence):
+        method = inspect.getattr_static(class_of(sequence.shape), "__getitem__", None)
+        if isinstance(method, types.FunctionType) and as_record(sequence.shape) is not None:
+            return b.run(method, sequence, index)
         raise UnsupportedError(f"an index into {describe(sequence.shape)}; use a tuple")
     if class_of(index.shape) is not slice:
         return sequences.item(b, sequence, index)
@@ -231,7 +244,7 @@ def _is_plain(value: Value) -> bool:
     cls = class_of(value.shape)
     if cls is range or not isinstance(cls, type) or holds_iterator(value.shape):
         return False
-    plain_constant = cls is str or getattr(cls, "__eq__") is object.__eq__  # noqa: B009
+    plain_constant = cls in (str, types.NoneType) or getattr(cls, "__eq__") is object.__eq__  # noqa: B009
     return is_number(value) or is_sequence(value) or as_record(value.shape) is not None or plain_constant
 
 

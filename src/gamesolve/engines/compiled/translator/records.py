@@ -25,11 +25,15 @@ def _owner(cls: type, name: str) -> type:
     return next(owner for owner in cls.__mro__ if name in vars(owner))
 
 
+def _is_by_attrs(method: object) -> bool:
+    return bool(getattr(method, "__globals__", {}).get("__name__") == "attr._make")
+
+
 def _overridden(cls: type, names: frozenset[str]) -> str | None:
     for owner in cls.__mro__:
         if owner.__module__ not in ("builtins", "enum"):
             for name in sorted(names & vars(owner).keys()):
-                if getattr(vars(owner)[name], "__globals__", {}).get("__name__") != "attr._make":
+                if not _is_by_attrs(vars(owner)[name]):
                     return name
     return None
 
@@ -98,6 +102,20 @@ def _is_generated(cls: type, name: str) -> bool:
         code is not None
         and (code.co_filename.startswith("<attrs generated") or code.co_qualname.startswith("__create_fn__"))
         and _declared_fields(owner) == _declared_fields(cls)
+    )
+
+
+def orders_by_fields(cls: Any, name: str) -> bool:
+    """Whether a method such as `__lt__` is the generated one, which compares all the fields as a tuple."""
+    if field_names(cls) is None:
+        return False
+    if not attrs.has(cls):
+        return _is_generated(cls, name)
+    owner = _owner(cls, name)
+    return (
+        _is_by_attrs(vars(owner)[name])
+        and _declared_fields(owner) == _declared_fields(cls)
+        and all(field.order and field.order_key is None for field in attrs.fields(owner))
     )
 
 
