@@ -3,6 +3,10 @@ import os
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption("--programs", type=int, default=24, help="how many random programs to compile")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_code_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache of compiled code."""

@@ -177,7 +177,7 @@ def test_connect_four_takes_scored_lines_and_the_empty_board(run):
 
 @pytest.mark.parametrize("line", ["448", "4x", "1111111", "12121212", "4 4 5 5", "44 55"])
 def test_connect_four_names_a_bad_line(run, line):
-    assert_refused(run("connect-four", file=f"445566\n{line}\n"), f"line 2: in '{line}'", out="445566 18\n")
+    assert_refused(run("connect-four", file=f"445566\n{line}\n"), f"line 2: .*'{line}'", out="445566 18\n")
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])

@@ -150,8 +150,7 @@ def test_a_state_that_changes_length():
 
 
 @pytest.mark.parametrize("memory_mb", [0.0001, 0.004])
-def test_threads_on_a_tiny_table_never_believe_a_torn_entry(memory_mb):
-    """Every entry is overwritten all the time, and a key with another's bounds changes the value."""
+def test_threads_on_a_tiny_table_agree_with_one_thread(memory_mb):
     game, states = Scatter(3), [(17, seed) for seed in range(6)]
     expected = [solve(game, state, engine="compiled") for state in states]
     solver = Solver(game, engine="compiled", threads=4, memory_mb=memory_mb)

@@ -103,6 +103,10 @@ class Derived(Base):
     def bonus(self, x):
         return super().bonus(x) * self.factor
 
+    @property
+    def fresh(self):
+        return [self.factor]
+
     @functools.cached_property
     def table(self):
         return tuple({n: n * n for n in range(5)}.values())
@@ -358,6 +362,18 @@ def data_classes(x, y):
 @compiles
 def methods_of_constants(x, y):
     return DERIVED.bonus(x) + DERIVED.table[y]
+
+
+def push_one(items):
+    items.append(1)
+
+
+@compiles
+def a_fresh_list_from_a_property(x, y):
+    items = DERIVED.fresh
+    if x > 0:
+        push_one(items)
+    return digest([y, *items, *DERIVED.fresh])
 
 
 @compiles

@@ -49,11 +49,12 @@ def _read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[tuple[s
         try:
             if rest and not (len(rest) == 1 and _is_score(game, rest[0])):
                 raise InputError(
-                    "expected columns with nothing between them, such as 4455, and at most a score"
+                    f"in {in_brief(text)}, expected columns with nothing between them, "
+                    "such as 4455, and at most a score"
                 )
             state = game.start() if moves == _EMPTY_BOARD else game.parse(moves)
         except InputError as error:
-            raise InputError(f"line {number}: in {in_brief(text)}, {error}") from None
+            raise InputError(f"line {number}: {error}") from None
         yield moves, state
 
 

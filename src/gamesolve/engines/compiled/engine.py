@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import Any
 
-from gamesolve._rules import Rules, contradiction, cycle_error, first_repeat, require_hashable, too_deep
+from gamesolve._rules import Rules, contradiction, cycle_error, first_repeat, too_deep
 from gamesolve.engines.compiled.kernel import layout as at
 from gamesolve.engines.compiled.kernel.table import OPEN
 from gamesolve.engines.compiled.memory import Block, TableMemory, Worker
@@ -96,7 +96,7 @@ class CompiledEngine:
                 rules.score_of(state)
             for each in (state, *(rules.step(state, move)[0] for move in moves)):
                 rules.bounds_of(each)
-                require_hashable(rules.key_of(each), "the state" if rules.key is None else "the key")
+                rules.checked_key(each)
 
     def _search(self, program: Program, words: list[int], threshold: int) -> tuple[Worker, int]:
         """Run slices until some thread has more to say than that it paused."""

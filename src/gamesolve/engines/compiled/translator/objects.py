@@ -105,10 +105,8 @@ def attribute(b: "Translator", owner: Value, name: str) -> Value:
     if method is not None:
         return record(METHOD, (known(method), owner))
     if isinstance(owner.shape, Known):
-        result = b.fold(getattr, owner, known(name))
-        # A generator is used up by one loop, so each reading of the property must make its own.
-        if not (type(member) is property and class_of(result.shape) is types.GeneratorType):
-            return result
+        # A property is a call: each reading may make a list or a generator of its own.
+        return b.run(member.fget, owner) if type(member) is property else b.fold(getattr, owner, known(name))
     names = ("start", "stop", "step") if cls is range else field_names(cls)
     if names and name in names:
         return items_of(owner)[names.index(name)]
