@@ -5,19 +5,9 @@ import time
 from pathlib import Path
 
 import attrs
+from small_games import Take
 
-from gamesolve import ImpartialGame, LastMoveWins
-
-
-@attrs.frozen
-class Take(LastMoveWins):
-    takes: tuple = (1, 3, 4)
-
-    def moves(self, state):
-        return [n for n in self.takes if n <= state]
-
-    def play(self, state, move):
-        return state - move
+from gamesolve import ImpartialGame
 
 
 def take_value(pile):

@@ -1,5 +1,7 @@
 """Runs a function of two integers through the translator, to compare it with Python."""
 
+import itertools
+
 from gamesolve.engines.compiled.kernel.intrinsics import load, store, use_arena
 from gamesolve.engines.compiled.memory import Block
 from gamesolve.engines.compiled.native import NativeCode
@@ -32,3 +34,11 @@ def in_python(function, x, y):
         return function(x, y)
     except Exception:
         return FAULT
+
+
+def assert_same_as_python(function):
+    native, results = compile_function(function), set()
+    for x, y in itertools.product(range(-3, 7), repeat=2):
+        results.add(in_python(function, x, y))
+        assert native(x, y) == in_python(function, x, y), (x, y)
+    assert len(results - {FAULT}) > 2

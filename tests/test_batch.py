@@ -11,7 +11,8 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from pathlib import Path
 
 import pytest
-from batch_games import Deadly, Dear, Faulty, Piles, Take, TwoPartError, take_value
+from batch_games import Deadly, Dear, Faulty, Piles, TwoPartError, take_value
+from small_games import Take
 
 from gamesolve import InputError, LastMoveWins, LimitError, Solver
 from gamesolve.caches import LRUCache, NoCache, SqliteCache
@@ -260,7 +261,7 @@ def test_a_cache_may_forget(executor):
 KILLED_JOB = """
 import os, sys
 from concurrent.futures import ThreadPoolExecutor
-from batch_games import Take
+from small_games import Take
 from gamesolve import Solver
 from gamesolve.caches import SqliteCache
 

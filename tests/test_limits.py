@@ -10,7 +10,9 @@ import pytest
 from small_games import Scatter, Take, minimax, random_graph
 
 from gamesolve import Game, InputError, LastMoveWins, LimitError, Solver, solve
+from gamesolve.engines.compiled.memory import TableMemory
 from gamesolve.games.candy import Boxes, Candy
+from gamesolve.games.kalah import Kalah
 
 ENDLESS = 60, 1
 
@@ -55,6 +57,20 @@ def test_time_limit_and_progress(engine, threads):
         solver.solve(ENDLESS)
     assert reports
     assert 0 < reports[0].nodes <= solver.stats.nodes
+
+
+def test_a_limit_met_while_the_table_grows_ends_the_growing_too(monkeypatch):
+    def out_of_time(table):
+        steps.append(table)
+        raise LimitError("time_limit was reached")
+
+    game, steps = Kalah(5, 3, empty_capture=True), []
+    solver = Solver(game, engine="compiled")
+    with monkeypatch.context() as patch, pytest.raises(LimitError):
+        patch.setattr(TableMemory, "grow", out_of_time)
+        solver.value(game.start())
+    assert len(steps) == 1
+    assert solver.value(game.start()) == 8  # Irving, Donkers and Uiterwijk.
 
 
 def test_node_limit_holds_across_threads():

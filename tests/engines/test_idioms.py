@@ -9,7 +9,7 @@ import operator
 
 import attrs
 import pytest
-from native_functions import FAULT, compile_function, in_python
+from native_functions import assert_same_as_python, compile_function
 
 from gamesolve import CompileError
 
@@ -199,12 +199,7 @@ def changes_to_lists(x, y):
 
 @pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
 def test_it_does_what_python_does(function):
-    native = compile_function(function)
-    results = set()
-    for x, y in itertools.product(range(-3, 7), repeat=2):
-        results.add(in_python(function, x, y))
-        assert native(x, y) == in_python(function, x, y), (x, y)
-    assert len(results - {FAULT}) > 2
+    assert_same_as_python(function)
 
 
 class Relabelled(enum.IntEnum):

@@ -105,17 +105,17 @@ class CompiledEngine:
         workers[0].start(words, threshold)
         effort = min(self._effort, _SOLO_EFFORT)
         while True:
-            while not (room := table.room):
+            budget = min(OPEN, meter.max_nodes - meter.nodes)
+            while budget and not table.room:
                 table.grow()
                 meter.check_time()
-            budget = min(OPEN, meter.max_nodes - meter.nodes)
             team = workers if budget >= len(workers) else workers[:1]
             for worker in team:
                 control = worker.control
                 control[at.TABLE], control[at.BUCKETS] = table.block.address, table.buckets
                 control[at.TEAM] = self._team.address if self._team and len(workers) > 1 else 0
                 control[at.NODE_BUDGET], control[at.EFFORT_BUDGET] = int(budget) // len(team), effort
-                control[at.ENTRY_BUDGET] = -(-room // len(team))
+                control[at.ENTRY_BUDGET] = -(-table.room // len(team))
                 control[at.NODES] = control[at.HITS] = control[at.ADDED] = 0
             started = perf_counter()
             statuses = [program.code.call(team[0].address)] if len(team) == 1 else _together(program, team)
@@ -162,26 +162,23 @@ def _state_at(program: Program, worker: Worker, node: int) -> Any:
 
 def _together(program: Program, team: list[Worker]) -> list[int]:
     """One slice on every thread. None outlives it, even after Ctrl-C, so their memory may then move."""
-    statuses = [at.PAUSED] * len(team)
+    statuses, locks, is_over = [at.PAUSED] * len(team), [threading.Lock() for _ in team], False
 
     def work(index: int) -> None:
-        statuses[index] = program.code.call(team[index].address)
+        with locks[index]:
+            if not is_over:
+                statuses[index] = program.code.call(team[index].address)
 
     threads = [threading.Thread(target=work, args=(index,)) for index in range(1, len(team))]
     try:
         for thread in threads:
             thread.start()
         work(0)
-    finally:
-        _wait_for(threads)
-    return statuses
-
-
-def _wait_for(threads: list[threading.Thread]) -> None:
-    try:
         for thread in threads:
-            if thread.ident is not None:
-                thread.join()
-    except BaseException:
-        _wait_for(threads)
-        raise
+            thread.join()
+    finally:
+        is_over = True  # A thread that Ctrl-C caught while it was starting cannot be joined.
+        for lock in locks[1:]:
+            lock.acquire()
+            lock.release()
+    return statuses

@@ -35,6 +35,7 @@ class Block:
                 memory.madvise(mmap.MADV_HUGEPAGE, skip, max(size, _HUGE_PAGE))
         self.words = memoryview(memory)[skip : skip + size].cast("q")
         self.address = start + skip
+        self.size = size
         self.end = self.address + size
 
     def row(self, address: int, count: int) -> list[int]:
@@ -59,7 +60,7 @@ class Worker:
 
     def grow_stack(self) -> None:
         """The search must then start again, which costs little since the table keeps what it proved."""
-        size = self.stack.end - self.stack.address
+        size = self.stack.size
         if size >= _MAX_STACK_BYTES:
             raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
         self._use_stack(_GROWTH * size)
@@ -89,32 +90,35 @@ class TableMemory:
         while self._sizes[-1] * program.bucket_bytes > 2 * _FIRST_TABLE_BYTES and self._sizes[-1] >= _GROWTH:
             self._sizes.append(self._sizes[-1] // _GROWTH)
         self._copier = Block(8 * at.CONTROL_WORDS) if len(self._sizes) > 1 else None
-        self._old: Block | None = None
+        self._larger: Block | None = None
         self._copied = self.entries = 0
-        self._allocate()
+        self.block = self._allocate(self._sizes[-1])
 
-    def _allocate(self) -> None:
-        self.block = Block(self._sizes[-1] * self._program.bucket_bytes, huge_pages=True)
-        self.buckets = self._sizes.pop()
-        self._full = self.buckets * self._program.ways * 3 // 4 + 1
+    def _allocate(self, buckets: int) -> Block:
+        return Block(buckets * self._program.bucket_bytes, huge_pages=True)
+
+    @property
+    def buckets(self) -> int:
+        return self.block.size // self._program.bucket_bytes
 
     @property
     def room(self) -> int:
         """How many entries may be added before `grow` is due."""
-        return 0 if self._old else max(0, self._full - self.entries) if self._sizes else 2**40
+        if self.buckets == self._sizes[0]:
+            return 2**40
+        return max(0, self.buckets * self._program.ways * 3 // 4 + 1 - self.entries)
 
     def grow(self) -> None:
-        """One short step of moving into a larger table. There is no room until the last one."""
-        if self._old is None:
-            old = self.block
-            self._allocate()
-            self._old, self._copied = old, old.address
+        """One short step of moving into a larger table. Until the last one, this table can only be read."""
+        buckets = self._sizes[self._sizes.index(self.buckets) - 1]
+        if self._larger is None:
+            self._larger, self._copied = self._allocate(buckets), self.block.address
         assert self._copier is not None
         bucket_bytes, control = self._program.bucket_bytes, self._copier.words
-        count = min(_COPY_BYTES // bucket_bytes, (self._old.end - self._copied) // bucket_bytes)
+        count = min(_COPY_BYTES // bucket_bytes, (self.block.end - self._copied) // bucket_bytes)
         control[at.COMMAND], control[at.COPY_FROM], control[at.COPY_COUNT] = at.COPY, self._copied, count
-        control[at.TABLE], control[at.BUCKETS] = self.block.address, self.buckets
+        control[at.TABLE], control[at.BUCKETS] = self._larger.address, buckets
         self._program.code.call(self._copier.address)
         self._copied += count * bucket_bytes
-        if self._copied == self._old.end:
-            self._old = None
+        if self._copied == self.block.end:
+            self.block, self._larger = self._larger, None
