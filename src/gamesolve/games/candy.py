@@ -13,6 +13,7 @@ import attrs
 
 from gamesolve import ImpartialGame, InputError
 from gamesolve.games._digits import in_brief, in_full
+from gamesolve.games._replay import replay_by_test
 
 __all__ = ["Boxes", "Candy", "Move", "always_wins", "is_winning", "losing_starts", "winning_move"]
 
@@ -91,12 +92,7 @@ class Candy(ImpartialGame[Boxes, Move]):
         """As `Game.replay`, but without listing the moves of a huge box."""
         if type(self).moves is not Candy.moves:
             return super().replay(state, moves)
-        self.validate(state)
-        for number, move in enumerate(moves, 1):
-            if not _is_legal(state, move):
-                raise InputError(f"move {number}, {in_brief(move)}, is not legal in {in_brief(state)}")
-            state = self.play(state, Move(*move))
-        return state
+        return replay_by_test(self, state, moves, _is_legal, Move)
 
 
 def is_winning(boxes: Boxes) -> bool:

@@ -13,6 +13,7 @@ import attrs
 
 from gamesolve import ImpartialGame, InputError, LimitError
 from gamesolve.games._digits import in_brief, in_full
+from gamesolve.games._replay import replay_by_test
 
 __all__ = ["Heaps", "Move", "Nim", "Octal"]
 
@@ -105,12 +106,7 @@ class Nim(_HeapGame):
         """As `Game.replay`, but without listing the moves of a huge heap."""
         if type(self).moves is not Nim.moves:
             return super().replay(state, moves)
-        self.validate(state)
-        for number, move in enumerate(moves, 1):
-            if not _is_nim_move(state, move):
-                raise InputError(f"move {number}, {in_brief(move)}, is not legal in {in_brief(state)}")
-            state = self.play(state, Move(*move))
-        return state
+        return replay_by_test(self, state, moves, _is_nim_move, Move)
 
 
 @attrs.frozen
