@@ -143,7 +143,12 @@ def _is_special(name: str) -> bool:
 
 
 def is_from_attrs(function: Any) -> bool:
-    return type(function) is types.FunctionType and function.__code__.co_filename.startswith("<attrs")
+    is_function = type(function) is types.FunctionType
+    return is_function and function.__code__.co_filename.startswith("<attrs generated")
+
+
+def is_from_dataclasses(function: Any) -> bool:
+    return type(function) is types.FunctionType and function.__code__.co_qualname.startswith("__create_fn__")
 
 
 def is_plain(cls: type) -> bool:

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 import attrs
 
 from gamesolve._identity import LocalId
+from gamesolve._identity.anatomy import is_from_attrs, is_from_dataclasses
 from gamesolve._identity.naming import full_name, is_findable
 from gamesolve._rules import Bounds, brief
 from gamesolve.errors import CacheError
@@ -121,12 +122,9 @@ _marks: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
 
 def _compared_fields(cls: Any) -> dict[str, Callable[[Any], Any]] | None:
     """How to get each value that the generated `__eq__` of a frozen class compares. Otherwise `None`."""
-    code = getattr(cls.__eq__, "__code__", None)
-    if code is None:
-        return None
-    if code.co_filename.startswith("<attrs") and cls.__setattr__ is _FROZEN_SETATTR:
+    if is_from_attrs(cls.__eq__) and cls.__setattr__ is _FROZEN_SETATTR:
         return {field.name: _attrs_getter(field) for field in attrs.fields(cls) if field.eq}
-    if code.co_qualname.startswith("__create_fn__") and cls.__dataclass_params__.frozen:
+    if is_from_dataclasses(cls.__eq__) and cls.__dataclass_params__.frozen:
         return {field.name: attrgetter(field.name) for field in dataclasses.fields(cls) if field.compare}
     return None
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import attrs
 
+from gamesolve._identity.anatomy import is_from_attrs, is_from_dataclasses
+
 _OPERATORS = frozenset(
     f"__{prefix}{name}__"
     for name in "add sub mul floordiv mod divmod pow lshift rshift and or xor".split()  # noqa: SIM905
@@ -97,12 +99,9 @@ def objection(cls: Any) -> str | None:
 def _is_generated(cls: type, name: str) -> bool:
     """Whether attrs or dataclasses wrote this method, for the fields that the class has."""
     owner = _owner(cls, name)
-    code = getattr(vars(owner)[name], "__code__", None)
-    return (
-        code is not None
-        and (code.co_filename.startswith("<attrs generated") or code.co_qualname.startswith("__create_fn__"))
-        and _declared_fields(owner) == _declared_fields(cls)
-    )
+    method = vars(owner)[name]
+    generated = is_from_attrs(method) or is_from_dataclasses(method)
+    return generated and _declared_fields(owner) == _declared_fields(cls)
 
 
 def orders_by_fields(cls: Any, name: str) -> bool:
