@@ -6,9 +6,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NoReturn, get_args
 
 from gamesolve import GameSolveError, InputError
+from gamesolve._options import EngineName
 
 _FAILED = 1
 _BAD_INPUT = 2
@@ -38,8 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _report(error: Exception, status: int) -> int:
-    # An illegal move's message ends by drawing the board, which does not fit on one line.
-    line = str(error).partition("\n")[0].removesuffix(" in:") or type(error).__name__
+    line = str(error).partition("\n")[0] or type(error).__name__
     print(f"gamesolve: {line}", file=sys.stderr)
     return status
 
@@ -67,9 +67,8 @@ def _parser() -> argparse.ArgumentParser:
             "file", nargs="?", default="-", metavar="FILE", help=f"{contents} (default: standard input)"
         )
         command.add_argument("--jobs", type=_count, default=1, metavar="N", help="solve in N processes")
-        engines = "auto", "python", "compiled"
         command.add_argument(
-            "--engine", choices=engines, default="auto", help="what searches (default: auto)"
+            "--engine", choices=get_args(EngineName), default="auto", help="what searches (default: auto)"
         )
 
     hearts = command("hearts", "say Yes or No: does Alice, who leads, win this deal of Hearts")
