@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gamesolve._rules import Rules, brief, require_hashable, rules_of
+from gamesolve._rules import Rules, as_iterable, brief, require_hashable, rules_of
 from gamesolve.analysis.tablebase import Tablebase, tabulate
 from gamesolve.errors import CycleError, InputError, LimitError
 from gamesolve.game import Game, Move, State
@@ -84,7 +84,7 @@ def _first_plies(rules: Rules, start: Any, depth: int) -> tuple[dict[Any, str], 
     while level and ply < depth:
         sources, level = level, []
         for source in sources:
-            for move in () if rules.is_over(source) else islice(rules.moves(source), _MAX_MOVES + 1):
+            for move in islice(as_iterable(rules.moves(source), "moves", source), _MAX_MOVES + 1):
                 target, reward, again = rules.step(source, move)
                 require_hashable(target, "the state")
                 arrows.append(_Arrow(source, move, target, reward, again))
