@@ -170,12 +170,10 @@ def require_local_list(target: Value) -> None:
         raise UnsupportedError(f"a change to a {describe(target.shape)} that is not a local list")
 
 
-def _open_for(b: Builder, target: Value, value: Value | None) -> tuple[str, Shape | None]:
+def _open_for(b: Builder, target: Value, value: Value) -> tuple[str, Shape]:
     """The header of a list that may be changed, and the shape of its items once it holds `value`."""
     require_local_list(target)
     assert isinstance(target.shape, Buffer)
-    if value is None:
-        return b.pointer(target.words[0]), None
     if holds_iterator(value.shape) or routines_in(value.shape):
         raise UnsupportedError("a list of iterators or functions")
     return b.pointer(target.words[0]), b.widen(target.shape.site, loosen(value.shape))
@@ -183,7 +181,6 @@ def _open_for(b: Builder, target: Value, value: Value | None) -> tuple[str, Shap
 
 def append(b: Builder, target: Value, value: Value) -> Value:
     header, element = _open_for(b, target, value)
-    assert element is not None
     size = b.load(header, _LENGTH)
     used = b.binary("mul", size, element.width)
     needed = b.binary("add", used, element.width)
@@ -204,7 +201,6 @@ def append(b: Builder, target: Value, value: Value) -> Value:
 
 def set_item(b: Builder, target: Value, index: Value, value: Value) -> Value:
     header, element = _open_for(b, target, value)
-    assert element is not None
     place = b.binary("mul", _checked_index(b, index, b.load(header, _LENGTH)), element.width)
     b.write(b.at(b.pointer(b.load(header, _ITEMS)), place), value, element)
     return known(None)
@@ -212,7 +208,8 @@ def set_item(b: Builder, target: Value, index: Value, value: Value) -> Value:
 
 def drop_last(b: Builder, target: Value) -> Value:
     """Shorten a list that is not empty."""
-    header, _ = _open_for(b, target, None)
+    require_local_list(target)
+    header = b.pointer(target.words[0])
     b.store(header, _LENGTH, b.binary("sub", b.load(header, _LENGTH), 1))
     return known(None)
 
