@@ -1,0 +1,73 @@
+"""Names that are inside users' cache files, so that they can never move."""
+
+import abc
+import typing
+
+import pytest
+
+import gamesolve
+from gamesolve.games import (
+    candy,
+    connect_four,
+    domineering,
+    dots_and_boxes,
+    heaps,
+    hearts,
+    kalah,
+    mnk,
+    mu_torere,
+)
+
+NAMES = {
+    "game:Game": gamesolve.Game,
+    "game:LastMoveWins": gamesolve.LastMoveWins,
+    "game:ImpartialGame": gamesolve.ImpartialGame,
+    "_results:Outcome": gamesolve.Outcome,
+    "solver:solve": gamesolve.solve,
+    "analysis.grundy:grundy": gamesolve.grundy,
+    "analysis.tablebase:tabulate": gamesolve.tabulate,
+    "games.hearts._rules:Hearts": hearts.Hearts,
+    "games.heaps:_HeapGame": heaps.Nim.__base__,
+    "games.heaps:Nim": heaps.Nim,
+    "games.heaps:Octal": heaps.Octal,
+    "games.candy:Candy": candy.Candy,
+    "games.connect_four:ConnectFour": connect_four.ConnectFour,
+    "games.domineering:Domineering": domineering.Domineering,
+    "games.dots_and_boxes:DotsAndBoxes": dots_and_boxes.DotsAndBoxes,
+    "games.kalah:Kalah": kalah.Kalah,
+    "games.mnk:MNK": mnk.MNK,
+    "games.mu_torere:MuTorere": mu_torere.MuTorere,
+}
+STATES = {
+    "hearts._rules:HeartsState": (hearts.HeartsState, "_mine _theirs _led _turn _my_order _their_order"),
+    "candy:Boxes": (candy.Boxes, "a b c"),
+    "heaps:Heaps": (heaps.Heaps, "_sizes"),
+    "connect_four:Position": (connect_four.Position, "_mine _theirs _size"),
+    "domineering:Position": (domineering.Position, "_empty _turn _size"),
+    "dots_and_boxes:Position": (dots_and_boxes.Position, "_drawn _turn _size"),
+    "kalah:Position": (kalah.Position, "_mine _theirs _turn _size"),
+    "mnk:Position": (mnk.Position, "_mine _theirs _size"),
+    "mu_torere:Position": (mu_torere.Position, "_mine _theirs _turn"),
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_where_files_say(name):
+    assert f"{NAMES[name].__module__}:{NAMES[name].__qualname__}" == f"gamesolve.{name}"
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_a_state_class_keeps_its_place_and_fields(name):
+    cls, fields = STATES[name]
+    assert f"{cls.__module__}:{cls.__qualname__}" == f"gamesolve.games.{name}"
+    assert [field.name for field in cls.__attrs_attrs__] == fields.split()
+
+
+def test_game_has_no_other_base():
+    assert gamesolve.ImpartialGame.__mro__[1:] == (
+        gamesolve.LastMoveWins,
+        gamesolve.Game,
+        abc.ABC,
+        typing.Generic,
+        object,
+    )
