@@ -2,10 +2,10 @@
 
 import itertools
 
-from gamesolve.engines.compiled.kernel.intrinsics import load, store, use_arena
-from gamesolve.engines.compiled.memory import Block
-from gamesolve.engines.compiled.native import NativeCode
-from gamesolve.engines.compiled.translator.program import translate
+from gamesolve._compiler.llvm import NativeCode
+from gamesolve._compiler.translator import translate
+from gamesolve._native.kernel.intrinsics import load, store, use_arena
+from gamesolve._native.memory import Block
 
 FAULT = "fault"
 

@@ -242,7 +242,14 @@ def test_a_command_imports_only_what_it_needs():
     script = "import sys; from gamesolve._cli import main; main(['hearts']); print(*sys.modules)"
     result = subprocess.run([sys.executable, "-c", script], input=SAMPLE, text=True, capture_output=True)
     answer, *modules = result.stdout.split()
-    unwanted = {"numba", "numpy", "sqlite3", "multiprocessing", "gamesolve._batch", "gamesolve.games.candy"}
+    unwanted = {
+        "llvmlite",
+        "numpy",
+        "sqlite3",
+        "multiprocessing",
+        "gamesolve._batch",
+        "gamesolve.games.candy",
+    }
     assert answer == "No" and not unwanted & set(modules)
 
 

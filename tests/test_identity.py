@@ -18,8 +18,8 @@ import attrs
 import pytest
 
 from gamesolve import LastMoveWins, solve
+from gamesolve._core.rules import rules_of
 from gamesolve._identity import LocalId, code_id, rules_id
-from gamesolve._rules import rules_of
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import Hearts, HeartsState
 
@@ -199,7 +199,7 @@ def test_ids_are_the_same_under_other_hash_seeds(load, tmp_path):
     script = f"""
 import enum, importlib
 from gamesolve._identity import code_id, rules_id
-from gamesolve._rules import rules_of
+from gamesolve._core.rules import rules_of
 Side = enum.Enum("Side", "NORTH EAST SOUTH WEST")
 class Words(frozenset): pass
 for number in range({len(EDITS)}):
@@ -220,7 +220,7 @@ def run(arguments, directory, seed=0):
 
 def test_a_script_goes_by_the_name_it_is_imported_under(tmp_path):
     text = source(members="version = 1") + (
-        "from gamesolve import _identity, _rules\nprint(_identity.rules_id(_rules.rules_of(Take()), int))"
+        "from gamesolve import _identity, _core\nprint(_identity.rules_id(_core.rules.rules_of(Take()), int))"
     )
     for name in ("one.py", "other.py"):
         (tmp_path / name).write_text(text)

@@ -10,7 +10,7 @@ import pytest
 from small_games import Scatter, Take, minimax, random_graph
 
 from gamesolve import Game, InputError, LastMoveWins, LimitError, Solver, solve
-from gamesolve.engines.compiled.memory import TableMemory
+from gamesolve._native.memory import TableMemory
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.kalah import Kalah
 
@@ -33,7 +33,7 @@ def test_interrupting_at_every_node_count_never_changes_the_answer(engine):
         if error.move is not None:
             assert values[error.move] >= error.lower
             moves_offered += 1
-        solver._meter._node_limit = None
+        solver._runner.meter._node_limit = None
         assert solver.solve(119) == expected
     assert moves_offered > 0
 
@@ -209,7 +209,7 @@ class Ranked(LastMoveWins):
 @pytest.mark.parametrize("query", ["solve", "best_line"])
 def test_time_limit_holds_inside_a_state_with_very_many_moves(method, query, monkeypatch):
     calls = []
-    monkeypatch.setattr("gamesolve.engines.meter.perf_counter", lambda: len(calls))
+    monkeypatch.setattr("gamesolve._core.meter.perf_counter", lambda: len(calls))
     slow = {
         "moves": lambda self, state: (calls.append(move) or move for move in range(state)),
         "priority": lambda self, state, move: calls.append(move) or 0,

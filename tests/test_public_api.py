@@ -102,7 +102,7 @@ def test_there_are_no_other_modules():
         for module in pkgutil.iter_modules(package.__path__, package.__name__ + ".")
         if "._" not in module.name
     }
-    others = {"gamesolve." + name for name in ("analysis", "engines", "errors", "game", "games", "solver")}
+    others = {"gamesolve." + name for name in ("analysis", "errors", "game", "games", "solver")}
     assert found == PUBLIC.keys() - {"gamesolve"} | others
 
 

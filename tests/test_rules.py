@@ -7,7 +7,7 @@ import attrs
 import pytest
 
 from gamesolve import Game, LastMoveWins, solve
-from gamesolve._rules import rules_of
+from gamesolve._core.rules import rules_of
 from gamesolve.games.hearts import Card, Hearts, deal
 from gamesolve.testing import reference_value
 

@@ -1,6 +1,6 @@
 """Solve two-player games of perfect information exactly."""
 
-from gamesolve._options import SolverOptions
+from gamesolve._core.options import SolverOptions
 from gamesolve._results import Outcome, Progress, Solution, Stats
 from gamesolve.analysis.grundy import grundy
 from gamesolve.analysis.tablebase import Tablebase, tabulate

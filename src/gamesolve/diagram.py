@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gamesolve._rules import Rules, as_iterable, brief, require_hashable, rules_of
+from gamesolve._core.checks import as_iterable, require_hashable
+from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.text import brief
 from gamesolve.analysis.tablebase import Tablebase, tabulate
 from gamesolve.errors import CycleError, InputError, LimitError
 from gamesolve.game import Game, Move, State

@@ -131,7 +131,7 @@ def test_an_endless_chain(monkeypatch):
 
 
 def test_a_part_with_too_many_moves(monkeypatch):
-    monkeypatch.setattr("gamesolve._rules.MAX_MOVES", 1000)
+    monkeypatch.setattr("gamesolve._core.rules.MAX_MOVES", 1000)
     with pytest.raises(LimitError, match="too many to list"):
         solve(KAYLES, Heaps(10**100, 3))
 

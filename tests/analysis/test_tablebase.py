@@ -278,7 +278,7 @@ def test_max_states():
 
 def test_progress(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr("gamesolve.engines.meter.perf_counter", lambda: next(ticks) / 100)
+    monkeypatch.setattr("gamesolve._core.meter.perf_counter", lambda: next(ticks) / 100)
     reports = []
     tabulate(Take(), 301, progress=reports.append)
     counts = [report.nodes for report in reports]

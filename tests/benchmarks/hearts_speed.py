@@ -17,7 +17,7 @@ from gamesolve.games.hearts import Card, Hearts, Player, deal, verdict
 SOLVED_DEALS = Path(__file__).parents[1] / "games" / "data" / "hearts.tsv"
 WITHOUT_NUMBA = """
 import atexit, runpy, sys
-sys.modules["numba"] = None
+sys.modules["llvmlite"] = None
 atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
 runpy.run_module("gamesolve", run_name="__main__")
 """

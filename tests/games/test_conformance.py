@@ -9,10 +9,10 @@ import pytest
 
 import gamesolve.games
 from gamesolve import InputError, Solver
+from gamesolve._core.rules import rules_of
 from gamesolve._identity import rules_id
-from gamesolve._rules import rules_of
+from gamesolve._search.share import Share
 from gamesolve.caches import SqliteCache
-from gamesolve.caches._protocol import Share
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering

@@ -14,11 +14,11 @@ from typing import Any
 import attrs
 
 from gamesolve._batch.failures import name_position, pickling_error
-from gamesolve._batch.ledger import Ledger, Prover
+from gamesolve._batch.ledger import Ledger
 from gamesolve._batch.worker import Chunk, Job, Reply, solve_chunk
-from gamesolve._options import SolverOptions
+from gamesolve._core.options import SolverOptions
 from gamesolve._results import Solution
-from gamesolve.solver import Solver
+from gamesolve._search.runner import Runner
 
 _CHUNK_SECONDS = 0.1  # Long next to the cost of sending a chunk, and short next to a job.
 _MAX_CHUNK = 250
@@ -65,10 +65,10 @@ class Dispatcher:
     """One call of `solve_many` on an executor. Only the caller's thread touches the input and the cache."""
 
     def __init__(
-        self, solver: Solver[Any, Any], states: Iterator[Any], ledger: Ledger | None, executor: Executor
+        self, runner: Runner, states: Iterator[Any], ledger: Ledger | None, executor: Executor
     ) -> None:
-        options: SolverOptions = {**solver._options, "cache": None, "progress": None}
-        self._job = Job(solver._rules.game, options, wants_proofs=ledger is not None)
+        options: SolverOptions = {**runner.options, "cache": None, "progress": None}
+        self._job = Job(runner.game, options, wants_proofs=ledger is not None)
         self._input: Iterator[tuple[int, Any]] | None = enumerate(states)
         self._ledger = ledger
         self._executor = executor
@@ -180,7 +180,7 @@ class Dispatcher:
     def _repeat_here(self, slot: _Slot) -> None:
         """Meet at first hand an exception that could not be sent back."""
         try:
-            slot.result = Prover(self._job.game, **self._job.options).solve(slot.state)
+            slot.result = Runner(self._job.game, self._job.options).solve(slot.state)
         except Exception as error:
             self._fail(slot, error)
 

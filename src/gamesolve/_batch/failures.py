@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
-from gamesolve._rules import brief
+from gamesolve._core.text import brief
 from gamesolve.errors import GameSolveError, InputError
 
 

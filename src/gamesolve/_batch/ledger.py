@@ -7,49 +7,54 @@ bounds on its children that decided the choice of move, and is read back by maki
 from time import perf_counter
 from typing import Any
 
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import rules_of
+from gamesolve._core.scores import Bounds, settle
 from gamesolve._results import Solution, Stats
-from gamesolve._rules import Bounds
+from gamesolve._search.engine import Engine
+from gamesolve._search.queries import Queries
+from gamesolve._search.runner import Runner
+from gamesolve._search.share import Sharing, record
 from gamesolve.caches import Cache, SqliteCache
-from gamesolve.engines.book import record, settle
 from gamesolve.game import Game
-from gamesolve.solver import Solver
 
 _FREE_SAVING_SECONDS = 1.0
 _SAVING_SHARE = 0.2
 
 Proof = list[tuple[Any, int | None, int | None]]
-"""Children, each with a proven lower and upper bound."""
+"""Positions, each with a proven lower and upper bound."""
 
 
-class Prover(Solver[Any, Any]):
-    """A solver that can tell what its choice of move rests on."""
+class Prover:
+    """An engine that notes each bound that another one proves."""
 
-    _proof: Proof | None = None
-
-    def prove(self, state: Any) -> tuple[Solution[Any], Proof]:
-        proof: Proof = []
+    def __init__(self, engine: Engine, proof: Proof) -> None:
+        self._engine = engine
         self._proof = proof
-        try:
-            return self.solve(state), proof
-        finally:
-            self._proof = None
 
-    def _test(self, state: Any, threshold: int) -> int:
-        bound = super()._test(state, threshold)
-        if self._proof is not None:
-            self._proof.append((state, bound, None) if bound >= threshold else (state, None, bound))
+    def test(self, state: Any, threshold: int) -> int:
+        bound = self._engine.test(state, threshold)
+        self._proof.append((state, bound, None) if bound >= threshold else (state, None, bound))
         return bound
+
+
+def prove(runner: Runner, state: Any) -> tuple[Solution[Any], Proof]:
+    """A solution, and what its choice of move rests on."""
+    proof: Proof = []
+    return runner.solve(state, lambda engine: Prover(engine, proof)), proof
 
 
 class _NotProvenError(Exception):
     pass
 
 
-class Ledger(Solver[Any, Any]):
-    """A solver that never searches: it enters solutions in a cache, and looks them up."""
+class Ledger:
+    """An engine that never searches: it enters solutions in a cache, and looks them up."""
 
     def __init__(self, game: Game[Any, Any], cache: Cache) -> None:
-        super().__init__(game, cache=cache, engine="python")
+        self._rules = rules_of(game)
+        self._sharing = Sharing(self._rules, cache)
+        self._queries: Queries[Any, Any] = Queries(self._rules, self, Meter())
         self._cache = cache
         self._opened = perf_counter()
         self._saving_seconds = 0.0
@@ -58,19 +63,19 @@ class Ledger(Solver[Any, Any]):
         """The solution, if the cache proves both its value and its move."""
         started = perf_counter()
         self._rules.accept(state)
-        self._engine.bind(type(state))
+        self._open_share(state)
         value, upper = self._entry(state)
         if value is None or value != upper:
             return None
         try:
-            move = self._choose(state, value)
+            move = self._queries.choose(state, value)
         except _NotProvenError:
             return None
         seconds = perf_counter() - started
         return Solution(value, move, Stats(0, 1, seconds, engine_note="the cache held the answer"))
 
     def enter(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
-        self._engine.bind(type(state))
+        self._open_share(state)
         for position, lower, upper in (*proof, (state, solution.value, solution.value)):
             record(self._share, self._rules.checked_key(position), position, lower, upper)
 
@@ -86,7 +91,7 @@ class Ledger(Solver[Any, Any]):
         if self._saving_seconds < _FREE_SAVING_SECONDS + _SAVING_SHARE * (perf_counter() - self._opened):
             self.save()
 
-    def _test(self, state: Any, threshold: int) -> int:
+    def test(self, state: Any, threshold: int) -> int:
         bound = settle(self._entry(state), threshold)
         if bound is None and not self._rules.has_sum_rule:  # An engine stores nothing that the hint settles.
             bound = settle(self._rules.bounds_of(state), threshold)
@@ -94,10 +99,10 @@ class Ledger(Solver[Any, Any]):
             raise _NotProvenError
         return bound
 
-    @property
-    def _share(self) -> Cache:
-        assert self._engine.share is not None
-        return self._engine.share
+    def _open_share(self, state: Any) -> None:
+        share = self._sharing.share_for(state)
+        assert share is not None
+        self._share = share
 
     def _entry(self, state: Any) -> Bounds:
         return self._share.get(self._rules.checked_key(state)) or (None, None)

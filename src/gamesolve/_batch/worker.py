@@ -9,11 +9,12 @@ from typing import Any
 
 import attrs
 
-from gamesolve._batch.ledger import Proof, Prover
+from gamesolve._batch.ledger import Proof, prove
+from gamesolve._core.options import SolverOptions
+from gamesolve._core.rules import rules_of
 from gamesolve._identity import code_id
-from gamesolve._options import SolverOptions
 from gamesolve._results import Solution
-from gamesolve._rules import rules_of
+from gamesolve._search.runner import Runner
 from gamesolve.errors import GameSolveError
 from gamesolve.game import Game
 
@@ -82,39 +83,39 @@ class Reply:
     failure: Failure | None
 
 
-class _Desk(threading.local):
+class _ThreadState(threading.local):
     """What each thread of each worker keeps between chunks: one solver, so that `memory_mb` holds."""
 
-    solver: Prover
+    runner: Runner
     rules: object = None
     last_seen: object = None
     name = ""
 
-    def solver_for(self, chunk: Chunk) -> Prover:
+    def runner_for(self, chunk: Chunk) -> Runner:
         job, state_types = chunk.job, frozenset(map(type, chunk.states))
         if self.last_seen != (job.name, state_types):
             plain = rules_of(job.game)
             rules = type(job.game), {kind: code_id(plain, kind) for kind in state_types}, job.options
             if rules != self.rules:
-                self.solver, self.rules = Prover(job.game, **job.options), rules
+                self.runner, self.rules = Runner(job.game, job.options), rules
             self.last_seen = job.name, state_types
             self.name = self.name or uuid.uuid4().hex
-        return self.solver
+        return self.runner
 
 
-_desk = _Desk()
+_thread = _ThreadState()
 
 
 def solve_chunk(chunk: Chunk) -> Reply:
     answers: list[tuple[Solution[Any], Proof]] = []
     failure = None
-    solver = _desk.solver_for(chunk)
+    runner = _thread.runner_for(chunk)
     started = perf_counter()
     try:
         for state in chunk.states:
-            answers.append(solver.prove(state) if chunk.job.wants_proofs else (solver.solve(state), []))
+            answers.append(prove(runner, state) if chunk.job.wants_proofs else (runner.solve(state), []))
             if perf_counter() - started > _PATIENCE_SECONDS:
                 break
     except Exception as error:
         failure = Failure(error, traceback.format_exc().rstrip())
-    return Reply(_desk.name, perf_counter() - started, answers, failure)
+    return Reply(_thread.name, perf_counter() - started, answers, failure)

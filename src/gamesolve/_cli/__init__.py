@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn, get_args
 
 from gamesolve import GameSolveError, InputError
-from gamesolve._options import EngineName
+from gamesolve._core.options import EngineName
 
 _FAILED = 1
 _BAD_INPUT = 2

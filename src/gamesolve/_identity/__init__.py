@@ -5,10 +5,10 @@ import weakref
 
 import attrs
 
+from gamesolve._core.rules import Rules
 from gamesolve._identity.anatomy import game_classes, version_of
 from gamesolve._identity.fingerprint import Fingerprint
 from gamesolve._identity.naming import is_library_class
-from gamesolve._rules import Rules
 
 
 @attrs.frozen

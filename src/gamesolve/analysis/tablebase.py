@@ -4,12 +4,16 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic
 
-from gamesolve._options import check_options
+from gamesolve._core.checks import require_hashable
+from gamesolve._core.limits import first_repeat
+from gamesolve._core.meter import Meter
+from gamesolve._core.options import check_options
+from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.scores import worth
+from gamesolve._core.text import brief
 from gamesolve._results import Progress
-from gamesolve._rules import Rules, brief, first_repeat, require_hashable, rules_of, worth
-from gamesolve.analysis._graph import MOST_STATES, explore
-from gamesolve.analysis._retrograde import add_up_rewards, race_to_endings
-from gamesolve.engines.meter import Meter
+from gamesolve._tables.graph import MOST_STATES, explore
+from gamesolve._tables.retrograde import backward_induction, retrograde_analysis
 from gamesolve.errors import InputError, RulesError
 from gamesolve.game import Game, Move, State
 
@@ -39,9 +43,9 @@ def tabulate(
     meter = Meter(progress=progress)
     graph = explore(rules, state, min(max_states, MOST_STATES), meter)
     if graph.rewards is None:
-        values, distances = race_to_endings(graph, meter)
+        values, distances = retrograde_analysis(graph, meter)
     else:
-        values, distances = add_up_rewards(graph, meter), None
+        values, distances = backward_induction(graph, meter), None
     if progress is not None:
         progress(Progress(meter.nodes, meter.seconds, values[0], values[0]))
     return Tablebase(rules, state, graph.numbers, values, distances)

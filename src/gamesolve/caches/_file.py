@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from zlib import crc32
 
-from gamesolve._rules import Bounds
+from gamesolve._core.scores import Bounds
 from gamesolve.caches._encoding import decode_bounds, encode_bounds
 from gamesolve.errors import CacheError
 

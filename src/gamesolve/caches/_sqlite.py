@@ -5,7 +5,8 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from gamesolve._rules import Bounds, brief
+from gamesolve._core.scores import Bounds
+from gamesolve._core.text import brief
 from gamesolve.errors import CacheError, InputError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import mmap
 from collections.abc import Collection
 from time import monotonic
 
-from gamesolve._rules import Bounds
+from gamesolve._core.scores import Bounds
 from gamesolve.caches._file import PAST_EVERY_KEY, CacheFile
 from gamesolve.errors import CacheError
 

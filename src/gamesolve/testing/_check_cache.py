@@ -8,7 +8,8 @@ from typing import Any
 
 import attrs
 
-from gamesolve._rules import Bounds, brief
+from gamesolve._core.scores import Bounds
+from gamesolve._core.text import brief
 from gamesolve.caches import Cache
 from gamesolve.errors import CacheError, InputError, RulesError
 

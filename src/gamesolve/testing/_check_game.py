@@ -9,7 +9,10 @@ from functools import reduce
 from operator import or_
 from typing import Any, Literal
 
-from gamesolve._rules import Bounds, Rules, as_bounds, as_score, brief, rules_of, worth
+from gamesolve._core.checks import as_bounds, as_score
+from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.scores import Bounds, worth
+from gamesolve._core.text import brief
 from gamesolve.errors import CompileError, CycleError, InputError, RulesError
 from gamesolve.game import Game, Move, State
 from gamesolve.solver import Solver

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
+from gamesolve._core.checks import is_iterable
+from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
 from gamesolve._identity.anatomy import attributes_of
-from gamesolve._rules import Rules, brief, is_iterable
 from gamesolve.errors import RulesError
 
 MAX_LISTED = 1000

@@ -3,7 +3,9 @@
 from collections.abc import Generator
 from typing import Any
 
-from gamesolve._rules import MAX_DEPTH, Rules, cycle_error, require_hashable, rules_of, too_deep
+from gamesolve._core.checks import require_hashable
+from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
+from gamesolve._core.rules import Rules, rules_of
 from gamesolve.game import Game, Move, State
 
 

@@ -6,7 +6,8 @@ from itertools import count, islice
 from time import process_time
 from typing import Any
 
-from gamesolve._rules import Rules, worth
+from gamesolve._core.rules import Rules
+from gamesolve._core.scores import worth
 from gamesolve.testing._node import MAX_LISTED, Node
 
 # Work is counted in moves, so that a seed gives the same survey on any machine.

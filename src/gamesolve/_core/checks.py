@@ -1,0 +1,61 @@
+"""Checks on what a game's methods give."""
+
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+from gamesolve._core.scores import Bounds
+from gamesolve._core.text import brief
+from gamesolve.errors import RulesError
+
+
+def is_iterable(value: object) -> bool:
+    return hasattr(value, "__iter__") or hasattr(value, "__getitem__")
+
+
+def as_iterable(items: Any, method: str, state: Any) -> Iterable[Any]:
+    """What `method` gave for `state`, which must be iterable."""
+    if not is_iterable(items):
+        raise RulesError(f"{method} gave {brief(items)} for {brief(state)}; expected an iterable")
+    return items  # type: ignore[no-any-return]
+
+
+def as_score(number: Any, method: str, state: Any) -> int:
+    """What `method` gave for `state`, as a plain int."""
+    if type(number) is int:
+        return number
+    try:
+        return int(operator.index(number))
+    except TypeError:
+        raise RulesError(f"{method} gave {brief(number)} for {brief(state)}; expected an integer") from None
+
+
+def as_bounds(bounds: Any, state: Any) -> Bounds:
+    """What the `bounds` hint gave for `state`, as a pair of plain ints or `None`s in order."""
+    try:
+        lower, upper = bounds
+    except (TypeError, ValueError):
+        raise RulesError(f"bounds gave {brief(bounds)} for {brief(state)}; expected (lower, upper)") from None
+    if type(lower) is not int and lower is not None:
+        lower = as_score(lower, "bounds", state)
+    if type(upper) is not int and upper is not None:
+        upper = as_score(upper, "bounds", state)
+    if lower is not None and upper is not None and lower > upper:
+        raise RulesError(f"bounds gave {brief(bounds)} for {brief(state)}; the lower is above the upper")
+    return lower, upper
+
+
+def require_hashable(value: Any, what: str) -> None:
+    try:
+        hash(value)
+    except TypeError as error:
+        raise RulesError(
+            f"{what} {brief(value)} is not hashable ({error}); use tuples, frozensets and frozen classes"
+        ) from None
+
+
+def contradiction(state: Any) -> RulesError:
+    return RulesError(
+        f"the search contradicts what bounds, key, candidates or the cache said about {brief(state)}; "
+        "gamesolve.testing.check_game finds the method at fault"
+    )

@@ -1,0 +1,137 @@
+"""A game as a search sees it: its rules and the hints in force, bound to the game object."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import attrs
+
+from gamesolve._core.checks import as_bounds, as_iterable, as_score, require_hashable
+from gamesolve._core.hints import HINTS, hints_in_force
+from gamesolve._core.limits import MAX_MOVES, too_many_moves
+from gamesolve._core.scores import Bounds
+from gamesolve._core.text import brief
+from gamesolve.errors import InputError, RulesError
+from gamesolve.game import Game, ImpartialGame, LastMoveWins
+
+_MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked between two looks at the clock.
+
+
+@attrs.frozen
+class Rules:
+    """A game's methods, bound. One that is left at its default, or is a dropped hint, is `None`."""
+
+    game: Game[Any, Any]
+    moves: Callable[[Any], Iterable[Any]]
+    play: Callable[[Any, Any], Any]
+    final_score: Callable[[Any], int]
+    reward: Callable[[Any, Any], int] | None
+    plays_again: Callable[[Any, Any], bool] | None
+    impartial: bool
+    """Whether Sprague-Grundy theory holds: an `ImpartialGame` under normal play."""
+    hints: tuple[tuple[str, str], ...]
+    """Each hint in force, with the name of the class that defines it."""
+    key: Callable[[Any], Any] | None = None
+    bounds: Callable[[Any], Bounds] | None = None
+    candidates: Callable[[Any], Iterable[Any]] | None = None
+    priority: Callable[[Any, Any], int] | None = None
+    parts: Callable[[Any], Iterable[Any]] | None = None
+    nim_value: Callable[[Any], int | None] | None = None
+    check_time: Callable[[], None] | None = None
+    """Called now and then on a state with very many moves, so that a query's limits hold there too."""
+
+    @property
+    def has_sum_rule(self) -> bool:
+        """Whether a hint about Sprague-Grundy values is in force. Only the Python engine applies those."""
+        return self.parts is not None or self.nim_value is not None
+
+    def accept(self, state: Any) -> None:
+        """Check the state that a query starts from."""
+        self.game.validate(state)
+        require_hashable(state, "the state")
+
+    def key_of(self, state: Any) -> Any:
+        return state if self.key is None else self.key(state)
+
+    def checked_key(self, state: Any) -> Any:
+        key = self.key_of(state)
+        require_hashable(key, "the state" if self.key is None else "the key")
+        return key
+
+    def bounds_of(self, state: Any) -> Bounds:
+        return (None, None) if self.bounds is None else as_bounds(self.bounds(state), state)
+
+    def score_of(self, state: Any) -> int:
+        return as_score(self.final_score(state), "final_score", state)
+
+    def is_over(self, state: Any) -> bool:
+        for _ in as_iterable(self.moves(state), "moves", state):
+            return False
+        return True
+
+    def legal_moves(self, state: Any) -> Sequence[Any]:
+        return self._listed(self.moves(state), "moves", state)
+
+    def ordered_moves(self, state: Any) -> Sequence[Any]:
+        """The moves to search: the candidates, by priority."""
+        moves = () if self.candidates is None else self._listed(self.candidates(state), "candidates", state)
+        moves = moves or self._listed(self.moves(state), "moves", state)
+        priority = self.priority
+        if priority is None or len(moves) < 2:
+            return moves
+        if len(moves) < _MOVES_PER_CHECK:
+            return sorted(moves, key=lambda move: -as_score(priority(state, move), "priority", state))
+        ranks = [-as_score(priority(state, move), "priority", state) for move in self._paced(moves)]
+        return [moves[place] for place in sorted(range(len(moves)), key=ranks.__getitem__)]
+
+    def step(self, state: Any, move: Any) -> tuple[Any, int, bool]:
+        """The next state, the reward, and whether the mover stays on turn."""
+        if move is None:
+            raise RulesError(f"moves gave None as a move in {brief(state)}; a move is never None")
+        reward = 0 if self.reward is None else as_score(self.reward(state, move), "reward", state)
+        again = self.plays_again is not None and bool(self.plays_again(state, move))
+        return self.play(state, move), reward, again
+
+    def _listed(self, moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
+        if type(moves) is not list:
+            rest = islice(as_iterable(moves, method, state), MAX_MOVES + 1)
+            moves = list(islice(rest, _MOVES_PER_CHECK))
+            if len(moves) == _MOVES_PER_CHECK:
+                moves += self._paced(rest)
+        if len(moves) > MAX_MOVES:
+            raise too_many_moves(state)
+        return moves
+
+    def _paced(self, moves: Iterable[Any]) -> Iterator[Any]:
+        rest = iter(moves)
+        while some := list(islice(rest, _MOVES_PER_CHECK)):
+            if self.check_time is not None:
+                self.check_time()
+            yield from some
+
+
+def rules_of(game: Game[Any, Any]) -> Rules:
+    """Bind a game's methods, leaving out the hints that changed rules have dropped."""
+    if not isinstance(game, Game):
+        raise InputError(f"expected an instance of a Game subclass, such as Hearts(), not {brief(game)}")
+
+    def unless_default(name: str, base: type = Game) -> Any:
+        method = getattr(game, name)
+        return None if getattr(method, "__func__", None) is vars(base)[name] else method
+
+    reward, plays_again = unless_default("reward"), unless_default("plays_again")
+    impartial = isinstance(game, ImpartialGame) and all(
+        rule is None for rule in (reward, plays_again, unless_default("final_score", LastMoveWins))
+    )
+    hints = hints_in_force(game, HINTS if impartial else HINTS[:4])
+    return Rules(
+        game,
+        game.moves,
+        game.play,
+        game.final_score,
+        reward,
+        plays_again,
+        impartial,
+        tuple((name, definer.__qualname__) for name, (definer, _) in hints.items()),
+        **{name: method for name, (_, method) in hints.items()},
+    )

@@ -1,0 +1,1 @@
+"""Values as canonical words, and back. It needs no compiler."""

@@ -1,0 +1,1 @@
+"""The queries, the choice of engine, and the searches in Python."""

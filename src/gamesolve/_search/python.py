@@ -1,0 +1,123 @@
+"""The search in Python, for any game: fail-soft null-window alpha-beta on an explicit stack."""
+
+from typing import Any
+
+from gamesolve._core.cache import Cache
+from gamesolve._core.checks import as_bounds, as_score, contradiction
+from gamesolve._core.limits import MAX_DEPTH, cycle_error, first_repeat, too_deep
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve.errors import LimitError
+
+# A search that has entered a cycle only gets deeper, so its path is examined each time its depth doubles.
+_FIRST_CYCLE_CHECK = 32
+# Each state on the path holds its moves, so a wide game that never ends fills the memory before MAX_DEPTH.
+_MAX_HELD_MOVES = 20_000_000
+
+
+class PythonEngine:
+    def __init__(self, rules: Rules, cache: Cache, meter: Meter) -> None:
+        self._rules = rules
+        self._cache = cache
+        self._meter = meter
+
+    def test(self, state: Any, threshold: int) -> int:
+        rules, cache, meter = self._rules, self._cache, self._meter
+        play, reward_of, plays_again = rules.play, rules.reward, rules.plays_again
+        key_of, bounds_of, ordered_moves = rules.key, rules.bounds, rules.ordered_moves
+        stack: list[tuple[Any, ...]] = []
+        check_depth = _FIRST_CYCLE_CHECK
+        reward, again = 0, False
+        result: Any
+        best: Any
+
+        while True:
+            # Settle `state` as `result` if that takes no search.
+            result = lower = upper = None
+            if bounds_of is not None:
+                lower, upper = as_bounds(bounds_of(state), state)
+            if lower is not None and lower >= threshold:
+                result = lower
+            elif upper is not None and upper < threshold:
+                result = upper
+            else:
+                key = state if key_of is None else key_of(state)
+                try:
+                    entry = cache.get(key)
+                except TypeError:
+                    rules.checked_key(state)
+                    raise
+                if entry is not None:
+                    low, high = entry
+                    if low is not None and (lower is None or low > lower):
+                        lower = low
+                    if high is not None and (upper is None or high < upper):
+                        upper = high
+                    if lower is not None and lower >= threshold:
+                        result = lower
+                    elif upper is not None and upper < threshold:
+                        result = upper
+                if result is not None:
+                    if lower is not None and upper is not None and lower > upper:
+                        raise contradiction(state)
+                    meter.cache_hits += 1
+                else:
+                    meter.count_node()
+                    moves = ordered_moves(state)
+                    tried, best = 0, None
+                    if not moves:
+                        result = rules.score_of(state)
+                        if (lower is not None and result < lower) or (upper is not None and result > upper):
+                            raise contradiction(state)
+                        cache[key] = result, result
+                    elif len(stack) >= check_depth:
+                        check_depth = _examine_path(stack)
+
+            # Hand results up until some state has another move to try.
+            while result is not None:
+                if not stack:
+                    return result  # type: ignore[no-any-return]
+                state, key, threshold, lower, upper, moves, tried, best, reward, again = stack.pop()
+                result = reward + result if again else reward - result
+                if best is None or result > best:
+                    best = result
+                if best >= threshold:
+                    if upper is not None and best > upper:
+                        raise contradiction(state)
+                    cache[key] = best, upper
+                    result = best
+                elif tried == len(moves):
+                    if lower is not None and best < lower:
+                        raise contradiction(state)
+                    cache[key] = lower, best
+                    result = best
+                else:
+                    result = None
+                    if not tried & 63:
+                        meter.check_time()
+
+            move = moves[tried]
+            if reward_of is not None:
+                reward = reward_of(state, move)
+                if type(reward) is not int:
+                    reward = as_score(reward, "reward", state)
+            if plays_again is not None:
+                again = plays_again(state, move)
+            stack.append((state, key, threshold, lower, upper, moves, tried + 1, best, reward, again))
+            state = play(state, move)
+            threshold = threshold - reward if again else reward - threshold + 1
+
+
+def _examine_path(stack: list[tuple[Any, ...]]) -> int:
+    """Refuse a path that repeats or has grown too large, and give the depth at which to look again."""
+    repeat = first_repeat(frame[1] for frame in stack)
+    if repeat is not None:
+        raise cycle_error([stack[place][0] for place in repeat])
+    depth, held = len(stack), sum(len(frame[5]) for frame in stack)
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    if held > _MAX_HELD_MOVES:
+        raise LimitError(f"the search stack outgrew {_MAX_HELD_MOVES:,} moves; does the game always end?")
+    # Where such a path will be too large, but not so near that looking costs more than searching.
+    full = max(depth * _MAX_HELD_MOVES // held, depth + depth // 8)
+    return min(2 * depth, full, MAX_DEPTH)

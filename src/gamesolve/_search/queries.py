@@ -1,0 +1,162 @@
+"""What is asked at the root, written once for every engine: narrowing a value and choosing moves."""
+
+from typing import Any, Generic
+
+from gamesolve._core.checks import contradiction, require_hashable
+from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve._core.scores import question, worth
+from gamesolve._results import Outcome
+from gamesolve._search.engine import Engine
+from gamesolve.errors import LimitError
+from gamesolve.game import Move, State
+
+_MOVES_AFTER_LIMIT = 1000  # A query that has met its limit must end promptly.
+_SMALL_STEPS = 6
+
+
+class Queries(Generic[State, Move]):
+    """Each query is a series of an engine's tests. The meter is told the bounds as they are proved."""
+
+    def __init__(self, rules: Rules, engine: Engine, meter: Meter) -> None:
+        self._rules = rules
+        self._engine = engine
+        self._meter = meter
+
+    def solve(self, state: State) -> tuple[int, Move | None]:
+        value = self.value(state)
+        return value, self.choose(state, value)
+
+    def outcome(self, state: State, lead: int) -> Outcome:
+        meter = self._meter
+        meter.lower, meter.upper = self._rules.bounds_of(state)
+        for threshold, outcome in ((1 - lead, Outcome.WIN), (-lead, Outcome.DRAW)):
+            if meter.upper is None or meter.upper >= threshold:
+                bound = self._engine.test(state, threshold)
+                if bound >= threshold:
+                    return outcome
+                meter.upper = bound
+        return Outcome.LOSS
+
+    def move_values(self, state: State) -> dict[Move, int]:
+        meter = self._meter
+        moves = self._rules.legal_moves(state)
+        meter.lower, meter.upper = self._rules.bounds_of(state)
+        values: dict[Move, int] = {}
+        for move in moves:
+            require_hashable(move, "the move")
+            child, reward, again = self._rules.step(state, move)
+            value = values[move] = worth(reward, again, self._value(child))
+            if meter.upper is not None and value > meter.upper:
+                raise contradiction(state)
+            meter.lower = value if meter.lower is None else max(meter.lower, value)
+            meter.check_time()
+        return values
+
+    def best_moves(self, state: State) -> tuple[Move, ...]:
+        moves = self._rules.legal_moves(state)
+        value = self.value(state)
+        best = tuple(move for move in moves if self._reaches(state, self._rules.step(state, move), value))
+        if moves and not best:
+            raise contradiction(state)
+        return best
+
+    def best_line(self, state: State) -> tuple[Move, ...]:
+        value = self.value(state)
+        line: list[Move] = []
+        seen: dict[State, int] = {}
+        while (move := self.choose(state, value)) is not None:
+            if len(line) == MAX_DEPTH:
+                raise too_deep()
+            seen[state] = len(line)
+            line.append(move)
+            state, reward, again = self._rules.step(state, move)
+            value = value - reward if again else reward - value
+            require_hashable(state, "the state")
+            if state in seen:
+                raise cycle_error(list(seen)[seen[state] :])
+        return tuple(line)
+
+    def value(self, state: State) -> int:
+        return self._value(state, report=True)
+
+    def _value(self, state: State, *, report: bool = False) -> int:
+        """Close in on the value with one threshold after another."""
+        lower, upper = self._rules.bounds_of(state)
+        tests = 0
+        while True:
+            if report:
+                self._meter.lower, self._meter.upper = lower, upper
+            if lower is not None and upper is not None and lower >= upper:
+                if lower > upper:
+                    raise contradiction(state)
+                return lower
+            threshold = _next_threshold(lower, upper, tests)
+            bound = self._engine.test(state, threshold)
+            lower, upper = (bound, upper) if bound >= threshold else (lower, bound)
+            tests += 1
+
+    def _reaches(self, state: State, step: tuple[State, int, bool], value: int) -> bool:
+        """Whether a move is worth `value`, which no move in `state` exceeds."""
+        self._meter.check_time()
+        child, reward, again = step
+        bound = worth(reward, again, self._engine.test(child, question(reward, again, value)))
+        if bound > value:
+            raise contradiction(state)
+        return bound == value
+
+    def choose(self, state: State, value: int) -> Move | None:
+        rules = self._rules
+        moves: Any = rules.ordered_moves(state)
+        if not moves:
+            if rules.score_of(state) != value:
+                raise contradiction(state)
+            return None
+        move: Move
+        if value > 0 and len(moves) > 1:
+            for move in moves:
+                self._meter.check_time()
+                child, reward, again = rules.step(state, move)
+                if rules.is_over(child) and worth(reward, again, rules.score_of(child)) == value:
+                    return move
+        for move in moves:
+            if self._reaches(state, rules.step(state, move), value):
+                return move
+        raise contradiction(state)
+
+    def proven_move(self, state: State) -> Move | None:
+        """A move that is already known to be worth the proven lower bound."""
+        meter, lower = self._meter, self._meter.lower
+        if lower is None:
+            return None
+        try:
+            moves: Any = self._rules.ordered_moves(state)  # Still on the clock, in case they are very many.
+        except LimitError:
+            return None
+        meter.end_search()
+        move: Move
+        for move in moves[:_MOVES_AFTER_LIMIT]:
+            child, reward, again = self._rules.step(state, move)
+            try:
+                if worth(reward, again, self._engine.test(child, question(reward, again, lower))) >= lower:
+                    return move
+            except LimitError:
+                continue
+        return None
+
+
+def _next_threshold(lower: int | None, upper: int | None, tests: int) -> int:
+    """A threshold with lower < threshold <= upper.
+
+    Most values lie near 0, and a test next to an earlier one reuses most of its proof. So start at 0
+    and take small steps, then longer ones, so that a far value takes logarithmically many tests.
+    """
+    step = 1 << max(0, tests - _SMALL_STEPS)
+    if lower is not None and upper is not None and 2 * step > upper - lower:
+        return (lower + upper + 1) // 2
+    if lower is not None and lower >= 0:
+        return lower + step
+    if upper is not None and upper <= 0:
+        return upper - step + 1
+    return 1

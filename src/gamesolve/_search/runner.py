@@ -1,0 +1,84 @@
+"""Runs one game's queries under a solver's options, one at a time."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import attrs
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.options import SolverOptions
+from gamesolve._core.rules import rules_of
+from gamesolve._results import Solution, Stats
+from gamesolve._search.choice import EngineChoice
+from gamesolve._search.engine import Engine
+from gamesolve._search.nim_values import NimValues
+from gamesolve._search.queries import Queries
+from gamesolve._search.share import Sharing
+from gamesolve.errors import InputError, LimitError
+from gamesolve.game import Game
+
+_Answer = TypeVar("_Answer")
+
+_BOUNDLESS_MB = 2**40  # More than any machine has, and little enough for arithmetic in floats.
+
+
+class Runner:
+    """It owns the rules, the meter and the engine. `options` has every key, and has been checked."""
+
+    def __init__(self, game: Game[Any, Any], options: SolverOptions) -> None:
+        self.game = game
+        self.options = options
+        self.stats = Stats(engine_note="nothing has been asked")
+        self.meter = Meter(options["time_limit"], options["node_limit"], options["progress"])
+        self._lock = threading.RLock()
+        self._busy = False
+        self._bind()
+
+    def _bind(self) -> None:
+        """Take the game's rules as they are now, with nothing proved."""
+        options, plain = self.options, rules_of(self.game)
+        self.rules = attrs.evolve(plain, check_time=self.meter.check_time)
+        memory_bytes = min(options["memory_mb"], _BOUNDLESS_MB) * 2**20
+        if plain.has_sum_rule:
+            memory_bytes /= 2
+            self.rules = attrs.evolve(
+                self.rules, bounds=NimValues(self.rules, self.meter, memory_bytes).bounds
+            )
+        self._sharing = Sharing(plain, options["cache"])
+        self.engine = EngineChoice(
+            plain, self.rules, self.meter, options["engine"], memory_bytes, options["threads"]
+        )
+
+    def solve(self, state: Any, around: Callable[[Engine], Engine] | None = None) -> Solution[Any]:
+        with self._lock:
+            value, move = self.run(Queries.solve, state, around=around)
+            return Solution(value, move, self.stats)
+
+    def run(
+        self,
+        query: Callable[[Queries[Any, Any], Any], _Answer],
+        state: Any,
+        *,
+        around: Callable[[Engine], Engine] | None = None,
+    ) -> _Answer:
+        """Ask one of the `Queries`. `around` may put another engine in front of the chosen one."""
+        with self._lock:
+            if self._busy:
+                raise InputError("this Solver is in the middle of a query; ask another Solver")
+            self.rules.accept(state)
+            meter, engine = self.meter, self.engine
+            queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
+            meter.start()
+            try:
+                self._busy = True
+                engine.begin(state, self._sharing.share_for(state))
+                return query(queries, state)
+            except LimitError as error:
+                error.lower, error.upper = meter.lower, meter.upper
+                error.move = queries.proven_move(state)
+                engine.explain(error)
+                raise
+            finally:
+                self._busy = False
+                self.stats = Stats(meter.nodes, meter.cache_hits, meter.seconds, engine.name, engine.note)

@@ -1,0 +1,1 @@
+"""Whole games: the graph of positions, and retrograde analysis."""

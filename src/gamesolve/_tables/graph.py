@@ -1,0 +1,88 @@
+"""Every position that a game can reach, numbered, with its moves stored backwards in compact arrays."""
+
+from array import array
+from collections import deque
+from collections.abc import MutableSequence
+from typing import Any
+
+import attrs
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve.errors import LimitError
+
+MOST_STATES = 2**31 - 1
+"""A position's number shares 32 bits with a flag."""
+
+
+@attrs.frozen
+class Graph:
+    """Positions are numbered from 0 and moves from 1. The moves into a position form a chain:
+
+        last_into[position] -> earlier[move] -> earlier[that move] -> ... -> 0
+
+    Chains grow as moves are found, so the moves are never stored forwards and turned around.
+    """
+
+    numbers: dict[Any, int]
+    """The number of each key."""
+    move_counts: "array[int]"
+    last_into: "array[int]"
+    earlier: "array[int]"
+    sources: "array[int]"
+    """For each move, twice the number of the position it leaves, plus 1 if the mover plays again."""
+    rewards: MutableSequence[int] | None
+    """For each move. `None` if all are 0."""
+    endings: dict[int, "array[int]"]
+    """The finished positions, by final score."""
+
+
+def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
+    """Follow `moves` breadth first. A state is let go once its moves are listed; only its key stays."""
+    key_of, legal_moves, step = rules.key, rules.legal_moves, rules.step
+    numbers = {rules.checked_key(start): 0}
+    move_counts, last_into, earlier, sources = array("I"), array("I", [0]), array("I", [0]), array("I", [0])
+    rewards: MutableSequence[int] | None = None
+    endings: dict[int, array[int]] = {}
+    waiting = deque([start])
+
+    while waiting:
+        meter.count_node()
+        state, number = waiting.popleft(), len(move_counts)
+        moves = legal_moves(state)
+        move_counts.append(len(moves))
+        if not moves:
+            endings.setdefault(rules.score_of(state), array("I")).append(number)
+        for move in moves:
+            child, reward, again = step(state, move)
+            key = child if key_of is None else key_of(child)
+            fresh = len(numbers)
+            try:
+                target = numbers.setdefault(key, fresh)
+            except TypeError:
+                rules.checked_key(child)
+                raise
+            if target != fresh:
+                earlier.append(last_into[target])
+                last_into[target] = len(sources)
+            elif fresh < max_states:
+                waiting.append(child)
+                earlier.append(0)
+                last_into.append(len(sources))
+            else:
+                raise LimitError(f"the game reaches more than max_states={max_states:,} positions")
+            if reward or rewards is not None:
+                rewards = _with_reward(rewards or array("b", bytes(len(sources))), reward)
+            sources.append(2 * number + again)
+
+    return Graph(numbers, move_counts, last_into, earlier, sources, rewards, endings)
+
+
+def _with_reward(rewards: MutableSequence[int], reward: int) -> MutableSequence[int]:
+    """Append a reward, moving to wider storage if it does not fit."""
+    try:
+        rewards.append(reward)
+    except OverflowError:
+        rewards = array("q", rewards) if reward.bit_length() < 64 else list(rewards)
+        rewards.append(reward)
+    return rewards

@@ -1,0 +1,95 @@
+"""Values from the finished positions backwards. Each move is looked at once."""
+
+from array import array
+from typing import Any
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.text import brief
+from gamesolve._tables.graph import Graph
+from gamesolve.errors import RulesError
+
+
+def retrograde_analysis(graph: Graph, meter: Meter) -> tuple[list[int], "array[int]"]:
+    """The values and distances of a game without rewards, where endless play is worth 0.
+
+    Stakes, the sizes of the final scores, are settled from the highest down. At one stake:
+
+    - An open position with a move that wins the stake has that value: no move wins a higher one.
+    - A position whose last open move loses the stake has that value: the others lose as much or more.
+
+    The queue is in order of distance, so the first winning move is the quickest and the last losing
+    move is the slowest of those that lose no more than the stake. What stays open is worth 0.
+    """
+    last_into, earlier, sources = graph.last_into, graph.earlier, graph.sources
+    open_moves = graph.move_counts[:]
+    values = [0] * len(open_moves)
+    distances = array("I", [0]) * len(open_moves)
+
+    for stake in sorted({abs(score) for score in graph.endings} - {0}, reverse=True):
+        win, loss = stake, -stake
+        queue = array("I")
+        for score in win, loss:
+            for position in graph.endings.get(score, ()):
+                values[position] = score
+                queue.append(position)
+        for position in queue:
+            meter.check_time()
+            won, distance = values[position] > 0, distances[position] + 1
+            move = last_into[position]
+            while move:
+                source, again = sources[move] >> 1, sources[move] & 1
+                if not values[source]:
+                    open_moves[source] -= 1
+                    if won == again or not open_moves[source]:
+                        values[source] = win if won == again else loss
+                        distances[source] = distance
+                        queue.append(source)
+                move = earlier[move]
+    return values, distances
+
+
+def backward_induction(graph: Graph, meter: Meter) -> list[int]:
+    """The values of a game with rewards. A position is settled once all of its moves are."""
+    last_into, earlier, sources, rewards = graph.last_into, graph.earlier, graph.sources, graph.rewards
+    assert rewards is not None
+    open_moves = graph.move_counts[:]
+    values: list[Any] = [None] * len(open_moves)
+    queue = array("I")
+    for score, positions in graph.endings.items():
+        queue += positions
+        for position in positions:
+            values[position] = score
+
+    for position in queue:
+        meter.check_time()
+        value, move = values[position], last_into[position]
+        while move:
+            source, again = sources[move] >> 1, sources[move] & 1
+            worth = rewards[move] + value if again else rewards[move] - value
+            if values[source] is None or worth > values[source]:
+                values[source] = worth
+            open_moves[source] -= 1
+            if not open_moves[source]:
+                queue.append(source)
+            move = earlier[move]
+
+    if len(queue) < len(values):
+        repeating = brief(_on_cycle(graph, open_moves))
+        raise RulesError(
+            f"the game has both a nonzero reward and a cycle, through {repeating}, so endless play has no "
+            "total; keep the score in the state and pay it in final_score"
+        )
+    return values
+
+
+def _on_cycle(graph: Graph, open_moves: "array[int]") -> Any:
+    """The key of a position that repeats. Every open position has a move to another open one."""
+    onward = array("I", [0]) * len(open_moves)
+    for position, move in enumerate(graph.last_into):
+        while move and open_moves[position]:
+            onward[graph.sources[move] >> 1] = position
+            move = graph.earlier[move]
+    position = 0  # The start reaches every cycle, so it is open.
+    for _ in onward:
+        position = onward[position]
+    return next(key for key, number in graph.numbers.items() if number == position)

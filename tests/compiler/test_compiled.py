@@ -1,0 +1,257 @@
+"""The compiled engine as a whole: the states it takes, its cache on disk, its threads, and `auto`."""
+
+import enum
+import os
+import subprocess
+import sys
+import textwrap
+from typing import NamedTuple
+
+import attrs
+import pytest
+from small_games import Scatter, Take, minimax
+
+from gamesolve import CompileError, Game, LastMoveWins, LimitError, Solver, solve
+from gamesolve._search import choice
+
+
+class Player(enum.IntEnum):
+    LEFT = 0
+    RIGHT = 1
+
+
+class Step(enum.IntEnum):
+    SHORT = 1
+    LONG = 2
+
+
+@attrs.frozen
+class Race:
+    distance: int
+    player: Player = Player.LEFT
+    tired: bool = False
+    last: Step | None = None
+
+
+class Racing(LastMoveWins):
+    def moves(self, state):
+        if state.distance:
+            yield Step.SHORT
+        if state.distance > 1 and not (state.tired and state.player is Player.LEFT and state.last == 2):
+            yield Step.LONG
+
+    def play(self, state, move):
+        return attrs.evolve(
+            state,
+            distance=state.distance - move,
+            player=Player(1 - state.player),
+            tired=not state.tired,
+            last=move,
+        )
+
+
+class Nim(LastMoveWins):
+    def moves(self, state):
+        return [(heap, take) for heap, size in enumerate(state) for take in range(1, size + 1)]
+
+    def play(self, state, move):
+        heap, take = move
+        return (*state[:heap], state[heap] - take, *state[heap + 1 :])
+
+    def key(self, state):
+        return tuple(sorted(state))
+
+
+class Queen(NamedTuple):
+    x: int
+    y: int
+
+
+class Wythoff(LastMoveWins):
+    def moves(self, state):
+        for dx, dy in ((1, 0), (0, 1), (1, 1)):
+            for n in range(1, max(state) + 1):
+                if n * dx <= state.x and n * dy <= state.y:
+                    yield Queen(n * dx, n * dy)
+
+    def play(self, state, move):
+        return Queen(state.x - move.x, state.y - move.y)
+
+
+@attrs.frozen
+class Floor:
+    count: int = attrs.field(converter=lambda count: max(0, count))
+
+
+class Overshoot(LastMoveWins):
+    def moves(self, state):
+        return (2, 5) if state.count else ()
+
+    def play(self, state, move):
+        return Floor(state.count - move)
+
+
+@pytest.mark.parametrize(
+    ("game", "states"),
+    [
+        (Racing(), [Race(n) for n in range(12)]),
+        (Nim(), [(1, 2, 3), (3, 4, 5), (0, 0, 0), (2, 2), (1, 300), (1, 0, 2) * 3, (1,) * 10]),
+        (Wythoff(), [Queen(3, 5), Queen(9, 7), Queen(0, 0), Queen(60, 37)]),
+        (Overshoot(), [Floor(n) for n in range(15)]),
+    ],
+)
+def test_kinds_of_state_and_move(game, states):
+    solver, analyse = Solver(game, engine="compiled"), minimax(game)
+    for state in states:
+        assert (solver.value(state), solver.move_values(state)) == analyse(state)
+        assert repr(solver.solve(state)) == repr(solve(game, state, engine="python"))
+
+
+class Doubling(Game):
+    def moves(self, state):
+        return (2, 3) if state[0] else ()
+
+    def play(self, state, move):
+        return state[0] - 1, state[1] * move
+
+    def final_score(self, state):
+        return state[1] % 7
+
+
+def test_overflow_in_mid_search():
+    with pytest.raises(CompileError, match=r"test_compiled\.py, line \d+: a number outgrows 64 bits"):
+        solve(Doubling(), (70, 1), engine="compiled")
+    assert solve(Doubling(), (5, 1)).stats.engine == "compiled"
+    solution = solve(Doubling(), (70, 1))
+    assert solution.value == minimax(Doubling())((70, 1))[0]
+    assert solution.stats.engine == "python"
+    assert "64 bits" in solution.stats.engine_note
+
+
+@pytest.mark.parametrize(
+    ("state", "words"),
+    [(2**70, "64 bits"), ("ab", "holds a str"), (frozenset(), "frozenset"), (1.5, "float")],
+)
+def test_states_that_do_not_compile(state, words):
+    with pytest.raises(CompileError, match=words):
+        solve(Take(), state, engine="compiled")
+
+
+def test_a_state_that_changes_length():
+    class Shrinking(LastMoveWins):
+        def moves(self, state):
+            return range(len(state))
+
+        def play(self, state, move):
+            return state[:move]
+
+    with pytest.raises(CompileError, match="changes its length"):
+        solve(Shrinking(), (1, 2, 3), engine="compiled")
+
+
+@pytest.mark.parametrize("memory_mb", [0.0001, 0.004])
+def test_threads_on_a_tiny_table_agree_with_one_thread(memory_mb):
+    game, states = Scatter(3), [(17, seed) for seed in range(6)]
+    expected = [solve(game, state, engine="compiled") for state in states]
+    solver = Solver(game, engine="compiled", threads=4, memory_mb=memory_mb)
+    assert [solver.solve(state) for state in states] == expected
+
+
+def test_threads_agree_with_minimax():
+    game = Wythoff()
+    solver = Solver(game, engine="compiled", threads=3)
+    # The lost positions are (floor(n * phi), floor(n * phi) + n), by Wythoff's theorem.
+    assert [solver.value(Queen(161, y)) for y in (260, 261, 262)] == [1, -1, 1]
+
+
+def test_auto_moves_over_and_stays(monkeypatch):
+    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0.05)
+    game = Scatter(5)
+    assert solve(game, (2, 1)).stats.engine == "python"
+    moved = solve(game, (12, 1))
+    assert (moved.stats.engine, moved) == ("compiled", solve(game, (12, 1), engine="compiled"))
+    assert solve(game, (2, 1)).stats.engine_note == "the game was already compiled"
+
+
+def test_auto_starts_no_compilation_without_room(monkeypatch):
+    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0.01)
+    solver = Solver(Scatter(6), time_limit=0.3)
+    with pytest.raises(LimitError):
+        solver.solve((60, 1))
+    assert (solver.stats.engine, solver.stats.engine_note) == (
+        "python",
+        "time_limit leaves no room to compile",
+    )
+
+
+def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
+    class Halves(Take):
+        def play(self, state, move):
+            return int(state - move / 1)
+
+    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0)
+    solver = Solver(Halves())
+    for pile in (700, 1400):
+        assert solver.value(pile) == -1
+        assert solver.stats.engine == "python"
+        assert "gives a float" in solver.stats.engine_note
+
+
+def run(tmp_path, script):
+    path = tmp_path / "script.py"
+    path.write_text(textwrap.dedent(script))
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    return subprocess.check_output([sys.executable, "-B", path], text=True, env=environment).split()
+
+
+LIMITED = """
+    from gamesolve import LastMoveWins, solve
+    MOST = {}
+    class Limited(LastMoveWins):
+        version = 1
+        def moves(self, state):
+            return range(1, min(state, MOST) + 1)
+        def play(self, state, move):
+            return state - move
+    print(solve(Limited(), 9, engine="compiled").value)
+"""
+
+
+def test_the_disk_cache_serves_neither_stale_nor_foreign_nor_damaged_code(tmp_path):
+    def files():
+        return {path: path.stat().st_ino for path in (tmp_path / "gamesolve").iterdir()}
+
+    assert run(tmp_path, LIMITED.format(3)) == ["1"]
+    first = files()
+    assert run(tmp_path, LIMITED.format(3)) == ["1"]
+    assert files() == first
+    assert run(tmp_path, LIMITED.format(2)) == ["-1"]
+    (old,), (new,) = first, files().keys() - first
+    new.write_bytes(old.read_bytes())
+    old.write_bytes(old.read_bytes()[:-40])
+    assert run(tmp_path, LIMITED.format(2)) == ["-1"]
+    assert run(tmp_path, LIMITED.format(3)) == ["1"]
+
+
+def test_a_constant_changed_within_one_process(tmp_path):
+    script = LIMITED.format(3) + '    MOST = 2\n    print(solve(Limited(), 9, engine="compiled").value)'
+    assert run(tmp_path, script) == ["1", "-1"]
+
+
+def test_without_llvmlite(tmp_path):
+    script = """
+        import sys
+        import gamesolve
+        from gamesolve.games.hearts import Hearts, deal
+        print("llvmlite" in sys.modules or "numpy" in sys.modules)
+        sys.modules["llvmlite"] = None
+        gamesolve._search.choice.PATIENCE_SECONDS = 0
+        state = deal("AH 2H 7S", "3H TD 8S")
+        stats = gamesolve.solve(Hearts(), state).stats
+        print(stats.engine, "gamesolve[fast]" in stats.engine_note)
+        try:
+            gamesolve.solve(Hearts(), state, engine="compiled")
+        except gamesolve.CompileError as error:
+            print("gamesolve[fast]" in str(error))
+    """
+    assert run(tmp_path, script) == ["False", "python", "True", "True"]
