@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from gamesolve import InputError, Solver
 from gamesolve._cli.lines import read_lines
 from gamesolve._cli.output import Output
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 from gamesolve.games.connect_four import ConnectFour, Position
 
 _EMPTY_BOARD = "-"
@@ -49,7 +49,7 @@ def _read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[tuple[s
         try:
             if rest and not (len(rest) == 1 and _is_score(game, rest[0])):
                 raise InputError(
-                    f"in {in_brief(text)}, expected columns with nothing between them, "
+                    f"in {brief(text)}, expected columns with nothing between them, "
                     "such as 4455, and at most a score"
                 )
             state = game.start() if moves == _EMPTY_BOARD else game.parse(moves)

@@ -1,4 +1,4 @@
-"""Values as short text, for error messages."""
+"""Values as text, even where they hold integers too long for Python to print."""
 
 import reprlib
 
@@ -14,3 +14,10 @@ _brief.maxother = _brief.maxstring = 200
 _brief.maxtuple = _brief.maxlist = 30
 brief = _brief.repr
 """`repr`, cut short for an error message."""
+
+
+def in_full(value: object) -> str:
+    """`repr`, for an integer of any size too."""
+    from decimal import Decimal  # Slow to import, and seldom needed.
+
+    return str(Decimal(value)) if type(value) is int else repr(value)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gamesolve import InputError
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 
 _MAX_SIDE = 100
 _MAX_MIRRORED = 256  # On a board with more places, the tables of images would cost more than they save.
@@ -17,7 +17,7 @@ Symmetry = tuple[tuple[int, ...], ...]
 def side(_: object, field: Any, value: Any) -> None:
     """An attrs validator for a board's dimension."""
     if type(value) is not int or not 1 <= value <= _MAX_SIDE:
-        raise InputError(f"{field.name} is {in_brief(value)}; expected an integer from 1 to {_MAX_SIDE}")
+        raise InputError(f"{field.name} is {brief(value)}; expected an integer from 1 to {_MAX_SIDE}")
 
 
 def size_tag(first: int, second: int) -> int:
@@ -27,9 +27,9 @@ def size_tag(first: int, second: int) -> int:
 
 def require_position(game: object, state: Any, cls: type, tag: int) -> None:
     if not isinstance(state, cls):
-        raise InputError(f"expected a Position of {game!r}, such as its start(), not {in_brief(state)}")
+        raise InputError(f"expected a Position of {game!r}, such as its start(), not {brief(state)}")
     if getattr(state, "_size") != tag:  # noqa: B009
-        raise InputError(f"{in_brief(state)} is a position of a board of another size than {game!r}")
+        raise InputError(f"{brief(state)} is a position of a board of another size than {game!r}")
 
 
 def bits_of(mask: int) -> Iterator[int]:

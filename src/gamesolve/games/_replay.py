@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from gamesolve import Game, InputError
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 
 _State = TypeVar("_State")
 _Move = TypeVar("_Move")
@@ -21,6 +21,6 @@ def replay_by_test(
     game.validate(state)
     for number, move in enumerate(moves, 1):
         if not is_legal(state, move):
-            raise InputError(f"move {number}, {in_brief(move)}, is not legal in {in_brief(state)}")
+            raise InputError(f"move {number}, {brief(move)}, is not legal in {brief(state)}")
         state = game.play(state, move_type(*move))
     return state

@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 import attrs
 
 from gamesolve import ImpartialGame, InputError
-from gamesolve.games._digits import in_brief, in_full
+from gamesolve._core.text import brief, in_full
 from gamesolve.games._replay import replay_by_test
 
 __all__ = ["Boxes", "Candy", "Move", "always_wins", "is_winning", "losing_starts", "winning_move"]
@@ -29,7 +29,7 @@ class Boxes:
     def __attrs_post_init__(self) -> None:
         for count in (self.a, self.b, self.c):
             if type(count) is not int or count < 1:
-                raise InputError(f"a box holds {in_brief(count)}; expected an integer of 1 or more")
+                raise InputError(f"a box holds {brief(count)}; expected an integer of 1 or more")
 
     def __repr__(self) -> str:
         return f"Boxes(a={in_full(self.a)}, b={in_full(self.b)}, c={in_full(self.c)})"
@@ -174,9 +174,9 @@ def _is_legal(boxes: Boxes, move: object) -> bool:
 
 def _require_boxes(boxes: object) -> None:
     if not isinstance(boxes, Boxes):
-        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {in_brief(boxes)}")
+        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {brief(boxes)}")
 
 
 def _require_total(total: object) -> None:
     if type(total) is not int or total < 3:
-        raise InputError(f"the total is {in_brief(total)}; expected an integer of 3 or more, to fill 3 boxes")
+        raise InputError(f"the total is {brief(total)}; expected an integer of 3 or more, to fill 3 boxes")

@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 import attrs
 
 from gamesolve import ImpartialGame, InputError, LimitError
-from gamesolve.games._digits import in_brief, in_full
+from gamesolve._core.text import brief, in_full
 from gamesolve.games._replay import replay_by_test
 
 __all__ = ["Heaps", "Move", "Nim", "Octal"]
@@ -30,7 +30,7 @@ class Heaps:
     def __init__(self, *sizes: int) -> None:
         for size in sizes:
             if type(size) is not int or size < 0:
-                raise InputError(f"a heap's size is {in_brief(size)}; expected an integer of 0 or more")
+                raise InputError(f"a heap's size is {brief(size)}; expected an integer of 0 or more")
         object.__setattr__(self, "_sizes", sizes)
 
     def __iter__(self) -> Iterator[int]:
@@ -63,7 +63,7 @@ class _HeapGame(ImpartialGame[Heaps, Move]):
 
     def validate(self, state: Heaps) -> None:
         if not isinstance(state, Heaps):
-            raise InputError(f"expected heaps such as Heaps(3, 4, 5), not {in_brief(state)}")
+            raise InputError(f"expected heaps such as Heaps(3, 4, 5), not {brief(state)}")
 
     def show(self, state: Heaps) -> str:
         return " ".join(map(in_full, state)) or "no heaps"
@@ -125,7 +125,7 @@ class Octal(_HeapGame):
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.code, str) or not re.fullmatch(r"[04]?\.[0-7]+|[04]\.?", self.code):
             raise InputError(
-                f'the code is {in_brief(self.code)}; expected a string such as "0.77": '
+                f'the code is {brief(self.code)}; expected a string such as "0.77": '
                 "0 or 4, a point, and digits from 0 to 7"
             )
 
@@ -263,4 +263,4 @@ def _least_missing(groups: list[Collection[int]]) -> int:
 
 def _require_count(name: str, count: object) -> None:
     if type(count) is not int or count < 0:
-        raise InputError(f"{name} is {in_brief(count)}; expected an integer of 0 or more")
+        raise InputError(f"{name} is {brief(count)}; expected an integer of 0 or more")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from gamesolve import InputError
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 from gamesolve.games.hearts._cards import Card, Player
 from gamesolve.games.hearts._notation import MAX_HAND, deal, read_hand
 from gamesolve.games.hearts._rules import HeartsState
@@ -34,7 +34,7 @@ class _Line:
             raise self.error(str(error)) from None
 
     def __str__(self) -> str:
-        return in_brief(self.text)
+        return brief(self.text)
 
 
 @attrs.frozen

@@ -12,7 +12,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 from gamesolve.games.hearts._cards import Card, Player, Suit
 
 _LANE = 0xFFFF
@@ -197,7 +197,7 @@ class Hearts(Game[HeartsState, Card]):
 
     def validate(self, state: HeartsState) -> None:
         if not isinstance(state, HeartsState):
-            raise InputError(f"expected a HeartsState, as deal() gives, not {in_brief(state)}")
+            raise InputError(f"expected a HeartsState, as deal() gives, not {brief(state)}")
 
     def show(self, state: HeartsState) -> str:
         lines = [

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from gamesolve import InputError
-from gamesolve.games._digits import in_brief
+from gamesolve._core.text import brief
 
 RANK_LETTERS = "23456789TJQKA"
 SUIT_LETTERS = "CDHS"
@@ -54,10 +54,10 @@ def _unescape(escapes: re.Match[str]) -> str:
 def card_names(text: str) -> list[str]:
     """The cards in `text`, in the order written."""
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{in_brief(text)} is longer than {MAX_CHARACTERS:,} characters")
+        raise InputError(f"{brief(text)} is longer than {MAX_CHARACTERS:,} characters")
     listed = _CARD_REPR.sub(r"\1", text)
     if "".join(_BRACKETS.findall(listed)) not in ("", "[]", "()", "{}"):
-        raise InputError(f"{in_brief(text)} is not one list of cards; expected one pair of brackets at most")
+        raise InputError(f"{brief(text)} is not one list of cards; expected one pair of brackets at most")
     words = words_of(_BRACKETS.sub(" ", listed))
     if len(words) == 1 and (pbn := _PBN.fullmatch(_letters(words[0]))):
         holdings = zip("SHDC", pbn.groups(), strict=True)
@@ -77,7 +77,7 @@ def _names_in(word: str) -> list[str]:
         elif _SUIT_FIRST.fullmatch(run):
             names += (run[at + 1] + run[at] for at in range(0, len(run), 2))
         else:
-            raise InputError(f"{in_brief(word)} is not a card; {_advice(word)}")
+            raise InputError(f"{brief(word)} is not a card; {_advice(word)}")
     return names
 
 
