@@ -11,6 +11,7 @@ from abc import ABC
 from collections.abc import Iterator
 from typing import Any, Generic, NamedTuple, Protocol
 
+from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.naming import is_library_class
 from gamesolve.game import Game
 
@@ -140,15 +141,6 @@ def is_enums_own(name: str) -> bool:
 
 def _is_special(name: str) -> bool:
     return name[:2] == "__" == name[-2:]
-
-
-def is_from_attrs(function: Any) -> bool:
-    is_function = type(function) is types.FunctionType
-    return is_function and function.__code__.co_filename.startswith("<attrs generated")
-
-
-def is_from_dataclasses(function: Any) -> bool:
-    return type(function) is types.FunctionType and function.__code__.co_qualname.startswith("__create_fn__")
 
 
 def is_plain(cls: type) -> bool:

@@ -16,13 +16,13 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args, get_origin
 
+from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.anatomy import (
     attributes_of,
     closure_of,
     factory_arguments,
     game_classes,
     is_enums_own,
-    is_from_attrs,
     is_plain,
     is_sentinel,
     lends,

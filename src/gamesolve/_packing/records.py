@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from gamesolve._identity.anatomy import is_from_attrs, is_from_dataclasses
+from gamesolve._core.records import is_from_attrs, is_from_dataclasses
 
 _OPERATORS = frozenset(
     f"__{prefix}{name}__"

@@ -16,10 +16,10 @@ from typing import Any, NoReturn
 
 import attrs
 
+from gamesolve._core.records import is_from_attrs, is_from_dataclasses
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve._identity import LocalId
-from gamesolve._identity.anatomy import is_from_attrs, is_from_dataclasses
 from gamesolve._identity.naming import full_name, is_findable
 from gamesolve.errors import CacheError
 
