@@ -73,6 +73,7 @@ PUBLIC = {
     "gamesolve.games.dots_and_boxes": {"DotsAndBoxes": "columns rows start", **POSITION},
     "gamesolve.games.domineering": {"Domineering": "columns rows start", **POSITION},
     "gamesolve.games.mu_torere": {"MuTorere": "start", **POSITION},
+    "gamesolve.games.othello": {"Othello": "columns from_grid rows start", **POSITION},
 }
 
 

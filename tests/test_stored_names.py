@@ -16,6 +16,7 @@ from gamesolve.games import (
     kalah,
     mnk,
     mu_torere,
+    othello,
 )
 
 NAMES = {
@@ -37,6 +38,7 @@ NAMES = {
     "games.kalah:Kalah": kalah.Kalah,
     "games.mnk:MNK": mnk.MNK,
     "games.mu_torere:MuTorere": mu_torere.MuTorere,
+    "games.othello:Othello": othello.Othello,
 }
 STATES = {
     "hearts._rules:HeartsState": (hearts.HeartsState, "_mine _theirs _led _turn _my_order _their_order"),
@@ -48,6 +50,7 @@ STATES = {
     "kalah:Position": (kalah.Position, "_mine _theirs _turn _size"),
     "mnk:Position": (mnk.Position, "_mine _theirs _size"),
     "mu_torere:Position": (mu_torere.Position, "_mine _theirs _turn"),
+    "othello:Position": (othello.Position, "_mine _theirs _turn _size"),
 }
 
 

@@ -22,6 +22,7 @@ from gamesolve.games.hearts import Hearts, deal
 from gamesolve.games.kalah import Kalah
 from gamesolve.games.mnk import MNK
 from gamesolve.games.mu_torere import MuTorere
+from gamesolve.games.othello import Othello
 from gamesolve.testing import check_game
 
 BOARDS = [
@@ -36,6 +37,8 @@ BOARDS = [
     Domineering(4, 4),
     Domineering(7, 9),
     MuTorere(),
+    Othello(),
+    Othello(4, 4),
 ]
 FULL_DEAL = deal("9D QS 8C QH 7S 6H AD 6C KC 7D 4D AH 2H", "8D KH TC JH 7C 5H TH 8S 3D 5D JD JC KD")
 GAMES = [

@@ -1,7 +1,8 @@
-"""What the board games share: checks on sizes and positions, and the symmetries of a rectangle."""
+"""What the board games share: checks on sizes and positions, grids, and the symmetries of a rectangle."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
 from typing import Any
 
 from gamesolve import InputError
@@ -9,6 +10,20 @@ from gamesolve._core.text import brief
 
 _MAX_SIDE = 100
 _MAX_MIRRORED = 256  # On a board with more places, the tables of images would cost more than they save.
+_OWNERS = {
+    "X": 0,
+    "x": 0,
+    "1": 0,
+    1: 0,
+    "O": 1,
+    "o": 1,
+    "2": 1,
+    2: 1,
+    ".": None,
+    "-": None,
+    "0": None,
+    0: None,
+}
 
 Symmetry = tuple[tuple[int, ...], ...]
 """For each byte of a bitmask, the image of each value that the byte can have."""
@@ -86,6 +101,27 @@ def least_image(all_symmetries: tuple[Symmetry, ...], mask: int) -> int:
 def cells(rows: int, columns: int) -> tuple[tuple[int, int], ...]:
     """A grid's cells in reading order."""
     return tuple((row, column) for row in range(rows) for column in range(columns))
+
+
+def read_grid(grid: object, rows: int, columns: int) -> tuple[list[tuple[int, int]], ...]:
+    """The cells of the first player and those of the second, from a grid's rows as strings or lists."""
+    lines = list(grid) if isinstance(grid, Iterable) and not isinstance(grid, str) else []
+    if len(lines) != rows:
+        raise InputError(f"the grid is {brief(lines or grid)}; expected {rows} rows, as strings or lists")
+    held: tuple[list[tuple[int, int]], ...] = [], []
+    for row, line in enumerate(lines):
+        marks = list(line) if isinstance(line, Iterable) else []
+        if len(marks) != columns:
+            raise InputError(f"row {row + 1} is {brief(line)}; expected {columns} cells")
+        for column, mark in enumerate(marks):
+            if not isinstance(mark, str | Integral) or mark not in _OWNERS:
+                raise InputError(
+                    f"row {row + 1} holds {brief(mark)}; expected X, x or 1 for the first player, "
+                    "O, o or 2 for the second, and ., - or 0 for an empty cell"
+                )
+            if (owner := _OWNERS[mark]) is not None:
+                held[owner].append((row, column))
+    return held
 
 
 def draw_grid(marks: Sequence[str], columns: int) -> str:
