@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 
@@ -10,12 +8,9 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session", autouse=True)
 def private_code_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache of compiled code."""
-    before = os.environ.get("NUMBA_CACHE_DIR")
-    os.environ["NUMBA_CACHE_DIR"] = str(tmp_path_factory.mktemp("compiled"))
-    yield
-    del os.environ["NUMBA_CACHE_DIR"]
-    if before is not None:
-        os.environ["NUMBA_CACHE_DIR"] = before
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GAMESOLVE_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
+        yield
 
 
 @pytest.fixture(params=["python", "compiled"])

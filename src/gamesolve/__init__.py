@@ -16,6 +16,8 @@ from gamesolve.errors import (
 from gamesolve.game import Game, ImpartialGame, LastMoveWins
 from gamesolve.solver import Solver, solve
 
+__version__ = "0.2.0"
+
 __all__ = [
     "CacheError",
     "CompileError",

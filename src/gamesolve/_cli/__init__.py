@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn, get_args
 
-from gamesolve import GameSolveError, InputError
+from gamesolve import GameSolveError, InputError, __version__
 from gamesolve._core.options import EngineName
 
 _FAILED = 1
@@ -56,7 +56,8 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="python -m gamesolve", description="Solve two-player games exactly.")
+    parser = _Parser(prog="gamesolve", description="Solve two-player games exactly.")
+    parser.add_argument("--version", action="version", version=f"gamesolve {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
