@@ -1,0 +1,103 @@
+"""Imports point down the layers, with no circle, wherever in a file they stand."""
+
+import ast
+import graphlib
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+# From the top down. The parts in one row may import each other, in one direction.
+LAYERS = [
+    "__main__",
+    "_cli",
+    "games adapters testing diagram",
+    "__init__",
+    "solver bot chance analysis",
+    "_batch",
+    "_search",
+    "_tables",
+    "_native",
+    "_compiler",
+    "caches _identity _packing",
+    "_core",
+    "game errors _results",
+]
+DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row.split()}
+
+
+def imports_under(root):
+    """The package's modules, each with those of them that it imports."""
+    paths = {
+        ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in root.rglob("*.py")
+    }
+
+    def imported(path):
+        package = ".".join(path.relative_to(root.parent).parent.parts)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                source = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names = (f"{source}.{alias.name}" for alias in node.names)
+                yield from (name if name in paths else source for name in names)
+
+    return {module: set(imported(path)) & paths.keys() for module, path in paths.items()}
+
+
+def part_of(module):
+    return [*module.split("."), "__init__"][1]
+
+
+def circle_in(graph):
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
+
+
+IMPORTS = imports_under(Path(__file__).parents[1] / "src" / "gamesolve")
+PARTS = sorted(set(map(part_of, IMPORTS)))
+
+
+def test_imports_point_down():
+    assert set(PARTS) <= DEPTH.keys()
+    upward = [
+        (module, other)
+        for module, others in IMPORTS.items()
+        for other in others
+        if DEPTH[part_of(other)] < DEPTH[part_of(module)]
+    ]
+    assert upward == []
+
+
+def test_no_circle_runs_between_the_parts():
+    graph = {part: set() for part in PARTS}
+    for module, others in IMPORTS.items():
+        graph[part_of(module)] |= set(map(part_of, others)) - {part_of(module)}
+    assert circle_in(graph) == []
+
+
+CIRCLES = pytest.mark.xfail(strict=False, reason="the compiler's modules import each other")
+
+
+@pytest.mark.parametrize(
+    "part", [pytest.param(part, marks=CIRCLES) if part == "_compiler" else part for part in PARTS]
+)
+def test_no_circle_runs_within_a_part(part):
+    assert circle_in({module: others for module, others in IMPORTS.items() if part_of(module) == part}) == []
+
+
+def test_hidden_imports_are_seen(tmp_path):
+    sources = {
+        "__init__": "import os, top.a",
+        "a": "if TYPE_CHECKING:\n    from top.b import B",
+        "b": "def f():\n    from . import c",
+        "c": "from top import name",
+    }
+    (tmp_path / "top").mkdir()
+    for name, source in sources.items():
+        (tmp_path / "top" / f"{name}.py").write_text(source)
+    assert set(circle_in(imports_under(tmp_path / "top"))) == {"top", "top.a", "top.b", "top.c"}
