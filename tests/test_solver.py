@@ -1,3 +1,4 @@
+import copy
 import pickle
 import random
 import threading
@@ -15,6 +16,7 @@ from gamesolve import (
     RulesError,
     Solution,
     Solver,
+    SolverOptions,
     solve,
 )
 from gamesolve.caches import LRUCache, NoCache, SqliteCache
@@ -291,3 +293,49 @@ def test_a_cycle_is_reported_with_its_states(engine, cache):
         solve(ring, 0, engine=engine, cache=cache)
     assert caught.value.cycle == (2, 3, 4)
     assert pickle.loads(pickle.dumps(caught.value)).cycle == (2, 3, 4)
+
+
+@pytest.mark.parametrize("name", SolverOptions.__annotations__)
+def test_assigning_an_option_is_an_error(name):
+    with pytest.raises(AttributeError, match=f"{name} cannot be changed; pass it to a new Solver"):
+        setattr(Solver[int, int](Take()), name, 1)
+
+
+def test_a_solver_takes_other_attributes_but_not_another_game():
+    solver = Solver(Take())
+    solver.label, solver.game = "mine", Take()
+    assert (solver.label, solver.game) == ("mine", Take())
+    with pytest.raises(AttributeError, match="game cannot be changed"):
+        solver.game = Take((1, 2))
+
+
+class Budgeted(Solver):
+    def __init__(self, game, time_limit):
+        self.game = game
+        super().__init__(game, time_limit=time_limit)
+        self.time_limit = time_limit
+
+    def __reduce__(self):
+        return Budgeted, (self.game, self.time_limit)
+
+
+def test_a_subclass_may_have_its_own_attributes_and_pickling():
+    for solver in copy.copy(Budgeted(Take(), 60)), copy.deepcopy(Budgeted(Take(), 60)):
+        assert (type(solver), solver.time_limit, solver.value(7)) == (Budgeted, 60, -1)
+
+
+def test_a_copy_shares_the_proofs_and_has_its_own_stats(engine):
+    solver = Solver(Take(), engine=engine)
+    assert solver.value(30) == -1
+    twin = copy.copy(solver)
+    assert twin.value(30) == -1
+    assert twin.stats.nodes == 0 < solver.stats.nodes
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickle.dumps])
+def test_a_solver_cannot_be_pickled(engine, duplicate):
+    solver = Solver(Take(), engine=engine)
+    assert solver.value(30) == -1
+    with pytest.raises(TypeError, match="a Solver cannot be pickled or deep-copied"):
+        duplicate(solver)
+    assert solver.value(31) == 1

@@ -1,7 +1,8 @@
 """`solve` and `Solver`."""
 
+import copy
 from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, Generic, Unpack
+from typing import TYPE_CHECKING, Generic, Self, Unpack
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.options import EngineName, SolverOptions, check_options
@@ -26,7 +27,7 @@ class Solver(Generic[State, Move]):
 
     `cache` holds proven bounds in place of the solver's own memory, which `memory_mb` bounds.
     `threads` applies to the compiled engine. `time_limit` (seconds) and `node_limit` hold for each
-    query, and `progress` is called about twice a second.
+    query, and `progress` is called about twice a second. The game and the options are fixed for good.
     """
 
     def __init__(
@@ -52,6 +53,29 @@ class Solver(Generic[State, Move]):
         )
         check_options(**options)
         self._runner = Runner(game, options)
+
+    if not TYPE_CHECKING:  # A type checker that saw this would let any attribute be assigned.
+
+        def __setattr__(self, name: str, value: object) -> None:
+            # A subclass may have attributes of its own with these names.
+            if type(self) is Solver and (
+                name in SolverOptions.__optional_keys__
+                or (name == "game" and isinstance(value, Game) and value != self._runner.game)
+            ):
+                raise AttributeError(f"a Solver's {name} cannot be changed; pass it to a new Solver")
+            super().__setattr__(name, value)
+
+    def __copy__(self) -> Self:
+        """The copy shares what has been proved, and has `stats` of its own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _runner=copy.copy(self._runner))
+        return twin
+
+    def __getstate__(self) -> object:
+        raise TypeError(
+            "a Solver cannot be pickled or deep-copied, since it holds locks and machine code; "
+            "make a new one from the game and the options, or give solve_many an executor"
+        )
 
     @property
     def stats(self) -> Stats:
