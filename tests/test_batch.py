@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import itertools
 import multiprocessing
@@ -233,7 +234,6 @@ def test_finished_positions_are_not_searched_or_sent_again(executor, game, state
 
 
 def test_the_compiled_engine_in_threads_and_with_a_cache(threads):
-    pytest.importorskip("numba")
     piles, idle = range(0, 600, 5), Inline()
     expected = list(map(python_solver(Take()).solve, piles))
     for executor in (threads, None):
@@ -284,20 +284,25 @@ def test_a_killed_job_keeps_what_it_had_given_out(tmp_path, mode):
     assert idle.chunks == []
 
 
-@pytest.fixture(scope="module")
-def dask():
+@contextlib.contextmanager
+def dask_client(**options):
     distributed = pytest.importorskip("distributed")
     with (
         distributed.LocalCluster(
-            n_workers=2,
             threads_per_worker=1,
-            processes=True,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            **options,
         ) as cluster,
-        distributed.Client(cluster) as client,
+        distributed.Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def dask():
+    with dask_client(n_workers=2, processes=True) as client:
         yield client.get_executor()
 
 
@@ -333,3 +338,28 @@ def test_dask_loses_no_answer_with_a_worker(dask, tmp_path):
     assert (tmp_path / "died").exists()
     assert [solution.value for solution in solutions] == list(map(take_value, range(400)))
     assert solutions == list(map(python_solver(Take()).solve, range(400)))
+
+
+@pytest.mark.parametrize("ending", ["client", "cluster"])
+def test_a_dask_client_that_ends_in_mid_job_is_an_error(ending):
+    with dask_client(n_workers=1, processes=False, protocol="tcp") as client:
+        piles = (n % 7 for n in itertools.count())
+        solutions = python_solver(Take()).solve_many(piles, executor=client.get_executor())
+        values = [solution.value for solution in itertools.islice(solutions, 50)]
+        closing = threading.Timer(0.05, (client if ending == "client" else client.cluster).close)
+        closing.start()
+        more, error = until_error(solutions, BrokenExecutor if ending == "client" else Exception)
+        closing.join()
+    assert values + more == [take_value(n % 7) for n in range(50 + len(more))]
+    assert error.__notes__[-1].startswith(f"solve_many was at states[{50 + len(more)}]")
+
+
+def test_futures_that_a_closed_dask_client_leaves_pending_are_not_waited_for(monkeypatch):
+    with dask_client(n_workers=0, processes=False, protocol="tcp") as client:
+        executor = client.get_executor()
+        monkeypatch.setattr(executor, "submit", lambda *_: Future())
+        closing = threading.Timer(0.2, client.close)
+        closing.start()
+        values, error = until_error(python_solver(Take()).solve_many([1], executor=executor), BrokenExecutor)
+        closing.join()
+    assert values == [] and "the Dask client has closed" in str(error)

@@ -7,7 +7,7 @@ import pickle
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import Any
 
@@ -15,6 +15,7 @@ import attrs
 
 from gamesolve._batch.failures import name_position, pickling_error
 from gamesolve._batch.ledger import Ledger
+from gamesolve._batch.waiting import is_disconnected, wait_for
 from gamesolve._batch.worker import Chunk, Job, Reply, solve_chunk
 from gamesolve._core.options import SolverOptions
 from gamesolve._results import Solution
@@ -26,6 +27,7 @@ _CHUNKS_PER_WORKER = 3  # One to work on, and enough behind it that the worker n
 _POSITIONS_PER_WORKER = 2000  # How far the others may run ahead while one position holds up the output.
 _REPLIES_REMEMBERED = 2000
 _NO_POSITION = -1
+_DISCONNECTED = "the Dask client has closed or lost its scheduler; keep it open until the last solution"
 _PICKLING_ERRORS = (pickle.PickleError, AttributeError, RuntimeError, TypeError, ValueError)
 
 
@@ -96,11 +98,20 @@ class Dispatcher:
             if not fed:
                 if not self._slots:
                     return None
-                self._receive(self._finished.get())
+                self._wait()
 
     def close(self) -> None:
-        for future in self._running:
-            future.cancel()
+        if not is_disconnected(self._executor):  # Cancelling would wait for a scheduler that is gone.
+            for future in self._running:
+                future.cancel()
+
+    def _wait(self) -> None:
+        try:
+            future = wait_for(self._finished, unless=lambda: is_disconnected(self._executor))
+        except Empty:
+            self._fail(self._slots[0], BrokenExecutor(_DISCONNECTED))
+        else:
+            self._receive(future)
 
     def _feed(self) -> bool:
         """Read and send up to a chunk. False if there is no room, or nothing left."""
@@ -186,7 +197,10 @@ class Dispatcher:
 
     def _lose(self, slots: list[_Slot], error: Exception) -> None:
         """The executor failed with a whole chunk."""
-        if isinstance(error, _PICKLING_ERRORS) and not isinstance(error, BrokenExecutor):
+        if is_disconnected(self._executor):
+            cause, error = error, BrokenExecutor(_DISCONNECTED)
+            error.__cause__ = cause
+        elif isinstance(error, _PICKLING_ERRORS) and not isinstance(error, BrokenExecutor):
             if (refusal := pickling_error(self._job.game, "the game")) is not None:
                 self._fail(slots[0], refusal)
                 return
