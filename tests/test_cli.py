@@ -1,16 +1,20 @@
 import contextlib
 import csv
 import os
+import pkgutil
 import re
 import signal
 import subprocess
 import sys
+import tomllib
+from concurrent.futures import Executor
 from pathlib import Path
 
 import pytest
 
-from gamesolve import InputError
+from gamesolve import InputError, __version__
 from gamesolve._cli import lines, main
+from gamesolve._cli.jobs import pool
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.testing import reference_value
 
@@ -35,10 +39,10 @@ def run(capsys, tmp_path):
 
 
 @contextlib.contextmanager
-def started(*arguments, **options):
+def started(*arguments, command=COMMAND, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
-    with subprocess.Popen([*COMMAND, *arguments], text=True, env=environment, **pipes | options) as process:
+    with subprocess.Popen([*command, *arguments], text=True, env=environment, **pipes | options) as process:
         try:
             yield process
         finally:
@@ -78,7 +82,7 @@ def test_explain_gives_the_reference_worth_of_each_lead(run, jobs):
         assert taken == int(row["alice_hearts"])
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\x85", "\u2028"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_encodings_and_line_ends(run, monkeypatch, encoding, line_end):
     data = f"A♥ 🂻 7♠\n3H TD 5H\n\n{WON}AH\nZZ".replace("\n", line_end).encode(encoding)
@@ -90,6 +94,10 @@ def test_encodings_and_line_ends(run, monkeypatch, encoding, line_end):
 @pytest.mark.parametrize(
     "data",
     [
+        "♥A ♥J ♠7\n3H TD 5H".encode("utf-16-le"),
+        "♥A ♥J ♠7\n3H TD 5H".encode("utf-16-be"),
+        f"\ufeff{SAMPLE}".encode("utf-32-be"),
+        pytest.param(("# a comment\u2028" * 1000 + SAMPLE), id="long without a newline"),
         "# donn\xe9e\nAH\xa0JH\xa07S\n3H TD 5H\n".encode("cp1252"),
         b"sep=;\r\nAH;JH;7S\r\n3H;TD;5H\r\n\x1a",
         f"```text\n{SAMPLE}```\n",
@@ -108,6 +116,7 @@ def test_what_other_programs_add(run, data):
         ("AH\nAH\n", "AH cannot be in both"),
         ("AH KH\n2C\n", "equally many"),
         ("AH\n#REF!,2C\nKH\n", "line 2: .*#REF!"),
+        ("AH\n#ERROR!\nKH\n", "line 2: .*#ERROR!"),
         (b"PK\x03\x04\x14\0\x06\0\x08\0\0\0", "line 1: .* is not text"),
         pytest.param("AH\n" + "x" * 10_001, "line 2: .*longer than 10,000", id="long"),
     ],
@@ -175,9 +184,21 @@ def test_connect_four_takes_scored_lines_and_the_empty_board(run):
     assert run("connect-four", "--width", "3", "--height", "2", file="-\n") == (0, "- 0\n", "")
 
 
+def test_connect_four_does_not_read_a_score_as_moves(run):
+    assert_refused(run("connect-four", file="moves,score\n,12\n"), "line 2: ',12' has nothing in the column")
+
+
 @pytest.mark.parametrize("line", ["448", "4x", "1111111", "12121212", "4 4 5 5", "44 55"])
 def test_connect_four_names_a_bad_line(run, line):
     assert_refused(run("connect-four", file=f"445566\n{line}\n"), f"line 2: .*'{line}'", out="445566 18\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32"])
+def test_a_line_is_given_before_more_is_read(monkeypatch, encoding):
+    blocks = iter(["4\r\n".encode(encoding), b"unread"])
+    monkeypatch.setattr(lines, "_blocks", lambda path: blocks)
+    assert next(lines.read_lines("-")) == "4"
+    assert list(blocks) == [b"unread"]
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
@@ -217,6 +238,38 @@ def test_stopping_a_long_search_leaves_no_traceback_and_no_worker(jobs, stop, st
         assert "Traceback" not in errors
 
 
+# Like Ctrl-C on Windows, `interrupt_main` does not wake a thread that is waiting.
+CTRL_C_ON_WINDOWS = """
+import _thread, signal, sys, threading
+from gamesolve._cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Timer(1, _thread.interrupt_main).start()
+sys.exit(main(["connect-four", "--jobs", "2", "--engine", "python"]))
+"""
+
+
+@pytest.mark.parametrize("text", [b"", b"-\n"], ids=["waiting for input", "waiting for a worker"])
+def test_ctrl_c_on_windows_ends_a_wait(text):
+    with started(command=[sys.executable, "-c", CTRL_C_ON_WINDOWS]) as process:
+        os.write(process.stdin.fileno(), text)
+        assert (process.wait(timeout=60), process.stderr.read()) == (130, "")
+
+
+def test_windows_gets_no_more_processes_than_it_can_wait_on(monkeypatch):
+    sizes = []
+
+    def record(size, *_, **__):
+        sizes.append(size)
+        return Executor()
+
+    monkeypatch.setattr("gamesolve._cli.jobs._Pool", record)
+    for platform, size in ("win32", 61), ("win32", 62), ("win32", 2), ("linux", 62):
+        monkeypatch.setattr(sys, "platform", platform)
+        with pool(size):
+            pass
+    assert sizes == [61, 61, 2, 62]
+
+
 @posix_only
 def test_progress_shows_on_a_terminal_and_is_wiped():
     screen, terminal = os.openpty()
@@ -238,19 +291,30 @@ def test_an_ascii_terminal():
     assert rb"'\U0001f0bc' is not a card" in result.stderr
 
 
-def test_a_command_imports_only_what_it_needs():
-    script = "import sys; from gamesolve._cli import main; main(['hearts']); print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", script], input=SAMPLE, text=True, capture_output=True)
-    answer, *modules = result.stdout.split()
-    unwanted = {
-        "llvmlite",
-        "numpy",
-        "sqlite3",
-        "multiprocessing",
-        "gamesolve._batch",
-        "gamesolve.games.candy",
-    }
-    assert answer == "No" and not unwanted & set(modules)
+@pytest.mark.parametrize(
+    ("arguments", "text", "games"),
+    [
+        ("--version", "", set()),
+        ("candy 7 8 17", "", {"candy"}),
+        ("hearts", SAMPLE, {"hearts"}),
+        ("connect-four", "445566", {"connect_four"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(arguments, text, games):
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import gamesolve._cli as cli"
+    command = [sys.executable, "-c", f"{script}; sys.exit(cli.main())", *arguments.split()]
+    modules = set(subprocess.check_output(command, input=text, text=True).splitlines()[-1].split())
+    assert set(re.findall(r"gamesolve\.games\.([a-z]\w*)", " ".join(modules))) == games
+    unwanted = {"llvmlite", "numpy", "sqlite3", "multiprocessing", "concurrent.futures", "importlib.metadata"}
+    unwanted |= {f"gamesolve.{name}" for name in ("_batch", "_compiler", "_native", "testing", "diagram")}
+    assert not unwanted & modules
+
+
+def test_the_console_script_gives_the_version(capsys):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+    with pytest.raises(SystemExit) as ended:
+        pkgutil.resolve_name(project["scripts"]["gamesolve"])(["--version"])
+    assert (ended.value.code, capsys.readouterr().out) == (0, f"gamesolve {__version__}\n")
 
 
 def test_the_engine_can_be_chosen(run):

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import queue
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +13,13 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from typing import Any, TypeVar
 
 from gamesolve import GameSolveError, InputError, Solver
+from gamesolve._batch.waiting import wait_for
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MAX_JOBS = 1024
+_MAX_WINDOWS_JOBS = 61  # The most processes that a ProcessPoolExecutor can wait on there.
 _READ_AHEAD = 1000
 _PAUSE_SECONDS = 0.05  # Input that stops for this long may be waiting for the answers so far.
 
@@ -25,6 +28,8 @@ _PAUSE_SECONDS = 0.05  # Input that stops for this long may be waiting for the a
 def pool(jobs: int) -> Iterator[Executor]:
     if jobs > _MAX_JOBS:
         raise InputError(f"--jobs is {jobs}; expected {_MAX_JOBS} at most")
+    if sys.platform == "win32":
+        jobs = min(jobs, _MAX_WINDOWS_JOBS)
     executor = _Pool(jobs, multiprocessing.get_context("spawn"), initializer=_serve_parent)
     try:
         yield executor
@@ -92,7 +97,7 @@ def values(
 
     def until_pause() -> Iterator[Any]:
         nonlocal end
-        item = arrived.get()
+        item = wait_for(arrived)
         with contextlib.suppress(queue.Empty):
             while not isinstance(item, Exception):
                 tags.append(item[0])

@@ -1,7 +1,8 @@
 """Text files in the encodings that editors, shells and spreadsheets write, a line at a time."""
 
-import codecs
 import errno
+import io
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -9,35 +10,28 @@ from collections.abc import Iterator
 from gamesolve import InputError
 
 _MAX_LINE = 10_000
-_BLOCK_BYTES = 65_536
+_BLOCK_BYTES = io.DEFAULT_BUFFER_SIZE
 _STANDARD_INPUT = 0
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_LINE_END = re.compile("\r\n?|[\n\x85\u2028\u2029]")
+# Byte-order marks. UTF-32's little-endian one starts with UTF-16's, so it comes first.
+_MARKS = {"\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")}
+_LINE_END = re.compile("[\n\x85\u2028\u2029]")  # The text layer knows only ASCII's.
 # A terminal's colours, Excel's line that names the separator, and the fence around a block of Markdown.
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|^sep=.$|^```\w*\s*$")
 # These would pass for comments, and the rest of the row would go missing without a word.
-_FAILED_CELL = re.compile(r"#(?:N/A\b|NAME\?|(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!)")
+_FAILED_CELL = re.compile(r"#(?:N/A\b|NAME\?|(?:CALC|DIV/0|ERROR|NULL|NUM|REF|SPILL|VALUE)!)")
 _STRAY = {
     # A byte that is not UTF-8 most likely comes from Windows-1252.
     **{0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)},
-    0xFEFF: "",  # Files joined with cat have a byte-order mark in the middle.
+    0xFEFF: "",  # A byte-order mark, which files joined with cat have in the middle too.
     0x1A: "",  # The end-of-file mark of DOS.
 }
 
 
 def read_lines(path: str) -> Iterator[str]:
     """The lines of a file, or of standard input for "-", each as soon as it has arrived."""
-    number, rest, after_return = 1, "", False
-    for text in _decoded(_blocks(path)):
-        *lines, rest = _LINE_END.split(rest + (text.removeprefix("\n") if after_return else text))
-        after_return = text.endswith("\r")
+    text, number, rest = _as_text(_blocks(path)), 1, ""
+    while piece := text.readline(_MAX_LINE):
+        *lines, rest = _LINE_END.split(rest + piece)
         for line in lines:
             yield _checked(line, number)
             number += 1
@@ -69,17 +63,30 @@ def _blocks(path: str) -> Iterator[bytes]:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+class _Stream(io.BufferedIOBase):
+    """Blocks as a file. A pipe cannot be rewound once its first bytes have shown the encoding."""
+
+    name = "input"
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1) -> bytes:
+        return next(self._blocks, b"")
+
+
+def _as_text(blocks: Iterator[bytes]) -> io.TextIOWrapper:
     head = b""
     for block in blocks:
         head += block
         if len(head) > 1 and not any(mark.startswith(head) for mark in _MARKS):
             break
-    encoding = _encoding_of(head)
-    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if "8" in encoding else "replace")
-    yield decoder.decode(head)
-    yield from filter(None, map(decoder.decode, blocks))
-    yield decoder.decode(b"", final=True)
+    encoding = _encoding_of(head[:64])
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    return io.TextIOWrapper(_Stream(itertools.chain([head], blocks)), encoding, errors)
 
 
 def _encoding_of(head: bytes) -> str:
@@ -87,7 +94,7 @@ def _encoding_of(head: bytes) -> str:
         if head.startswith(mark):
             return encoding
     # With no mark, UTF-16 shows by the zero byte that it puts beside each ASCII character.
-    even, odd = head[0:64:2].count(0), head[1:64:2].count(0)
-    if 8 * abs(even - odd) > len(head[:64]):
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if 8 * abs(even - odd) > len(head):
         return "utf-16-be" if even else "utf-16-le"
     return "utf-8"

@@ -15,7 +15,10 @@ from gamesolve.games.hearts._spelling import MAX_CHARACTERS, card_names, plain, 
 
 _LABEL = re.compile(r"""[\s,;"']*(alice|bob)\b(?:['\u2019]s (?:hand|cards))?["']?\s*[:=]?""", re.IGNORECASE)
 _SIZE = re.compile(r"([0-9]{1,9})(?:\.0+)?")
-_CELL_BORDER = re.compile(r"[,;\t]")
+_BORDERS = ",;\t"
+_CELL_BORDER = re.compile(f"[{_BORDERS}]")
+# A table parts its cells by one kind of border, or by quotes, and a cell may hold the other kinds.
+_WAYS_TO_PART = (_CELL_BORDER, *map(re.compile, _BORDERS), re.compile('"'))
 
 
 @attrs.frozen
@@ -56,10 +59,8 @@ def read_deals(lines: Iterable[str]) -> Iterator[HeartsState]:
         missing = _other(first.owner).name.title()
         line = _next(rest, first.line, f"half a deal: {first.line} is not followed by {missing}'s hand")
         second = _hand_from(line, rest, size, after=first)
-        if size is None and _may_be_a_whole_deal(first) and _may_be_a_whole_deal(second):
-            raise first.line.error(
-                f"{first.line} could be one hand or two; give each hand a line, labelled Alice: or Bob:"
-            )
+        if size is None and not first.labelled:
+            _refuse_a_deal_on_each_line(first, second)
         cards = {hand.owner: hand.cards for hand in (first, second)}
         with second.line.blamed():
             state = deal(cards[Player.ALICE], cards[Player.BOB])
@@ -71,7 +72,7 @@ def _significant(lines: Iterable[str]) -> Iterator[_Line]:
     unclosed: _Line | None = None
     found, number = False, 0
     for number, text in enumerate(lines, 1):
-        line = _Line(number, text.partition("#")[0].strip())
+        line = _Line(number, text.partition("#")[0].strip(" \r\n"))  # A tab may border an empty cell.
         if unclosed is not None:
             line = _Line(unclosed.number, f"{unclosed.text} {line.text}")
         is_open = line.text.count("[") > line.text.count("]") and len(line.text) <= MAX_CHARACTERS
@@ -136,9 +137,31 @@ def _hand_from(line: _Line, rest: Iterator[_Line], size: int | None, *, after: _
     return _Hand(line, owner, label is not None, cards)
 
 
+def _refuse_a_deal_on_each_line(first: _Hand, second: _Hand) -> None:
+    """The lines may be rows of a table with a column for each player, even if one has an empty cell."""
+    for hand, other in ((first, second), (second, first)):
+        if _may_be_a_whole_deal(hand) and (_may_be_a_whole_deal(other) or _may_be_half_a_deal(other)):
+            raise hand.line.error(
+                f"{hand.line} could be one hand or two; give each hand a line, labelled Alice: or Bob:"
+            )
+
+
 def _may_be_a_whole_deal(hand: _Hand) -> bool:
-    """Whether the line is two cells of equally many cards, as in a table with a column for each player."""
-    cells = [cell for cell in _CELL_BORDER.split(hand.line.text) if words_of(cell)]
-    if hand.labelled or len(cells) != 2 or len(hand.cards) < 4:
-        return False
-    return 2 * len(card_names(re.sub(r"[][(){}]|Card\.parse", " ", cells[0]))) == len(hand.cards)
+    """Whether the line is two cells of equally many cards."""
+    text = re.sub(r"[][(){}]|Card\.parse", " ", hand.line.text)
+    for border in _WAYS_TO_PART:
+        cells = _filled(border.split(text))
+        if len(cells) == 2 and 2 * len(card_names(cells[0])) == len(hand.cards) >= 4:
+            return True
+    return False
+
+
+def _may_be_half_a_deal(hand: _Hand) -> bool:
+    """Whether the line is one cell beside an empty one."""
+    text = re.sub('"[^"]*"', lambda quoted: _CELL_BORDER.sub(" ", quoted[0]), hand.line.text)
+    cells = _CELL_BORDER.split(text)
+    return len(cells) > len(_filled(cells)) == 1
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if words_of(cell)]
