@@ -6,7 +6,7 @@ import functools
 import attrs
 import pytest
 
-from gamesolve import Game, LastMoveWins, solve
+from gamesolve import Game, ImpartialGame, LastMoveWins, solve
 from gamesolve._core.rules import rules_of
 from gamesolve.games.hearts import Card, Hearts, deal
 from gamesolve.testing import reference_value
@@ -134,6 +134,30 @@ def test_a_cached_property_replaced_in_a_slotted_class_drops_hints():
             return 2
 
     assert solve(Smaller(), 3).value == -1
+
+
+@pytest.mark.parametrize("name", ["parts", "nim_value"])
+@pytest.mark.parametrize("later_bases", [(), (ImpartialGame,)])
+def test_a_hint_of_another_base_class_is_an_ordinary_helper(name, later_bases):
+    class Helped(Subtraction):
+        def largest(self):
+            return getattr(self, name)(0) + 2
+
+        bounds = Subtraction.bounds
+
+    setattr(Helped, name, lambda self, state: 1)
+    game = subclass(Helped, *later_bases, **{name: lambda self, state: 0})
+    assert definers(game)["bounds"] == "LastMoveWins"
+    if not later_bases:
+        assert solve(game, 3).value == reference_value(game, 3) == -1
+
+
+@pytest.mark.parametrize("name", ["parts", "nim_value"])
+def test_replacing_a_hint_of_its_own_base_class_drops_nothing(name):
+    class Impartial(Subtraction, ImpartialGame):
+        bounds = Subtraction.bounds
+
+    assert definers(subclass(Impartial, **{name: lambda self, state: None}))["bounds"].endswith("Impartial")
 
 
 class BlackLady(Hearts):

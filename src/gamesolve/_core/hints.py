@@ -6,9 +6,21 @@ from typing import Any
 
 from gamesolve.game import Game, ImpartialGame
 
-HINTS = ("key", "bounds", "candidates", "priority", "parts", "nim_value")
+_HINTS_OF: dict[type, tuple[str, ...]] = {
+    Game: ("key", "bounds", "candidates", "priority"),
+    ImpartialGame: ("parts", "nim_value"),
+}
+"""The hints that each base class brings. In a class with other bases, those names are ordinary helpers."""
 
-_HARMLESS = frozenset((*HINTS, "version", "show", "validate", "_abc_impl", "_is_protocol"))
+_CONVENIENCES = ("version", "show", "validate", "_abc_impl", "_is_protocol")
+
+
+def hints_of(cls: type) -> tuple[str, ...]:
+    """The names that are hints in this class."""
+    return tuple(name for base, names in _HINTS_OF.items() if base in cls.__mro__ for name in names)
+
+
+HINTS = hints_of(ImpartialGame)
 
 
 def hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tuple[type, Any]]:
@@ -20,7 +32,7 @@ def hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tupl
         for definer in cls.__mro__:
             if name not in vars(definer):
                 continue
-            if definer in (Game, ImpartialGame):
+            if definer in _HINTS_OF:
                 break
             if definer not in intact:
                 intact[definer] = not _changed(definer, actual, game)
@@ -32,12 +44,12 @@ def hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tupl
 
 
 def _owners(cls: type) -> dict[str, type]:
-    """The class that supplies each name that a hint might rely on."""
+    """The class that supplies each name, apart from the special ones."""
     return {
         name: owner
         for owner in reversed(cls.__mro__[:-1])
         for name in vars(owner)
-        if name not in _HARMLESS and not (name[:2] == "__" == name[-2:])
+        if not (name[:2] == "__" == name[-2:])
     }
 
 
@@ -47,9 +59,11 @@ def _changed(definer: type, actual: dict[str, type], game: Game[Any, Any]) -> bo
     # What the definer's own constructor sets is a parameter, which its hints allow for.
     is_built_anew = type(game).__init__ is not definer.__init__  # type: ignore[misc]
     parameters = getattr(definer, "__dataclass_fields__", ())
+    # A mixin has no base class to say which names are hints, so the game's says it.
+    harmless = {*_CONVENIENCES, *(hints_of(definer) or hints_of(type(game)))}
     for name, owner in _owners(definer).items():
         before = vars(owner)[name]
-        if getattr(before, "__isabstractmethod__", False):
+        if name in harmless or getattr(before, "__isabstractmethod__", False):
             continue
         if name in own and name not in parameters and own[name] is not before:
             is_constant = not hasattr(before, "__get__")
