@@ -3,8 +3,6 @@
 import contextlib
 
 import attrs
-import cachetools
-import diskcache
 import pytest
 from stored_samples import Take
 
@@ -17,9 +15,9 @@ KINDS = {
     "NoCache": lambda path: NoCache(),
     "LRUCache": lambda path: LRUCache(8),
     "SqliteCache": SqliteCache,
-    "cachetools.LFUCache": lambda path: cachetools.LFUCache(8),
-    "cachetools.TTLCache": lambda path: cachetools.TTLCache(100, ttl=60),
-    "diskcache.Cache": lambda path: diskcache.Cache(path, sqlite_synchronous=0),
+    "cachetools.LFUCache": lambda path: pytest.importorskip("cachetools").LFUCache(8),
+    "cachetools.TTLCache": lambda path: pytest.importorskip("cachetools").TTLCache(100, ttl=60),
+    "diskcache.Cache": lambda path: pytest.importorskip("diskcache").Cache(path, sqlite_synchronous=0),
 }
 
 

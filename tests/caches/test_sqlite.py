@@ -15,7 +15,7 @@ import pytest
 import stored_samples
 from stored_samples import ENTRIES, Take
 
-from gamesolve import CacheError, InputError, solve
+from gamesolve import CacheError, InputError, LimitError, Solver, solve
 from gamesolve.caches import SqliteCache, _file, _sqlite, _store
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
@@ -249,6 +249,98 @@ def test_a_file_that_stays_locked(path, monkeypatch):
         with pytest.raises(CacheError, match=r"cannot use .* locked"):
             SqliteCache(path)
     assert true_entries(path, 1) == 1
+
+
+@contextlib.contextmanager
+def locked(path, kind="EXCLUSIVE"):
+    """`IMMEDIATE` keeps out writers, and `EXCLUSIVE` readers too."""
+    with contextlib.closing(sqlite3.connect(path)) as other:
+        other.execute(f"BEGIN {kind}")
+        yield
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Every call goes to the file. A wait that nothing cuts short ends in `CacheError`."""
+    monkeypatch.setattr(_store, "_BATCH_SECONDS", 0)
+    monkeypatch.setattr(_store, "_LOOK_SECONDS", 0)
+    monkeypatch.setattr(_file, "_LOCK_SECONDS", 10)
+    monkeypatch.setattr(_sqlite, "_HURRIED_SECONDS", 0.01)
+
+
+@pytest.mark.usefixtures("eager")
+@pytest.mark.parametrize("kind", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_time_limit_holds_while_the_file_is_locked(path, kind, monkeypatch):
+    with SqliteCache(path) as cache:
+        with monkeypatch.context() as patch:
+            patch.setattr(_store, "_BATCH_SECONDS", 0.01)
+            cache[0] = 0, 1
+        solver = Solver(Take(), cache=cache, engine="python", time_limit=0.1)
+        with locked(path, kind), pytest.raises(LimitError, match="time_limit"):
+            solver.solve(10**5)
+        assert solve(Take(), 31, cache=cache, engine="python").value == 1
+    assert true_entries(path, 1) == 1
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_time_limit_holds_behind_a_thread_that_waits_for_the_file(path):
+    with SqliteCache(path) as cache, ThreadPoolExecutor(1) as pool:
+        with locked(path):
+            writing = pool.submit(cache.__setitem__, 0, (0, 1))
+            while not cache._store.wait_was_cut_short:
+                assert not writing.done()
+            with pytest.raises(LimitError, match="time_limit"):
+                solve(Take(), 31, cache=cache, engine="python", time_limit=0.05)
+        writing.result()
+    assert true_entries(path, 1) == 1
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_limit_passes_through_the_with_block_and_the_batch_is_written_later(path):
+    cache = SqliteCache(path)
+    with locked(path, "IMMEDIATE"), pytest.raises(LimitError), cache:
+        solve(Take(), 0, cache=cache, engine="python", time_limit=0.05)
+    cache.close()
+    assert sql(path, "SELECT bounds FROM entries") == [("-1,-1",)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_ends_the_wait_for_a_lock_and_keeps_the_batch(path):
+    script = """
+import signal, sqlite3, threading
+from gamesolve.caches import _file
+_file._LOCK_SECONDS = 10
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cache = SqliteCache(path)
+cache[0] = 0, 1
+other = sqlite3.connect(path)
+other.execute("BEGIN EXCLUSIVE")
+try:
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    cache.close()
+except KeyboardInterrupt as interrupt:
+    print("interrupted after", interrupt.__context__)
+other.close()
+"""
+    assert finish(start(path, script)) == "interrupted after None\n"
+    assert true_entries(path, 1) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_a_forked_worker_writes_a_cache_that_it_never_closed(path):
+    script = """
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+caches = [SqliteCache(path)]
+def work():
+    caches.append(SqliteCache(path))
+    for number, cache in enumerate(caches):
+        cache[number] = number, number + 1
+with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+    pool.submit(work).result()
+"""
+    finish(start(path, script))
+    assert true_entries(path, 2) == 2
 
 
 def overwrite(path, place, data):

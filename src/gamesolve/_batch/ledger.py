@@ -7,6 +7,7 @@ bounds on its children that decided the choice of move, and is read back by maki
 from time import perf_counter
 from typing import Any
 
+from gamesolve._core.cache import Cache, flush
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import rules_of
 from gamesolve._core.scores import Bounds, settle
@@ -15,7 +16,6 @@ from gamesolve._search.engine import Engine
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
 from gamesolve._search.share import Sharing, record
-from gamesolve.caches import Cache, SqliteCache
 from gamesolve.game import Game
 
 _FREE_SAVING_SECONDS = 1.0
@@ -81,9 +81,8 @@ class Ledger:
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
-        cache, started = self._cache, perf_counter()
-        if isinstance(cache, SqliteCache):
-            cache._flush()
+        started = perf_counter()
+        flush(self._cache)
         self._saving_seconds += perf_counter() - started
 
     def save_if_affordable(self) -> None:

@@ -1,5 +1,6 @@
 """What the solver needs of a cache."""
 
+import functools
 from typing import Any, Protocol, runtime_checkable
 
 from gamesolve._core.scores import Bounds
@@ -14,3 +15,8 @@ class Cache(Protocol):
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
         """Store bounds, in place of any that the key had."""
+
+
+@functools.singledispatch
+def flush(cache: object) -> None:
+    """Have a cache that batches its writes make them now. Such a class registers its own way to do it."""

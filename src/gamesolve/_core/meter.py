@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from time import perf_counter
 
 from gamesolve._results import Progress
@@ -30,6 +31,7 @@ class Meter:
         self.nodes = self.cache_hits = 0
         self.lower: int | None = None
         self.upper: int | None = None
+        self._is_searching = True
         self.max_nodes = math.inf if self._node_limit is None else self._node_limit
         self._started = now = perf_counter()
         self._deadline = math.inf if self._time_limit is None else now + min(self._time_limit, _FOR_EVER)
@@ -59,6 +61,7 @@ class Meter:
 
     def end_search(self) -> None:
         """For the rest of the query, only what is already proved can be looked up."""
+        self._is_searching = False
         self.max_nodes = self.nodes
         self._deadline = self._report_at = math.inf
         self.set_alarm(math.inf, None)
@@ -78,8 +81,7 @@ class Meter:
         now = perf_counter()
         if now < self._wake_at:
             return
-        if now >= self._deadline:
-            raise LimitError(f"time_limit={self._time_limit} was reached")
+        self._check_deadline(now)
         if self._progress is not None and now >= self._report_at:
             self._report_at = now + _REPORT_SECONDS
             self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper))
@@ -88,3 +90,24 @@ class Meter:
             self.set_alarm(math.inf, None)
             alarm()
         self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
+
+    def check_wait(self) -> None:
+        """Raise `LimitError` unless there is time to wait. Unlike `check_time`, it calls nothing back."""
+        if not self._is_searching:
+            raise LimitError("the search has ended")
+        self._check_deadline(perf_counter())
+
+    def _check_deadline(self, now: float) -> None:
+        if now >= self._deadline:
+            raise LimitError(f"time_limit={self._time_limit} was reached")
+
+
+running_meter: ContextVar[Meter | None] = ContextVar("running_meter", default=None)
+"""The meter of the query that this thread is running. The `Cache` protocol has no other way to pass it."""
+
+
+def check_wait() -> None:
+    """Call it while waiting for a lock, so that the time limit of the running query holds there too."""
+    meter = running_meter.get()
+    if meter is not None:
+        meter.check_wait()

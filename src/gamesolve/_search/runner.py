@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from gamesolve._core.meter import Meter
+from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import SolverOptions
 from gamesolve._core.rules import rules_of
 from gamesolve._results import Solution, Stats
@@ -70,6 +70,7 @@ class Runner:
             meter, engine = self.meter, self.engine
             queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
             meter.start()
+            outer = running_meter.set(meter)
             try:
                 self._busy = True
                 engine.begin(state, self._sharing.share_for(state))
@@ -81,4 +82,5 @@ class Runner:
                 raise
             finally:
                 self._busy = False
+                running_meter.reset(outer)
                 self.stats = Stats(meter.nodes, meter.cache_hits, meter.seconds, engine.name, engine.note)

@@ -4,7 +4,6 @@ Two keys share a text only if they are equal. So a class is encoded by what its 
 and one whose `__eq__` was written by hand is refused.
 """
 
-import dataclasses
 import enum
 import os
 import re
@@ -16,7 +15,7 @@ from typing import Any, NoReturn
 
 import attrs
 
-from gamesolve._core.records import is_from_attrs, is_from_dataclasses
+from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve._identity import LocalId
@@ -123,10 +122,11 @@ _marks: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
 
 def _compared_fields(cls: Any) -> dict[str, Callable[[Any], Any]] | None:
     """How to get each value that the generated `__eq__` of a frozen class compares. Otherwise `None`."""
+    fields = field_objects(cls) or ()
     if is_from_attrs(cls.__eq__) and cls.__setattr__ is _FROZEN_SETATTR:
-        return {field.name: _attrs_getter(field) for field in attrs.fields(cls) if field.eq}
+        return {field.name: _attrs_getter(field) for field in fields if field.eq}
     if is_from_dataclasses(cls.__eq__) and cls.__dataclass_params__.frozen:
-        return {field.name: attrgetter(field.name) for field in dataclasses.fields(cls) if field.compare}
+        return {field.name: attrgetter(field.name) for field in fields if field.compare}
     return None
 
 

@@ -4,9 +4,11 @@ import contextlib
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
+from time import monotonic, sleep
 from typing import Any
 from zlib import crc32
 
+from gamesolve._core.meter import check_wait
 from gamesolve._core.scores import Bounds
 from gamesolve.caches._encoding import decode_bounds, encode_bounds
 from gamesolve.errors import CacheError
@@ -21,6 +23,7 @@ _SCHEMA = (
 )
 
 _LOCK_SECONDS = 60.0
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0005, 0.02
 _PAGE_CACHE_KB = 32_768
 _STRUCTURE_CHECK_BYTES = 2**27  # Checking a larger file would make it slow to open.
 _ROWS_PER_STATEMENT = 333  # Old versions of SQLite allow a statement 999 parameters.
@@ -39,10 +42,11 @@ class CacheFile:
     def __init__(self, path: str) -> None:
         self._path = path
         self._damage: str | None = None
+        self.wait_was_cut_short = False
+        """Whether Ctrl-C or a time limit ended the last wait for a lock."""
         try:
-            self._connection = sqlite3.connect(
-                path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            # SQLite's own waiting would be deaf to both.
+            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
         except sqlite3.Error as error:
             raise CacheError(f"cannot open the cache file {path}: {error}") from error
         try:
@@ -152,8 +156,28 @@ class CacheFile:
         if self._damage is not None:
             raise CacheError(self._damage)
         try:
-            return self._connection.execute(statement, parameters).fetchall()
+            return self._execute(statement, parameters)
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_OUTSIDE_ERRORS):
+            if _name_of(error).startswith(_OUTSIDE_ERRORS):
                 raise CacheError(f"cannot use the cache file {self._path}: {error}") from error
             raise self._damaged(str(error)) from error
+
+    def _execute(self, statement: str, parameters: tuple[object, ...]) -> list[Any]:
+        """Try a statement again and again while the file is locked."""
+        pause, give_up_at = _SHORTEST_PAUSE, None
+        while True:
+            self.wait_was_cut_short = False
+            try:
+                return self._connection.execute(statement, parameters).fetchall()
+            except sqlite3.OperationalError as error:
+                give_up_at = give_up_at or monotonic() + _LOCK_SECONDS
+                if not _name_of(error).startswith("BUSY") or monotonic() >= give_up_at:
+                    raise
+            self.wait_was_cut_short = True
+            check_wait()
+            sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _name_of(error: Exception) -> str:
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")

@@ -1,18 +1,28 @@
 """The cache that lives in a file."""
 
+import contextlib
 import os
+import sys
 import threading
 import weakref
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
-from gamesolve._core.scores import Bounds
+from gamesolve._core.cache import flush
+from gamesolve._core.checks import is_iterable
+from gamesolve._core.meter import Meter, check_wait, running_meter
+from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
-from gamesolve.errors import CacheError, InputError
+from gamesolve.errors import CacheError, InputError, LimitError
 
 if TYPE_CHECKING:
     from gamesolve.caches._store import Store
 
 _RECENT_ENTRIES = 2**18
+_HURRIED_SECONDS = 0.5  # How long closing waits for a lock when the program has been told to stop.
+_TURN_SECONDS = 0.02  # How often a thread that waits for another one looks at its time limit.
+
+_Result = TypeVar("_Result")
 
 
 class SqliteCache:
@@ -24,6 +34,8 @@ class SqliteCache:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         # Imported here, so that programs with no file do not wait for sqlite3.
+        from multiprocessing.util import register_after_fork
+
         from gamesolve.caches._encoding import KeyEncoder
         from gamesolve.caches._store import Store
 
@@ -38,53 +50,34 @@ class SqliteCache:
         self._lock = threading.RLock()
         self._store = Store(self._path)
         self._closed = False
-        self._finalizer = weakref.finalize(self, _close, self._store, self._lock)
-
-    # The next two run at every node of a search, where one more call would show, so they repeat a little.
+        weakref.finalize(self, _close_at_last, self._store, self._lock)
+        _flush_when_worker_ends(self)
+        register_after_fork(self, _flush_when_worker_ends)
 
     def get(self, key: Any, /) -> Bounds | None:
         try:
             text, bounds = self._recent.get(key) or (self._encode(key), None)
         except TypeError as error:
             _refuse_key(key, error)
-        if bounds is None:
-            with self._lock:
-                if self._closed:
-                    self._refuse_closed()
-                bounds = self._store.get(text)
-                if len(self._recent) >= _RECENT_ENTRIES:
-                    self._recent = {}
-                self._recent[key] = text, bounds
-        return bounds
+        return bounds or self._in_turn(self._read, key, text, None)
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
-        try:
-            lower, upper = bounds
-            valid = (type(lower) is int or lower is None) and (type(upper) is int or upper is None)
-        except (TypeError, ValueError):
-            valid = False
-        if not valid:
+        if type(bounds) is not tuple and is_iterable(bounds):
+            bounds = tuple(bounds)
+        if not is_bounds(bounds):
             raise CacheError(f"cannot store {brief(bounds)}; expected (lower, upper), each an int or None")
-        if type(bounds) is not tuple:
-            bounds = lower, upper
         try:
             text, _ = self._recent.get(key) or (self._encode(key), None)
         except TypeError as error:
             _refuse_key(key, error)
-        with self._lock:
-            if self._closed:
-                self._refuse_closed()
-            if len(self._recent) >= _RECENT_ENTRIES:
-                self._recent = {}
-            self._recent[key] = text, bounds
-            self._store.put(text, bounds)
+        self._in_turn(self._write, key, text, bounds)
 
     def close(self) -> None:
         """Write what is left and close the file. Closing again does nothing."""
         with self._lock:
             self._closed = True
             self._recent = {}
-            self._finalizer()
+            _close(self._store, hurry=isinstance(sys.exception(), KeyboardInterrupt | LimitError))
 
     def __enter__(self) -> Self:
         return self
@@ -98,19 +91,75 @@ class SqliteCache:
     def __reduce__(self) -> NoReturn:
         raise CacheError(f"{self!r} cannot be copied or pickled; open the same path in each process")
 
-    def _flush(self) -> None:
-        """Write the batch now."""
-        with self._lock:
-            self._store.flush()
+    def _in_turn(
+        self, action: Callable[[Any, str, Any], _Result], key: Any, text: str, bounds: Any
+    ) -> _Result:
+        """Run `action` under the lock, whose holder may itself be waiting for the file."""
+        lock = self._lock
+        try:
+            while not lock.acquire(True, _TURN_SECONDS):
+                check_wait()
+            if self._closed:
+                raise CacheError(f"{self!r} is closed")
+            if len(self._recent) >= _RECENT_ENTRIES:
+                self._recent = {}
+            return action(key, text, bounds)
+        finally:
+            try:  # noqa: SIM105 - This runs at every node, where a context manager would show.
+                lock.release()
+            except RuntimeError:  # The wait was cut short.
+                pass
 
-    def _refuse_closed(self) -> NoReturn:
-        raise CacheError(f"{self!r} is closed")
+    def _read(self, key: Any, text: str, _: None) -> Bounds | None:
+        bounds = self._store.get(text)
+        self._recent[key] = text, bounds
+        return bounds
+
+    def _write(self, key: Any, text: str, bounds: Bounds) -> None:
+        self._recent[key] = text, bounds
+        self._store.put(text, bounds)
+
+
+@flush.register
+def _flush_cache(cache: SqliteCache) -> None:
+    with cache._lock:
+        cache._store.flush()
 
 
 def _refuse_key(key: object, error: TypeError) -> NoReturn:
     raise CacheError(f"SqliteCache cannot store the key {brief(key)}: {error}") from None
 
 
-def _close(store: "Store", lock: "threading.RLock") -> None:
+def _flush_if_idle(store: "Store", lock: "threading.RLock") -> None:
+    if lock.acquire(blocking=False):  # A thread that held it at the fork will never let go of it here.
+        try:
+            store.flush()
+        finally:
+            lock.release()
+
+
+def _flush_when_worker_ends(cache: SqliteCache) -> None:
+    """A forked worker leaves by `os._exit`, and runs only the finalizers of `multiprocessing` first."""
+    from multiprocessing import parent_process, util
+
+    if parent_process() is not None:
+        util.Finalize(cache, _flush_if_idle, (cache._store, cache._lock), exitpriority=0)
+
+
+def _close(store: "Store", *, hurry: bool) -> None:
+    """In a hurry, a batch that a lock keeps out of the file is left for the next attempt."""
+    outer = running_meter.set(Meter(_HURRIED_SECONDS if hurry else None))
+    try:
+        with contextlib.suppress(LimitError):
+            store.close()
+    finally:
+        running_meter.reset(outer)
+
+
+def _close_at_last(store: "Store", lock: "threading.RLock") -> None:
+    is_interrupted = isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
     with lock:
-        store.close()
+        try:
+            _close(store, hurry=is_interrupted or store.wait_was_cut_short)
+        finally:
+            store.abandon()

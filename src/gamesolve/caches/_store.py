@@ -42,11 +42,12 @@ class Store:
             raise
 
     def _restart_filter(self) -> None:
+        revision, size = self._file.revision(), self._file.size()
         self._scanned = ""
         self._gap = "", ""
         self._marked = self._misses = 0
-        self._revision = self._file.revision()
-        slots = min(max(1 << (self._file.size() // 4).bit_length(), _MIN_SLOTS), _MAX_SLOTS)
+        self._revision = revision
+        slots = min(max(1 << (size // 4).bit_length(), _MIN_SLOTS), _MAX_SLOTS)
         self._filter = mmap.mmap(-1, slots)  # Unlike a bytearray, it costs nothing until it is touched.
         self._mask = slots - 1
 
@@ -73,12 +74,23 @@ class Store:
         if len(waiting) >= _BATCH_ENTRIES or monotonic() >= self._write_at:
             self._write()
 
+    @property
+    def wait_was_cut_short(self) -> bool:
+        return self._file.wait_was_cut_short
+
     def close(self) -> None:
+        """If Ctrl-C or a time limit keeps the batch from being written, it can be called again."""
         try:
-            if self._waiting and not self._file.is_damaged:
-                self._write()
+            if not self._file.is_damaged:
+                self.flush()
         finally:
-            self._file.close()
+            if not self._waiting or self._file.is_damaged:
+                self.abandon()
+
+    def abandon(self) -> None:
+        """Close the file, whatever is still to be written."""
+        self._waiting = {}
+        self._file.close()
 
     def flush(self) -> None:
         if self._waiting:
