@@ -63,7 +63,7 @@ class SqliteCache:
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
         if type(bounds) is not tuple and is_iterable(bounds):
-            bounds = tuple(bounds)
+            bounds = tuple(bounds)  # type: ignore[assignment]
         if not is_bounds(bounds):
             raise CacheError(f"cannot store {brief(bounds)}; expected (lower, upper), each an int or None")
         try:
