@@ -40,7 +40,13 @@ PUBLIC = {
         "tabulate": "",
     },
     "gamesolve.caches": {"Cache": "get", "LRUCache": "get", "NoCache": "get", "SqliteCache": "close get"},
-    "gamesolve.testing": {"check_cache": "", "check_game": "", "count_states": "", "reference_value": ""},
+    "gamesolve.testing": {
+        "Coverage": "complete states",
+        "check_cache": "",
+        "check_game": "",
+        "count_states": "",
+        "reference_value": "",
+    },
     "gamesolve.diagram": {"game_tree": ""},
     "gamesolve.games.hearts": {
         "Card": "parse rank suit",

@@ -1,7 +1,11 @@
+import dataclasses
+import enum
 import itertools
 import json
 import random
 import re
+import warnings
+from typing import NamedTuple
 
 import attrs
 import pytest
@@ -17,7 +21,7 @@ from gamesolve import (
     RulesError,
     Solver,
 )
-from gamesolve.testing import _check_game, check_cache, check_game, count_states, reference_value
+from gamesolve.testing import Coverage, _check_game, check_cache, check_game, count_states, reference_value
 
 RULES = ("moves", "play", "final_score", "reward", "plays_again")
 METHODS = (*RULES, "key", "bounds", "candidates", "priority", "parts", "nim_value")
@@ -258,6 +262,7 @@ class TakeFromPile(LastMoveWins):
         return type(state)(state.counts[0] - move)
 
 
+@pytest.mark.filterwarnings("ignore:states are compared by identity")
 @pytest.mark.parametrize("pile", [Pile, EqualPile])
 @pytest.mark.parametrize("name", ["moves", "play", "final_score", "reward", "key", "candidates", "priority"])
 def test_the_method_that_mutates_a_state_is_named(pile, name):
@@ -343,7 +348,193 @@ def test_engines_that_disagree(compiled, change, says):
 
 def test_a_sound_game_passes_on_the_real_engines(monkeypatch):
     monkeypatch.undo()
-    assert check_game(Take(), 31) is None
+    assert check_game(Take(), 31) == Coverage(states=32, complete=True)
+
+
+def test_coverage():
+    assert check_game(TicTacToe(), "." * 9) == Coverage(5478, complete=True)
+    assert check_game(Graph(LOOPS, LOOP_VALUES), 0) == Coverage(5, complete=True)
+    with pytest.raises(attrs.exceptions.FrozenInstanceError):
+        Coverage(5, False).complete = True
+
+
+def test_a_false_conjecture_that_passes_on_a_sample_is_not_called_complete():
+    game = variant(Take, bounds=lambda state: (1, 1) if state == 7 * 5000 else (-1, 1))()
+    coverage = check_game(game, 50_000)
+    assert not coverage.complete
+    assert 0 < coverage.states < 50_001
+
+
+def test_coverage_is_incomplete_where_a_value_is_unknown():
+    wide = variant(Take, moves=lambda state: range(2000 * state), play=lambda state, move: 0)()
+    assert check_game(wide, 1) == Coverage(2, complete=False)
+    assert check_game(Graph({0: [(0, 1, False)]}, {}), 0) == Coverage(1, complete=False)
+
+
+class Red(NamedTuple):
+    pile: int
+
+
+class Blue(NamedTuple):
+    pile: int
+
+
+class Side(enum.IntEnum):
+    FIRST = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Box:
+    item: object
+    pile: int
+
+
+class HandWritten:
+    def __init__(self, item, pile):
+        self.item, self.pile = item, pile
+
+    def __eq__(self, other):
+        return vars(self) == vars(other)
+
+    def __hash__(self):
+        return self.pile
+
+
+class Phases(LastMoveWins):
+    """The players take 1 or 2, and 1 or 3. Only a class inside the state says who is on turn."""
+
+    def __init__(self, pack, unpack, takes=((1, 2), (1, 3))):
+        self.pack, self.unpack, self.takes = pack, unpack, takes
+
+    def moves(self, state):
+        turn, pile = self.unpack(state)
+        return [take for take in self.takes[turn] if take <= pile]
+
+    def play(self, state, move):
+        turn, pile = self.unpack(state)
+        return self.pack(1 - turn, pile - move)
+
+
+PACKINGS = {
+    "named tuples": (lambda turn, pile: (Red, Blue)[turn](pile), lambda s: (type(s) is Blue, s.pile)),
+    "nested": (lambda turn, pile: ((Red, Blue)[turn](pile),), lambda s: (type(s[0]) is Blue, s[0].pile)),
+    "bool": (lambda turn, pile: ((1, True)[turn], pile), lambda s: (s[0] is True, s[1])),
+    "enum": (lambda turn, pile: Box((1, Side.FIRST)[turn], pile), lambda s: (s.item is Side.FIRST, s.pile)),
+    "own eq": (
+        lambda turn, pile: HandWritten((1, 1.0)[turn], pile),
+        lambda s: (type(s.item) is float, s.pile),
+    ),
+    "set": (
+        lambda turn, pile: frozenset([(Red, Blue)[turn](pile)]),
+        lambda s: (type(min(s)) is Blue, min(s).pile),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PACKINGS)
+def test_equal_states_that_are_different_games(name):
+    pack, unpack = PACKINGS[name]
+    game, start = Phases(pack, unpack), pack(0, 11)
+    with pytest.raises(RulesError, match="are equal but are different games"):
+        check_game(game, start)
+    assert "different games" in fault(variant(Phases, key=lambda state: state)(pack, unpack), start, "key")
+    # A key that tells them apart mends it, and so does their being the same game.
+    assert check_game(variant(Phases, key=unpack)(pack, unpack), start).complete
+    assert check_game(Phases(pack, unpack, ((1, 2), (1, 2))), start) == Coverage(12, complete=True)
+
+    def value(turn, pile):
+        return max((-value(1 - turn, pile - take) for take in game.takes[turn] if take <= pile), default=-1)
+
+    assert [reference_value(game, pack(0, pile)) for pile in range(12)] == [value(0, n) for n in range(12)]
+
+
+def test_equal_states_that_are_different_games_of_one_value():
+    """Both win at once, but only `True` has a move that loses."""
+    children = {"3": {"a": 1, "b": True}, "1": {"a": 0}, "True": {"a": 0, "b": 2}, "2": {"a": 0}, "0": {}}
+    game = variant(
+        Take, moves=lambda s: list(children[str(s)]), play=lambda s, move: children[str(s)][move]
+    )()
+    assert reference_value(game, 1) == reference_value(game, True) == 1
+    with pytest.raises(RulesError, match="go on differently"):
+        check_game(game, 3)
+
+
+def test_states_compared_by_identity_get_a_warning():
+    nested = variant(
+        Take, moves=lambda s: Take().moves(s[0].counts[0]), play=lambda s, n: (Pile(s[0].counts[0] - n),)
+    )
+    for game, state in (TakeFromPile(), Pile(6)), (nested(), (Pile(6),)):
+        with pytest.warns(RuntimeWarning, match="Pile has no __eq__") as caught:
+            check_game(game, state)
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_identity_is_no_fault_with_a_key_or_for_objects_that_are_made_once():
+    piles = [Pile(count) for count in range(7)]
+    with warnings.catch_warnings(action="error"):
+        check_game(variant(TakeFromPile, key=lambda state: state.counts[0])(), Pile(6))
+        check_game(variant(TakeFromPile, play=lambda state, n: piles[state.counts[0] - n])(), piles[6])
+
+
+class Pick(Game):
+    """Take a number from a set, and score it."""
+
+    def moves(self, state):
+        return list(state.item)
+
+    def play(self, state, move):
+        return Box(state.item - {move}, 0)
+
+    def reward(self, state, move):
+        return move
+
+    def final_score(self, state):
+        return 0
+
+
+NUMBERS = Box(frozenset(range(5)), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("moves", lambda state: list(state.item)[:2]),
+        ("play", lambda state, move: Box(frozenset(list(state.item - {move})[1:]), 0)),
+        ("play", lambda state, move: Box(state.item - {move}, tuple(state.item))),
+        ("reward", lambda state, move: min(state.item, key=lambda number: number % 2)),
+        ("reward", lambda state, move: list(state.item)[2] if len(state.item) == 5 else 0),
+        ("plays_again", lambda state, move: move == next(iter(state.item))),
+    ],
+)
+def test_a_rule_that_depends_on_the_order_of_a_set(name, method):
+    assert "another order" in fault(variant(Pick, **{name: method})(), NUMBERS, name)
+
+
+def test_the_order_of_a_set_at_the_end_in_a_hint_and_in_a_mutable_state():
+    last = variant(Take, moves=lambda state: [], final_score=lambda state: next(iter(min(state))))
+    assert "another order" in fault(last(), frozenset([frozenset([1, 2])]), "final_score")
+    greedy = variant(Pick, candidates=lambda state: list(state.item)[-1:])
+    assert "misses every optimal move" in fault(greedy(), NUMBERS, "candidates")
+    popped = variant(Take, moves=lambda s: [], final_score=lambda s: s[0].copy().pop(), key=lambda s: 0)
+    assert "another order" in fault(popped(), [{1, 2}], "final_score")
+
+
+def test_the_order_of_moves_from_a_set_is_no_fault():
+    class Pairs(LastMoveWins):
+        def moves(self, state):
+            return itertools.combinations(state, 2)
+
+        def play(self, state, move):
+            return state.difference(move)
+
+        def key(self, state):
+            return tuple(state)
+
+    assert check_game(Pick(), NUMBERS) == Coverage(32, complete=True)
+    assert check_game(Pairs(), frozenset(range(5))) == Coverage(16, complete=True)
+    # 0 and 8 collide in a set's table, so whichever goes in first comes out first.
+    moves = ticking(lambda tick, state: set([0, 8][:: 1 if tick % 2 else -1]) if state else set())
+    assert check_game(variant(Take, moves=moves, play=lambda state, move: state - 1)(), 2).complete
 
 
 class Altered:

@@ -1,11 +1,10 @@
 """Pictures of the first plies of a game. Needs the extra `viz`."""
 
 import unicodedata
-from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gamesolve._core.checks import as_iterable, require_hashable
+from gamesolve._core.checks import as_iterable
 from gamesolve._core.rules import Rules, rules_of
 from gamesolve._core.text import brief
 from gamesolve.analysis.tablebase import Tablebase, tabulate
@@ -28,9 +27,9 @@ _LEGEND = "For the player on turn: blue wins, grey draws, orange loses. Best mov
 
 
 class _Arrow(NamedTuple):
-    source: Any
+    source: int
     move: Any
-    target: Any
+    target: int
     reward: int
     again: bool
 
@@ -48,67 +47,66 @@ def game_tree(game: Game[State, Move], state: State, *, depth: int = 2) -> "grap
         raise InputError(f"depth is {brief(depth)}; expected an integer of 0 or more")
     rules = rules_of(game)
     rules.accept(state)
-    names, arrows = _first_plies(rules, state, depth)
-    texts = {position: _literal(game.show(position)) for position in names}
+    states, arrows = _first_plies(rules.guarded(state), state, depth)
+    texts = [_literal(game.show(each)) for each in states]
     try:
-        values, best = _judge(Solver(game), names, arrows)
+        values, best = _judge(Solver(game), states, arrows)
     except CycleError:
-        values, best = _judge(tabulate(game, state), names, arrows)
+        values, best = _judge(tabulate(game, state), states, arrows)
 
     picture = graphviz.Digraph(
         graph_attr={"label": _LEGEND, "fontname": "Helvetica", "fontsize": "11", "rankdir": "LR"},
         node_attr={"shape": "box", "style": "filled,rounded", "fontname": "Courier", "fontsize": "11"},
         edge_attr={"fontname": "Helvetica", "fontsize": "10", "arrowsize": "0.7"},
     )
-    for position, name in names.items():
-        value = values[position]
+    for number, value in enumerate(values):
         picture.node(
-            name,
-            graphviz.nohtml(rf"{texts[position]}\lvalue {_signed(value)}\l"),
+            f"p{number}",
+            graphviz.nohtml(rf"{texts[number]}\lvalue {_signed(value)}\l"),
             fillcolor=_WON if value > 0 else _LOST if value < 0 else _DRAWN,
         )
     for arrow in arrows:
         bold = arrow.move in best[arrow.source]
         look = {"style": "bold", "penwidth": "2.5"} if bold else {"color": "#888888"}
-        picture.edge(names[arrow.source], names[arrow.target], graphviz.nohtml(_caption(arrow)), **look)
+        picture.edge(f"p{arrow.source}", f"p{arrow.target}", graphviz.nohtml(_caption(arrow)), **look)
     return picture
 
 
-def _first_plies(rules: Rules, start: Any, depth: int) -> tuple[dict[Any, str], list[_Arrow]]:
-    """A name for each position, and the moves between them.
+def _first_plies(rules: Rules, start: Any, depth: int) -> tuple[list[Any], list[_Arrow]]:
+    """The states, and the moves between their numbers.
 
     Only equal states share a box. Merging by `key` would point a move at a board that it does not produce.
     """
-    names = {start: "p0"}
+    states, numbers = [start], {rules.position(start): 0}
     arrows: list[_Arrow] = []
-    level = [start]
+    level = range(1)
     ply = 0
     while level and ply < depth:
-        sources, level = level, []
-        for source in sources:
-            for move in islice(as_iterable(rules.moves(source), "moves", source), _MAX_MOVES + 1):
-                target, reward, again = rules.step(source, move)
-                require_hashable(target, "the state")
+        for source in level:
+            state = states[source]
+            for move in islice(as_iterable(rules.moves(state), "moves", state), _MAX_MOVES + 1):
+                child, reward, again = rules.step(state, move)
+                target = numbers.setdefault(rules.position(child), len(states))
                 arrows.append(_Arrow(source, move, target, reward, again))
-                if target not in names:
-                    names[target] = f"p{len(names)}"
-                    level.append(target)
-                if len(names) > _MAX_POSITIONS or len(arrows) > _MAX_MOVES:
+                if target == len(states):
+                    states.append(child)
+                if len(states) > _MAX_POSITIONS or len(arrows) > _MAX_MOVES:
                     raise LimitError(
                         f"a picture of more than {_MAX_POSITIONS} positions or {_MAX_MOVES:,} moves is too "
                         f"large to read; from this state depth={ply} is the most that fits"
                     )
+        level = range(level.stop, len(states))
         ply += 1
-    return names, arrows
+    return states, arrows
 
 
 def _judge(
-    oracle: Solver[Any, Any] | Tablebase[Any, Any], positions: Iterable[Any], arrows: list[_Arrow]
-) -> tuple[dict[Any, int], dict[Any, tuple[Any, ...]]]:
-    """The value of each position, and the best moves of those whose moves are drawn."""
-    values = {position: oracle.value(position) for position in positions}
+    oracle: Solver[Any, Any] | Tablebase[Any, Any], states: list[Any], arrows: list[_Arrow]
+) -> tuple[list[int], dict[int, tuple[Any, ...]]]:
+    """The value of each state, and the best moves of those whose moves are drawn."""
+    values = [oracle.value(state) for state in states]
     sources = dict.fromkeys(arrow.source for arrow in arrows)
-    return values, {source: oracle.best_moves(source) for source in sources}
+    return values, {source: oracle.best_moves(states[source]) for source in sources}
 
 
 def _caption(arrow: _Arrow) -> str:

@@ -21,7 +21,8 @@ class Game(ABC, Generic[State, Move]):
         value(s) = max over m of  reward(s, m) + value(play(s, m))   where plays_again(s, m)
                                   reward(s, m) - value(play(s, m))   otherwise
 
-    A game object never changes. States are immutable and hashable; moves are hashable and never `None`.
+    A game object never changes, and no method changes a state. Moves are hashable and never `None`. States
+    are hashable too, unless `key` gives a hashable value for them.
     A subclass that replaces a rule, a helper or a constant loses the hints that it inherited.
     """
 
@@ -53,7 +54,10 @@ class Game(ABC, Generic[State, Move]):
     # Hints: they change speed, never a value
 
     def key(self, state: State, /) -> Hashable:
-        """States with equal keys are the same game, up to the names of moves."""
+        """States with equal keys are the same game, up to the names of moves.
+
+        With a key, a state need not be hashable: it may be a list. Such states are searched in Python.
+        """
         return state
 
     def bounds(self, state: State, /) -> tuple[int | None, int | None]:

@@ -1,12 +1,13 @@
 """A game as a search sees it: its rules and the hints in force, bound to the game object."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import attrs
 
 from gamesolve._core.checks import as_bounds, as_iterable, as_score, require_hashable
+from gamesolve._core.freezing import freeze, is_hashable
 from gamesolve._core.hints import HINTS, hints_in_force
 from gamesolve._core.limits import MAX_MOVES, too_many_moves
 from gamesolve._core.scores import Bounds
@@ -48,15 +49,51 @@ class Rules:
     def accept(self, state: Any) -> None:
         """Check the state that a query starts from."""
         self.game.validate(state)
-        require_hashable(state, "the state")
+        if not is_hashable(state):
+            self.checked_key(state)
+
+    def guarded(self, state: Any) -> "Rules":
+        """The rules for play from this state. If it is mutable, `play` is watched for changing it."""
+        if self.key is None or is_hashable(state):
+            return self
+        key_of, play = self.key, self.play
+
+        def watched_play(state: Any, move: Any) -> Any:
+            before = key_of(state)
+            child = play(state, move)
+            if key_of(state) != before:
+                raise RulesError(
+                    f"play mutated its state into {brief(state)}, with the move {brief(move)}; a state is "
+                    "never changed, so copy it first, the lists inside it too"
+                )
+            return child
+
+        return attrs.evolve(self, play=watched_play)
 
     def key_of(self, state: Any) -> Any:
         return state if self.key is None else self.key(state)
 
     def checked_key(self, state: Any) -> Any:
         key = self.key_of(state)
-        require_hashable(key, "the state" if self.key is None else "the key")
+        if self.key is not None:
+            require_hashable(key, "the key")
+        elif not is_hashable(key):
+            require_hashable(key, "the state", self._key_remedy())
         return key
+
+    def _key_remedy(self) -> str:
+        """The end of the message about a state that is not hashable, in a game with no `key` in force."""
+        if type(self.game).key is Game.key:
+            return ", or give the game a key method that returns such a value"
+        return ", or define key again in this class, which changed the rules and so lost the one it inherited"
+
+    def frozen(self, state: Any) -> Hashable:
+        """Equal for equal states, whatever their keys. Only a game with a `key` has unhashable ones."""
+        return self.checked_key(state) if self.key is None else freeze(state)
+
+    def position(self, state: Any) -> Hashable:
+        """Equal for states that neither equality nor `key` tells apart."""
+        return self.checked_key(state), freeze(state)
 
     def bounds_of(self, state: Any) -> Bounds:
         return (None, None) if self.bounds is None else as_bounds(self.bounds(state), state)

@@ -83,7 +83,8 @@ class NimValues:
     def _least_missing(self, state: Any, moves: Iterable[Any]) -> _Task:
         """The least value that no move leads to. Nearly all the time goes here, so `_sum` is written out."""
         rules, look_up = self._rules, self._known.get
-        play, parts, key_of, has_closed_form = rules.play, rules.parts, rules.key, rules.nim_value is not None
+        play, parts, key_of = rules.guarded(state).play, rules.parts, rules.key
+        has_closed_form = rules.nim_value is not None
         reached = set()
         for number, move in enumerate(as_iterable(moves, "moves", state), 1):
             if not number & 63:

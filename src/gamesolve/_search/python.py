@@ -23,7 +23,7 @@ class PythonEngine:
 
     def test(self, state: Any, threshold: int) -> int:
         rules, cache, meter = self._rules, self._cache, self._meter
-        play, reward_of, plays_again = rules.play, rules.reward, rules.plays_again
+        play, reward_of, plays_again = rules.guarded(state).play, rules.reward, rules.plays_again
         key_of, bounds_of, ordered_moves = rules.key, rules.bounds, rules.ordered_moves
         stack: list[tuple[Any, ...]] = []
         check_depth = _FIRST_CYCLE_CHECK

@@ -46,7 +46,7 @@ class Queries(Generic[State, Move]):
         values: dict[Move, int] = {}
         for move in moves:
             require_hashable(move, "the move")
-            child, reward, again = self._rules.step(state, move)
+            child, reward, again = self._step(state, move)
             value = values[move] = worth(reward, again, self._value(child))
             if meter.upper is not None and value > meter.upper:
                 raise contradiction(state)
@@ -57,7 +57,7 @@ class Queries(Generic[State, Move]):
     def best_moves(self, state: State) -> tuple[Move, ...]:
         moves = self._rules.legal_moves(state)
         value = self.value(state)
-        best = tuple(move for move in moves if self._reaches(state, self._rules.step(state, move), value))
+        best = tuple(move for move in moves if self._reaches(state, self._step(state, move), value))
         if moves and not best:
             raise contradiction(state)
         return best
@@ -65,17 +65,18 @@ class Queries(Generic[State, Move]):
     def best_line(self, state: State) -> tuple[Move, ...]:
         value = self.value(state)
         line: list[Move] = []
-        seen: dict[State, int] = {}
+        states = [state]
+        seen = {self._rules.position(state): 0}
         while (move := self.choose(state, value)) is not None:
             if len(line) == MAX_DEPTH:
                 raise too_deep()
-            seen[state] = len(line)
             line.append(move)
-            state, reward, again = self._rules.step(state, move)
+            state, reward, again = self._step(state, move)
             value = value - reward if again else reward - value
-            require_hashable(state, "the state")
-            if state in seen:
-                raise cycle_error(list(seen)[seen[state] :])
+            first = seen.setdefault(self._rules.position(state), len(line))
+            if first != len(line):
+                raise cycle_error(states[first:])
+            states.append(state)
         return tuple(line)
 
     def value(self, state: State) -> int:
@@ -97,6 +98,9 @@ class Queries(Generic[State, Move]):
             lower, upper = (bound, upper) if bound >= threshold else (lower, bound)
             tests += 1
 
+    def _step(self, state: State, move: Move) -> tuple[State, int, bool]:
+        return self._rules.guarded(state).step(state, move)
+
     def _reaches(self, state: State, step: tuple[State, int, bool], value: int) -> bool:
         """Whether a move is worth `value`, which no move in `state` exceeds."""
         self._meter.check_time()
@@ -117,11 +121,11 @@ class Queries(Generic[State, Move]):
         if value > 0 and len(moves) > 1:
             for move in moves:
                 self._meter.check_time()
-                child, reward, again = rules.step(state, move)
+                child, reward, again = self._step(state, move)
                 if rules.is_over(child) and worth(reward, again, rules.score_of(child)) == value:
                     return move
         for move in moves:
-            if self._reaches(state, rules.step(state, move), value):
+            if self._reaches(state, self._step(state, move), value):
                 return move
         raise contradiction(state)
 
@@ -137,7 +141,7 @@ class Queries(Generic[State, Move]):
         meter.end_search()
         move: Move
         for move in moves[:_MOVES_AFTER_LIMIT]:
-            child, reward, again = self._rules.step(state, move)
+            child, reward, again = self._step(state, move)
             try:
                 if worth(reward, again, self._engine.test(child, question(reward, again, lower))) >= lower:
                     return move

@@ -39,7 +39,7 @@ class Graph:
 
 def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
     """Follow `moves` breadth first. A state is let go once its moves are listed; only its key stays."""
-    key_of, legal_moves, step = rules.key, rules.legal_moves, rules.step
+    key_of, legal_moves, step = rules.key, rules.legal_moves, rules.guarded(start).step
     numbers = {rules.checked_key(start): 0}
     move_counts, last_into, earlier, sources = array("I"), array("I", [0]), array("I", [0]), array("I", [0])
     rewards: MutableSequence[int] | None = None

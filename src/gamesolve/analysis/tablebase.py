@@ -1,10 +1,11 @@
 """Tables of every position that a game can reach, repetition included."""
 
+import copy
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic
 
-from gamesolve._core.checks import require_hashable
+from gamesolve._core.freezing import is_hashable
 from gamesolve._core.limits import first_repeat
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import check_options
@@ -48,7 +49,7 @@ def tabulate(
         values, distances = backward_induction(graph, meter), None
     if progress is not None:
         progress(Progress(meter.nodes, meter.seconds, values[0], values[0]))
-    return Tablebase(rules, state, graph.numbers, values, distances)
+    return Tablebase(rules, _own(state), graph.numbers, values, distances)
 
 
 class Tablebase(Generic[State, Move]):
@@ -91,10 +92,11 @@ class Tablebase(Generic[State, Move]):
         number = self._look_up(state)
         line: list[Move] = []
         path, seen, returns = [number], set(), Counter[int]()
-        while state not in seen and (step := next(self._best_steps(state, number), None)):
-            seen.add(state)
+        while (position := self._rules.position(state)) not in seen and (
+            step := next(self._best_steps(state, number), None)
+        ):
+            seen.add(position)
             move, state, number = step
-            require_hashable(state, "the state")
             line.append(move)
             path.append(number)
             returns[number] += 1
@@ -129,7 +131,7 @@ class Tablebase(Generic[State, Move]):
         waiting = deque([self._start])
         while waiting:
             state = waiting.popleft()
-            yield state
+            yield _own(state)
             for move in rules.legal_moves(state):
                 child = rules.play(state, move)
                 number = self._child_number(state, child)
@@ -140,10 +142,11 @@ class Tablebase(Generic[State, Move]):
     def _best_steps(self, state: State, number: int) -> Iterator[tuple[Move, State, int]]:
         """Each best move, with the state that it leads to and that state's number."""
         value, distance = self._values[number], self._distance(number)
-        moves = self._rules.legal_moves(state)
+        rules = self._rules.guarded(state)
+        moves = rules.legal_moves(state)
         found = False
         for move in moves:
-            child, reward, again = self._rules.step(state, move)
+            child, reward, again = rules.step(state, move)
             target = self._child_number(state, child)
             if worth(reward, again, self._values[target]) == value and (
                 distance is None or self._distance(target) == distance - 1
@@ -171,6 +174,11 @@ class Tablebase(Generic[State, Move]):
         if number is None:
             raise _mismatch(state)
         return number
+
+
+def _own(state: State) -> State:
+    """A state that the table and its user do not share, if the user could change it."""
+    return state if is_hashable(state) else copy.deepcopy(state)
 
 
 def _mismatch(state: object) -> RulesError:

@@ -4,67 +4,87 @@ Each hint is compared with values that come from the rules alone, so a fault in 
 blamed on another. A message names that method and no other, not even inside a longer word.
 """
 
-from collections.abc import Callable
+import warnings
 from functools import reduce
 from operator import or_
 from typing import Any, Literal
 
+import attrs
+
 from gamesolve._core.checks import as_bounds, as_score
+from gamesolve._core.freezing import freeze
 from gamesolve._core.rules import Rules, rules_of
 from gamesolve._core.scores import Bounds, worth
 from gamesolve._core.text import brief
 from gamesolve.errors import CompileError, CycleError, InputError, RulesError
 from gamesolve.game import Game, Move, State
 from gamesolve.solver import Solver
-from gamesolve.testing._node import MAX_LISTED, Node, has_equality
+from gamesolve.testing._check_equality import check_equal_states, check_set_order
+from gamesolve.testing._contents import objects_without_equality, values_in
+from gamesolve.testing._node import MAX_LISTED, Node
 from gamesolve.testing._survey import Survey
 
 _PARTS_WORK = 15_000
 _ENGINE_SAMPLES = 40
 
 
-def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> None:
-    """Return quietly, or raise `RulesError` naming the method at fault and a small state that shows it.
+@attrs.frozen
+class Coverage:
+    """How much of a game `check_game` examined."""
+
+    states: int
+    """The distinct states that it examined, of those that the given one leads to."""
+    complete: bool
+    """Whether that is all of them, each with its exact value. If not, a fault may lie in the rest."""
+
+
+def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Coverage:
+    """Say how much was checked, or raise `RulesError` naming the method at fault and a state that shows it.
 
     A small game is checked in every state that `state` leads to. A large one is checked near the ends
-    of random games, which `seed` picks.
+    of random games, which `seed` picks. States that are compared by identity, in a game with no `key`,
+    get a `RuntimeWarning`.
     """
     if not isinstance(seed, int):
         raise InputError(f"seed is {brief(seed)}; expected an integer")
     rules = rules_of(game)
-    rules.accept(state)
+    game.validate(state)
+    rules.frozen(state)
     survey = Survey(rules)
-    survey.cover(state, seed)
+    is_whole = survey.cover(state, seed)
+    states = len({freeze(node.state) for node in survey.nodes.values()})
     splits = _explore_parts(rules, survey)
 
     nodes = survey.smallest_first()
     for node in nodes:
         _check_rules(rules, node)
     survey.evaluate()
+    if rules.key is None:
+        _warn_of_identity(nodes)
+        check_equal_states(nodes)
 
-    _check_key(rules, nodes)
-    _check_bounds(rules, nodes)
-    for node in nodes:
+    # The hints must hold in whatever order a state's sets are iterated.
+    variants = [variant for node in nodes for variant in (node, *check_set_order(rules, node))]
+    _check_key(rules, variants)
+    _check_bounds(rules, variants)
+    for node in variants:
         _check_move_order(rules, node, survey)
         _check_nim_value(rules, node)
-    _check_parts(splits, survey)
+    has_all_parts = _check_parts(splits, survey)
     _check_engines(rules, [node for node in nodes if node.height is not None])
+    return Coverage(states, is_whole and has_all_parts and all(node.value is not None for node in nodes))
 
 
 def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) -> None:
-    if first != second:
+    if freeze(first) != freeze(second):
         problem = f"asked again, it gave {brief(second)}, but it must depend on its arguments alone"
         raise node.fault(name, first, problem, *move)
 
 
-def _ask_twice(node: Node, name: str, method: Callable[..., Any], *move: Any) -> Any:
-    answer = node.call(name, method, *move)
-    _require_same(node, name, answer, node.call(name, method, *move), *move)
-    return answer
-
-
 def _check_rules(rules: Rules, node: Node) -> None:
-    _require_same(node, "moves", node.moves, node.listed("moves", rules.moves))
+    again = node.listed("moves", rules.moves)
+    if again != node.moves and not (set(again) == set(node.moves) and _may_come_from_a_set(rules, node)):
+        _require_same(node, "moves", node.moves, again)
     if not node.moves:
         as_score(node.score, "final_score", node.state)
         _require_same(node, "final_score", node.score, node.call("final_score", rules.final_score))
@@ -73,8 +93,38 @@ def _check_rules(rules: Rules, node: Node) -> None:
         as_score(first.reward, "reward", node.state)
         _require_same(node, "reward", first.reward, second.reward, first.move)
         _require_same(node, "plays_again", first.again, second.again, first.move)
-        if has_equality(first.child):
+        if freeze(first.child) == freeze(second.child):
+            continue
+        if _new_objects(first.child, second.child):
+            node.makes_unequal_twins = True
+        else:
             _require_same(node, "play", first.child, second.child, first.move)
+
+
+def _may_come_from_a_set(rules: Rules, node: Node) -> bool:
+    values = (node.call("moves", rules.moves), *values_in(node.state))
+    return any(isinstance(value, set | frozenset) for value in values)
+
+
+def _new_objects(first: Any, second: Any) -> list[Any]:
+    """The objects without equality that are in the second state and not in the first."""
+    known = set(map(id, objects_without_equality(first)))
+    return [value for value in objects_without_equality(second) if id(value) not in known]
+
+
+def _warn_of_identity(nodes: list[Node]) -> None:
+    """A position that `play` builds twice is never recognised, so the search is of the whole tree."""
+    for node in nodes:
+        for edge in node.edges if node.makes_unequal_twins else ():
+            for culprit in _new_objects(edge.child, node.edge(edge.move).child):
+                warnings.warn(
+                    f"states are compared by identity, since {type(culprit).__qualname__} has no __eq__, "
+                    "so the solver searches a position again each time it meets it; use a frozen dataclass "
+                    "or a NamedTuple, or give the game a key",
+                    RuntimeWarning,
+                    stacklevel=3,
+                )
+                return
 
 
 def _check_key(rules: Rules, nodes: list[Node]) -> None:
@@ -83,8 +133,9 @@ def _check_key(rules: Rules, nodes: list[Node]) -> None:
     firsts: dict[Any, Node] = {}
     keys: dict[Node, Any] = {}
     for node in nodes:
-        keys[node] = key = _ask_twice(node, "key", rules.key)
+        keys[node] = key = node.call("key", rules.key)
         node.require_hashable("key", key)
+        _require_same(node, "key", key, node.call("key", rules.key))
         if node.value is None:
             continue
         first = firsts.setdefault(key, node)
@@ -106,14 +157,14 @@ def _check_key_never_returns(keys: dict[Node, Any]) -> None:
     onward: dict[Any, int] = {}  # A bit for the key of each state, and of every state that it leads to.
     for node, key in keys.items():
         bit = bits.setdefault(key, 1 << len(bits))
-        later = reduce(or_, (onward[edge.child] for edge in node.edges), 0)
+        later = reduce(or_, (onward[edge.target] for edge in node.edges), 0)
         if later & bit:
             problem = (
                 "it gave the same for a state that this one leads to, but a game that ends is never the "
                 "same game as one of its own later states"
             )
             raise node.fault("key", key, problem)
-        onward[node.state] = later | bit
+        onward[node.identity] = onward.get(node.identity, 0) | later | bit
 
 
 def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
@@ -121,7 +172,7 @@ def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
         return
     claims: dict[Any, Bounds] = {}
     for node in nodes:
-        claims[node.state] = claim = as_bounds(node.call("bounds", rules.bounds), node.state)
+        claims[node.identity] = claim = as_bounds(node.call("bounds", rules.bounds), node.state)
         lower, upper = claim
         if node.value is not None and (
             (lower is not None and lower > node.value) or (upper is not None and upper < node.value)
@@ -130,13 +181,13 @@ def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
 
     # Where the value is unknown, a claim can still contradict the claims made one move later.
     for node in nodes:
-        upper = claims[node.state][1]
-        for move, child, reward, again in node.edges if node.value is None else ():
-            later = claims.get(child, (None, None))
+        upper = claims[node.identity][1]
+        for move, _, reward, again, target in node.edges if node.value is None else ():
+            later = claims.get(target, (None, None))
             worst = later[0 if again else 1]
             if worst is not None and upper is not None and worth(int(reward), again, worst) > upper:
                 problem = f"that contradicts the {brief(later)} that it gave after the move {brief(move)}"
-                raise node.fault("bounds", claims[node.state], problem)
+                raise node.fault("bounds", claims[node.identity], problem)
 
 
 def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
@@ -149,8 +200,8 @@ def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
         if node.value is not None and len(candidates) <= MAX_LISTED:
             best = [
                 move
-                for move, child, reward, again in node.edges
-                if worth(int(reward), again, survey.nodes[child].value or 0) == node.value
+                for move, _, reward, again, target in node.edges
+                if worth(int(reward), again, survey.nodes[target].value or 0) == node.value
             ]
             if set(best).isdisjoint(candidates):
                 raise node.fault("candidates", candidates, f"that misses every optimal move: {brief(best)}")
@@ -177,7 +228,7 @@ def _explore_parts(rules: Rules, survey: Survey) -> dict[Node, list[Any]]:
     survey.start_stage(_PARTS_WORK)
     for node, parts in splits.items():
         for part in parts if node.height is not None else ():
-            if part not in survey.nodes and survey.has_room():
+            if survey.find(part) is None and survey.has_room():
                 try:
                     survey.explore(part)
                 except RulesError:
@@ -187,18 +238,22 @@ def _explore_parts(rules: Rules, survey: Survey) -> dict[Node, list[Any]]:
     return splits
 
 
-def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> None:
+def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> bool:
+    """Tells whether the values of all the parts were known."""
+    all_known = True
     for node, parts in splits.items():
         total = node.nim_value
-        values = [survey.nodes[part].nim_value if part in survey.nodes else None for part in parts]
+        values = [None if found is None else found.nim_value for found in map(survey.find, parts)]
         for value in values:
             total = None if total is None or value is None else total ^ value
+        all_known = all_known and total is not None and len(parts) <= MAX_LISTED
         if total and len(parts) <= MAX_LISTED:
             problem = (
                 f"the state is not their sum, since its Sprague-Grundy value is {node.nim_value} "
                 f"and theirs are {brief(values)}"
             )
             raise node.fault("parts", parts, problem)
+    return all_known
 
 
 def _check_engines(rules: Rules, nodes: list[Node]) -> None:

@@ -2,15 +2,17 @@
 
 import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any, NamedTuple
 
 from gamesolve._core.checks import is_iterable
+from gamesolve._core.freezing import freeze
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
 from gamesolve._identity.anatomy import attributes_of
 from gamesolve.errors import RulesError
+from gamesolve.testing._contents import has_equality, identify, objects_without_equality
 
 MAX_LISTED = 1000
 """Of a state with more moves than this, only the first are looked at."""
@@ -21,16 +23,17 @@ class Edge(NamedTuple):
     child: Any
     reward: Any
     again: bool
+    target: Hashable
+    """The identity of the child's node."""
 
 
 class Node:
     """A state, with what the rules said about it when first asked. Its numbers are not yet checked."""
 
-    def __init__(self, rules: Rules, state: Any) -> None:
-        self.state = state
+    def __init__(self, rules: Rules, state: Any, identity: Hashable) -> None:
+        self.identity = identity
         self._rules = rules
-        self._twin = _twin_of(state)
-        self._contents = _contents(state) if self._twin is _NO_TWIN else None
+        self._watch(state)
         self.moves = self.listed("moves", rules.moves)
         self.is_complete = len(self.moves) <= MAX_LISTED
         self.edges = [self.edge(move) for move in (self.moves if self.is_complete else self.moves[::100])]
@@ -39,6 +42,14 @@ class Node:
         """The longest way to the end of the game, if every way is known and ends."""
         self.value: int | None = None
         self.nim_value: int | None = None
+        self.makes_unequal_twins = False
+        """Whether the same move gives a state that is not equal to the last, for want of an `__eq__`."""
+
+    def with_state(self, state: Any) -> "Node":
+        """This node, holding an equal state in place of its own."""
+        node = copy.copy(self)
+        node._watch(state)
+        return node
 
     def fault(self, method: str, gave: Any, problem: str, *move: Any) -> RulesError:
         where = "".join(f"the move {brief(one)} in " for one in move) + brief(self.state)
@@ -56,9 +67,12 @@ class Node:
         items = list(islice(result, MAX_LISTED + 1))
         self._require_unchanged(name)  # A generator has only now run.
         for item in items:
-            if item is None and name != "parts":
+            if name == "parts":
+                self._require_state(name, item)
+            elif item is None:
                 raise self.fault(name, item, "a move is never None")
-            self.require_hashable(name, item)
+            else:
+                self.require_hashable(name, item)
         return items
 
     def edge(self, move: Any) -> Edge:
@@ -66,8 +80,8 @@ class Node:
         reward = 0 if rules.reward is None else self.call("reward", rules.reward, move)
         again = rules.plays_again is not None and bool(self.call("plays_again", rules.plays_again, move))
         child = self.call("play", rules.play, move)
-        self.require_hashable("play", child, move)
-        return Edge(move, child, reward, again)
+        self._require_state("play", child, move)
+        return Edge(move, child, reward, again, identify(rules, child))
 
     def require_hashable(self, name: str, result: Any, *move: Any) -> None:
         try:
@@ -76,31 +90,38 @@ class Node:
             problem = f"that is not hashable ({error}), so use tuples, frozensets and frozen classes"
             raise self.fault(name, result, problem, *move) from None
 
+    def _require_state(self, name: str, state: Any, *move: Any) -> None:
+        if self._rules.key is None:
+            self.require_hashable(name, state, *move)
+
+    def _watch(self, state: Any) -> None:
+        self.state = state
+        self._twin = _twin_of(state)
+        self._before = _contents(state) if self._twin is _NO_TWIN else freeze(self._twin)
+
     def _require_unchanged(self, name: str) -> None:
         if self._twin is not _NO_TWIN:
-            if self._twin == self.state:
+            if self._before == freeze(self.state):
                 return
             change = f"{brief(self._twin)} into {brief(self.state)}"
         else:
-            if self._contents == _contents(self.state):
+            if self._before == _contents(self.state):
                 return
-            change = f"{self._contents!s:.200} into {_contents(self.state):.200}"
+            change = f"{self._before!s:.200} into {_contents(self.state):.200}"
         raise RulesError(f"{name} mutated its state, from {change}; a state is immutable, so build a new one")
 
 
 _NO_TWIN = object()
 
 
-def has_equality(state: object) -> bool:
-    return type(state).__eq__ is not object.__eq__
-
-
 def _twin_of(state: Any) -> Any:
-    """An equal state that shares nothing mutable with this one."""
+    """An equal state that shares as little as it can with this one."""
     if has_equality(state):
         with contextlib.suppress(Exception):  # Not everything can be copied.
             twin = copy.deepcopy(state)
-            if twin == state:
+            if freeze(twin) != freeze(state):  # It holds objects that no copy is equal to.
+                twin = copy.deepcopy(state, {id(value): value for value in objects_without_equality(state)})
+            if freeze(twin) == freeze(state):
                 return twin
     return _NO_TWIN
 

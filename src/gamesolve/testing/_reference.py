@@ -3,45 +3,46 @@
 from collections.abc import Generator
 from typing import Any
 
-from gamesolve._core.checks import require_hashable
 from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
 from gamesolve._core.rules import Rules, rules_of
 from gamesolve.game import Game, Move, State
+from gamesolve.testing._contents import identify
 
 
 def reference_value(game: Game[State, Move], state: State) -> int:
     """The state's value by memoised minimax. `CycleError` if play can repeat a state."""
     rules = rules_of(game)
     rules.accept(state)
-    values: dict[State, int] = {}
-    path = {state: None}
+    rules = rules.guarded(state)
+    values: dict[Any, int] = {}
+    root = identify(rules, state)
+    path = {root: state}
     stack = [_minimax(rules, state, values)]
     while stack:
         try:
-            child = next(stack[-1])
+            identity, child = next(stack[-1])
         except StopIteration as finished:
             stack.pop()
             values[path.popitem()[0]] = finished.value
             continue
-        if child in path:
-            states = list(path)
-            raise cycle_error(states[states.index(child) :])
+        if identity in path:
+            raise cycle_error(list(path.values())[list(path).index(identity) :])
         if len(path) > MAX_DEPTH:
             raise too_deep()
-        path[child] = None
+        path[identity] = child
         stack.append(_minimax(rules, child, values))
-    return values[state]
+    return values[root]
 
 
-def _minimax(rules: Rules, state: Any, values: dict[Any, int]) -> Generator[Any, None, int]:
+def _minimax(rules: Rules, state: Any, values: dict[Any, int]) -> Generator[tuple[Any, Any], None, int]:
     """One state's value. It yields each child that must be put in `values` before it can go on."""
     worths = []
     for move in tuple(rules.legal_moves(state)):
         child, reward, again = rules.step(state, move)
-        require_hashable(child, "the state")
-        if child not in values:
-            yield child
-        worths.append(reward + values[child] if again else reward - values[child])
+        identity = identify(rules, child)
+        if identity not in values:
+            yield identity, child
+        worths.append(reward + values[identity] if again else reward - values[identity])
     return max(worths) if worths else rules.score_of(state)
 
 
@@ -49,16 +50,16 @@ def count_states(game: Game[State, Move], state: State) -> int:
     """How many distinct states are reachable, the first and the finished ones included."""
     rules = rules_of(game)
     rules.accept(state)
-    seen = {state}
+    play = rules.guarded(state).play
+    seen = {rules.frozen(state)}
     frontier = [state]
     for _ in range(MAX_DEPTH + 1):
         parents, frontier = frontier, []
         for parent in parents:
             for move in rules.legal_moves(parent):
-                child = rules.play(parent, move)
-                require_hashable(child, "the state")
-                if child not in seen:
-                    seen.add(child)
+                child = play(parent, move)
+                if (frozen := rules.frozen(child)) not in seen:
+                    seen.add(frozen)
                     frontier.append(child)
         if not frontier:
             return len(seen)

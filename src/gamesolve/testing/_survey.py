@@ -8,6 +8,8 @@ from typing import Any
 
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import worth
+from gamesolve.errors import RulesError
+from gamesolve.testing._contents import identify
 from gamesolve.testing._node import MAX_LISTED, Node
 
 # Work is counted in moves, so that a seed gives the same survey on any machine.
@@ -18,26 +20,30 @@ _WORK_PER_STATE = 3
 _PLAYOUT_WORK = 200_000
 _MAX_PLAYOUTS = 200
 _ENDING_PLIES = 200
-_SECONDS_PER_STAGE = 1.5  # Only slow rules get this far.
+# Only slow rules run out of time first.
+_WHOLE_GAME_SECONDS = 3.0
+_SECONDS_PER_STAGE = 1.5
 
 
 class Survey:
     def __init__(self, rules: Rules) -> None:
         self.nodes: dict[Any, Node] = {}
+        """By their identities."""
         self._rules = rules
         self._work = self._playout_work = 0
-        self.start_stage(_WHOLE_GAME_WORK)
+        self.start_stage(_WHOLE_GAME_WORK, _WHOLE_GAME_SECONDS)
 
-    def start_stage(self, work: int) -> None:
+    def start_stage(self, work: int, seconds: float = _SECONDS_PER_STAGE) -> None:
         self._stop_work = self._work + work
-        self._stop_time = process_time() + _SECONDS_PER_STAGE
+        self._stop_time = process_time() + seconds
 
     def has_room(self) -> bool:
         return self._work < self._stop_work and process_time() < self._stop_time
 
-    def cover(self, root: Any, seed: int) -> None:
+    def cover(self, root: Any, seed: int) -> bool:
+        """Tells whether it visited every state that `root` leads to."""
         if self.explore(root, _WHOLE_GAME_WORK):
-            return
+            return True
         chance = random.Random(seed)
         self.start_stage(_ENDINGS_WORK)
         for _ in range(_MAX_PLAYOUTS):
@@ -48,13 +54,17 @@ class Survey:
             for state in reversed(line):
                 if not self.explore(state, _WORK_PER_ENDING):
                     break
+        return False
+
+    def find(self, state: Any) -> Node | None:
+        return self.nodes.get(identify(self._rules, state))
 
     def explore(self, start: Any, work: int = _WORK_PER_ENDING) -> bool:
         """Visit what `start` leads to, depth first. Tells whether there was room to visit it all."""
         stop_work = self._work + work
         node = self._node(start)
         stack = [(node, iter(node.edges))]
-        seen = {start}
+        seen = {node.identity}
         complete = True
         while stack:
             node, edges = stack[-1]
@@ -63,11 +73,11 @@ class Survey:
                 stack.pop()
                 complete = complete and node.is_complete
                 self._set_height(node)
-            elif edge.child not in seen:
+            elif edge.target not in seen:
                 if self._work >= stop_work or not self.has_room():
                     return False
-                seen.add(edge.child)
-                child = self._node(edge.child)
+                seen.add(edge.target)
+                child = self._node(edge.child, edge.target)
                 if child.height is None:
                     self._work += 1
                     stack.append((child, iter(child.edges)))
@@ -83,34 +93,35 @@ class Survey:
             if node.height is not None and node.value is None:
                 node.value = self._best(node)
                 if self._rules.impartial:
-                    reached = {self.nodes[edge.child].nim_value for edge in node.edges}
+                    reached = {self.nodes[edge.target].nim_value for edge in node.edges}
                     node.nim_value = next(number for number in count() if number not in reached)
         self._evaluate_cycles()
 
-    def _node(self, state: Any) -> Node:
-        node = self.nodes.get(state)
+    def _node(self, state: Any, identity: Any = None) -> Node:
+        identity = identity or identify(self._rules, state)
+        node = self.nodes.get(identity)
         if node is None:
-            node = self.nodes[state] = Node(self._rules, state)
+            node = self.nodes[identity] = Node(self._rules, state, identity)
             self._work += _WORK_PER_STATE + len(node.moves)
         return node
 
     def _set_height(self, node: Node) -> None:
-        heights: list[Any] = [self.nodes[edge.child].height for edge in node.edges]
+        heights: list[Any] = [self.nodes[edge.target].height for edge in node.edges]
         if node.is_complete and None not in heights:
             node.height = 1 + max(heights, default=-1)
 
     def _playout(self, state: Any, chance: random.Random) -> list[Any]:
         """The last states of a random game. It stops short at any sign of a fault, for `Node` to name."""
-        line = deque([state], maxlen=_ENDING_PLIES)
+        line, play = deque([state], maxlen=_ENDING_PLIES), self._rules.guarded(state).play
         while self._playout_work < _PLAYOUT_WORK and self.has_room():
             try:
                 moves = list(islice(self._rules.moves(state), MAX_LISTED))
                 if not moves:
                     break
                 self._playout_work += len(moves)
-                state = self._rules.play(state, chance.choice(moves))
-                hash(state)
-            except TypeError:
+                state = play(state, chance.choice(moves))
+                self._rules.frozen(state)
+            except (TypeError, RulesError):
                 self._node(line[-1])
                 raise
             line.append(state)
@@ -118,24 +129,24 @@ class Survey:
 
     def _best(self, node: Node) -> int:
         worths = (
-            worth(int(edge.reward), edge.again, self.nodes[edge.child].value or 0) for edge in node.edges
+            worth(int(edge.reward), edge.again, self.nodes[edge.target].value or 0) for edge in node.edges
         )
         return max(worths) if node.edges else int(node.score or 0)
 
     def _evaluate_cycles(self) -> None:
         """Endless play is worth 0, which is well defined only where no rewards are to be had on the way."""
         parents: dict[Any, list[Node]] = {}
-        unsettled = {state: node for state, node in self.nodes.items() if node.height is None}
+        unsettled = {identity: node for identity, node in self.nodes.items() if node.height is None}
         unknown = []
         for node in unsettled.values():
             for edge in node.edges:
-                parents.setdefault(edge.child, []).append(node)
-            if not node.is_complete or any(e.reward or e.child not in self.nodes for e in node.edges):
+                parents.setdefault(edge.target, []).append(node)
+            if not node.is_complete or any(e.reward or e.target not in self.nodes for e in node.edges):
                 unknown.append(node)
         while unknown:
             node = unknown.pop()
-            if unsettled.pop(node.state, None):
-                unknown += parents.get(node.state, ())
+            if unsettled.pop(node.identity, None):
+                unknown += parents.get(node.identity, ())
 
         # From 0, a value only ever moves away from 0, so this ends.
         waiting = deque(unsettled.values())
@@ -143,4 +154,6 @@ class Survey:
             node = waiting.popleft()
             before, node.value = node.value or 0, self._best(node)
             if node.value != before:
-                waiting += (parent for parent in parents.get(node.state, ()) if parent.state in unsettled)
+                waiting += (
+                    parent for parent in parents.get(node.identity, ()) if parent.identity in unsettled
+                )

@@ -1,0 +1,89 @@
+"""Equal states must be the same game, since the solver lets one stand for the other."""
+
+import contextlib
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+from gamesolve._core.freezing import freeze
+from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
+from gamesolve.errors import RulesError
+from gamesolve.testing._contents import has_equality, values_in
+from gamesolve.testing._node import Node
+from gamesolve.testing._set_order import ORDERS, reordered
+
+
+def check_equal_states(nodes: list[Node]) -> None:
+    """Without a `key`, nodes whose states differ only in their classes share one entry in a cache."""
+    firsts: dict[Any, Node] = {}
+    for node in nodes:
+        first = firsts.setdefault(node.state, node)
+        if first is node or not (first.is_complete and node.is_complete):
+            continue
+        if None not in (first.value, node.value) and first.value != node.value:
+            difference = f"their values are {brief(first.value)} and {brief(node.value)}"
+        elif _results(first) != _results(node):
+            difference = "the rules go on differently from them"
+        else:
+            continue
+        raise RulesError(
+            f"the states {brief(first.state)} and {brief(node.state)} are equal but are different games: "
+            f"{difference}. Equality ignores the class of a NamedTuple, an IntEnum or a bool, so tell them "
+            "apart by a field, or use frozen dataclasses and plain Enums"
+        )
+
+
+def check_set_order(rules: Rules, node: Node) -> list[Node]:
+    """Ask the rules again with the state's sets in other orders. Gives the node with each such state."""
+    variants = []
+    for state in _reorderings(node.state) if node.is_complete else ():
+        other = Node(rules, state, node.identity)
+        _require_same_results(node, other)
+        if set(other.moves) == set(node.moves):  # Otherwise its hints name moves that the node lacks.
+            variants.append(node.with_state(state))
+    return variants
+
+
+def _results(node: Node) -> object:
+    """Where the moves lead, whatever their names."""
+    return node.score, {(freeze(edge.child), edge.reward, edge.again) for edge in node.edges}
+
+
+def _require_same_results(node: Node, other: Node) -> None:
+    def require(name: str, first: Any, second: Any, *move: Any) -> None:
+        if freeze(first) != freeze(second):
+            problem = (
+                f"it gave {brief(second)} with the state's sets iterated in another order, but equal sets "
+                "need not be iterated alike, so use sorted() where the order matters"
+            )
+            raise node.fault(name, first, problem, *move)
+
+    if set(node.moves) != set(other.moves):
+        # The order may enter only a move's name, as in the pairs that `combinations` makes.
+        if _results(node) != _results(other):
+            require("moves", node.moves, other.moves)
+        return
+    require("final_score", node.score, other.score)
+    edges = {edge.move: edge for edge in other.edges}
+    for first in node.edges:
+        second = edges[first.move]
+        require("reward", first.reward, second.reward, first.move)
+        require("plays_again", first.again, second.again, first.move)
+        if not node.makes_unequal_twins:
+            require("play", first.child, second.child, first.move)
+
+
+def _reorderings(state: Any) -> Iterator[Any]:
+    values = list(values_in(state))
+    sets = [value for value in values if type(value) in (set, frozenset)]
+    for order in ORDERS if sets else ():
+        # `deepcopy` takes what it finds in its memo for the copy, and rebuilds the state around that.
+        memo = {id(value): value for value in values if not has_equality(value)}
+        twin = None
+        with contextlib.suppress(Exception):  # Not everything can be copied.
+            for items in sets:
+                memo[id(items)] = reordered(type(items), [copy.deepcopy(item, memo) for item in items], order)
+            twin = copy.deepcopy(state, memo)
+        if freeze(twin) == freeze(state):
+            yield twin
