@@ -47,6 +47,7 @@ PUBLIC = {
         "count_states": "",
         "reference_value": "",
     },
+    "gamesolve.adapters": {"EasyAI": "start wrap", "OpenSpiel": "start wrap"},
     "gamesolve.diagram": {"game_tree": ""},
     "gamesolve.games.hearts": {
         "Card": "parse rank suit",

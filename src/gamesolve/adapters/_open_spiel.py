@@ -1,0 +1,151 @@
+"""An OpenSpiel game as a `Game`."""
+
+import importlib
+import pickle
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+from gamesolve import InputError
+from gamesolve._core.text import brief
+from gamesolve.adapters._adapter import Adapter, Wrapped, whole_number
+
+_FROM_A_FILE = "efg_game"
+
+
+@attrs.frozen(repr=False)
+class OpenSpielPosition(Wrapped):
+    """Its `contents` are its `setup` and then its history."""
+
+    setup: str | None = attrs.field(eq=False)
+    """`None` if the history leads here from the game's start. Otherwise all that OpenSpiel tells of it."""
+
+    def __repr__(self) -> str:
+        return f"<{self.theirs.get_game()} after {self.theirs.history()}: {str(self.theirs)!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Some games pickle only a state's history, and would come back as another position.
+        if self.setup is not None and str(pickle.loads(pickle.dumps(self.theirs))) != str(self.theirs):
+            raise pickle.PicklingError("OpenSpiel does not pickle how this position was set up")
+        return OpenSpielPosition, (self.contents, self.theirs, self.turn, self.setup)
+
+
+class RulesWithoutAName:
+    """No id can stand for an object that only its identity tells from another, so no file takes the game."""
+
+
+class OpenSpiel(Adapter[OpenSpielPosition, int]):
+    """The game of a `pyspiel.Game`. A move is an action, and the final score is the mover's return.
+
+    `key` is given a `pyspiel.State`, and is trusted like any hint; the player on turn is added to it.
+    The default key is the history, which is always sound but merges nothing. `key=str` suits most games.
+    """
+
+    def __init__(self, game: Any, *, key: Callable[[Any], Hashable] | None = None) -> None:
+        super().__init__(key)
+        if not isinstance(game, _pyspiel().Game):
+            raise InputError(f"expected a pyspiel.Game, from pyspiel.load_game, not {brief(game)}")
+        if obstacles := _obstacles(game):
+            raise InputError(f"{game} cannot be solved: it {', and it '.join(obstacles)}")
+        # These attributes make the rules' id.
+        self._name = _name_of(game)
+        self._release = _pyspiel().__version__
+        self._unnamed = None if _is_named(game) else (RulesWithoutAName(), game)
+
+    @cached_property
+    def _game(self) -> Any:
+        return _pyspiel().load_game(*self._name) if self._unnamed is None else self._unnamed[1]
+
+    def start(self) -> OpenSpielPosition:
+        """The game's initial state."""
+        return self.wrap(self._game.new_initial_state())
+
+    def wrap(self, theirs: Any) -> OpenSpielPosition:
+        """The position that a `pyspiel.State` of this game is in now. That state is never changed."""
+        self._require_same_game(theirs)
+        setup = None
+        if not self._follows_from_history(theirs):
+            setup = f"{theirs.current_player()}\n{theirs.serialize()}\n{theirs}"
+        history = theirs.full_history()
+        return _position(theirs.clone(), setup, history[-1].player if history else 1)
+
+    def moves(self, state: OpenSpielPosition) -> list[int]:
+        return [] if state.theirs.is_terminal() else list(state.theirs.legal_actions())
+
+    def _after(self, state: OpenSpielPosition, move: int) -> OpenSpielPosition:
+        return _position(state.theirs.child(move), state.setup, state.turn)
+
+    def final_score(self, state: OpenSpielPosition) -> int:
+        returns = state.theirs.returns()
+        if returns[0] != -returns[1]:
+            raise InputError(f"the game is not zero-sum: the returns are {returns} in {brief(state)}")
+        return whole_number(returns[state.turn], "the return", state)
+
+    def key(self, state: OpenSpielPosition) -> Hashable:
+        return state.contents if self._key is None else (state.turn, self._key(state.theirs))
+
+    def validate(self, state: OpenSpielPosition) -> None:
+        if not isinstance(state, OpenSpielPosition):
+            raise InputError(f"expected a state from the adapter's start() or wrap(), not {brief(state)}")
+        self._require_same_game(state.theirs)
+
+    def show(self, state: OpenSpielPosition) -> str:
+        return str(state.theirs).strip("\n")
+
+    def _require_same_game(self, theirs: Any) -> None:
+        if not isinstance(theirs, _pyspiel().State):
+            raise InputError(f"expected a pyspiel.State of {self._game}, not {brief(theirs)}")
+        game = theirs.get_game()
+        if game is not self._game and (_name_of(game) != self._name or self._name[0] == _FROM_A_FILE):
+            raise InputError(f"expected a state of {self._game}, not one of another game, {game}")
+
+    def _follows_from_history(self, theirs: Any) -> bool:
+        """A position that was set up, as from a FEN, has only the later moves for its history."""
+        replayed = self._game.new_initial_state()
+        for action in theirs.history():
+            if replayed.is_terminal() or action not in replayed.legal_actions():
+                return False
+            replayed.apply_action(action)
+        return (str(replayed), replayed.current_player()) == (str(theirs), theirs.current_player())
+
+
+def _position(theirs: Any, setup: str | None, last_mover: int) -> OpenSpielPosition:
+    """Nobody is on turn at the end in OpenSpiel, so there the turn passes as it does after most moves."""
+    turn = 1 - last_mover if theirs.is_terminal() else theirs.current_player()
+    if turn not in (0, 1):
+        raise InputError(f"the game has chance or simultaneous moves after the actions {theirs.history()}")
+    return OpenSpielPosition((setup, *theirs.history()), theirs, turn, setup)
+
+
+def _pyspiel() -> Any:
+    return importlib.import_module("pyspiel")  # It is optional.
+
+
+def _obstacles(game: Any) -> list[str]:
+    kind, players = game.get_type(), game.num_players()
+    found = {
+        "has chance": kind.chance_mode.name != "DETERMINISTIC",
+        "has hidden information": kind.information.name == "IMPERFECT_INFORMATION",
+        "has simultaneous moves": kind.dynamics.name != "SEQUENTIAL" or kind.information.name == "ONE_SHOT",
+        f"is not for two players but for {players}": players != 2,
+        "is not zero-sum": kind.utility.name != "ZERO_SUM",
+    }
+    return [obstacle for obstacle, applies in found.items() if applies]
+
+
+def _name_of(game: Any) -> tuple[str, dict[str, Any]]:
+    game.new_initial_state()  # A parameter is listed with its default only once the game has read it.
+    return game.get_type().short_name, game.get_parameters()
+
+
+def _is_named(game: Any) -> bool:
+    """Whether its name and parameters say what the rules are. Python code and files can be edited."""
+    name, parameters = _name_of(game)
+    inner = [dict(value) for value in parameters.values() if isinstance(value, dict) and "name" in value]
+    return (
+        type(game).__module__.partition(".")[0] == "pyspiel"
+        and name != _FROM_A_FILE
+        and all(_is_named(_pyspiel().load_game(each.pop("name"), each)) for each in inner)
+    )
