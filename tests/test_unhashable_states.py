@@ -89,7 +89,6 @@ def test_every_function_takes_them(form):
 
 
 def test_a_picture_has_a_box_for_each_state():
-    pytest.importorskip("graphviz")
     source = game_tree(Nim(), [1, 1], depth=2).source
     assert (source.count("fillcolor"), source.count("->")) == (4, 4)
 

@@ -19,7 +19,7 @@ importlib.import_module("open_spiel.python.games.tic_tac_toe")  # Registers pyth
 # Each game, how many plies before the end of a random game to start, and whether it has extra turns.
 GAMES = [
     ("tic_tac_toe", 6, False),
-    ("misere(game=tic_tac_toe())", 6, False),
+    ("misere(game=mnk(m=3,n=3,k=3))", 6, False),
     ("python_tic_tac_toe", 3, False),
     ("connect_four(rows=4,columns=4)", 7, False),
     ("nim(pile_sizes=1;2;4)", 9, False),
@@ -95,6 +95,14 @@ def test_positions_that_were_set_up_share_a_history_but_no_key():
     game = OpenSpiel(chess)
     state = game.wrap(chess.new_initial_state("4k3/8/8/8/8/8/8/4K2R w K - 0 1"))
     assert pickle.loads(pickle.dumps(state)) == state != game.start()
+
+
+def test_a_default_that_is_first_read_in_mid_play_makes_no_other_game():
+    theirs = pyspiel.load_game("mnk(m=2,n=2)")
+    game = OpenSpiel(theirs)
+    assert solve(game, game.wrap(theirs.new_initial_state().child(0))).value == 0
+    with pytest.raises(InputError, match="another game"):
+        game.wrap(pyspiel.load_game("mnk(m=2,n=2,k=2)").new_initial_state())
 
 
 def test_a_file_and_a_process_pool(tmp_path):

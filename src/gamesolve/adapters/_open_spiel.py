@@ -136,8 +136,11 @@ def _obstacles(game: Any) -> list[str]:
 
 
 def _name_of(game: Any) -> tuple[str, dict[str, Any]]:
-    game.new_initial_state()  # A parameter is listed with its default only once the game has read it.
-    return game.get_type().short_name, game.get_parameters()
+    """`get_parameters` lists a default only once the game has read it, which may be in mid-play."""
+    kind, parameters = game.get_type(), game.get_parameters()
+    # A transform, such as misere, gives the specification of the game inside it for its own.
+    defaults = {} if "game" in parameters else kind.parameter_specification
+    return kind.short_name, dict(sorted((defaults | parameters).items()))
 
 
 def _is_named(game: Any) -> bool:

@@ -51,7 +51,7 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
     game.validate(state)
     rules.frozen(state)
     survey = Survey(rules)
-    is_whole = survey.cover(state, seed)
+    survey.cover(state, seed)
     states = len({freeze(node.state) for node in survey.nodes.values()})
     splits = _explore_parts(rules, survey)
 
@@ -72,7 +72,8 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
         _check_nim_value(rules, node)
     has_all_parts = _check_parts(splits, survey)
     _check_engines(rules, [node for node in nodes if node.height is not None])
-    return Coverage(states, is_whole and has_all_parts and all(node.value is not None for node in nodes))
+    # A state has a value only if all that it leads to was examined.
+    return Coverage(states, has_all_parts and all(node.value is not None for node in nodes))
 
 
 def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) -> None:

@@ -21,7 +21,7 @@ _PLAYOUT_WORK = 200_000
 _MAX_PLAYOUTS = 200
 _ENDING_PLIES = 200
 # Only slow rules run out of time first.
-_WHOLE_GAME_SECONDS = 3.0
+_WHOLE_GAME_SECONDS = 6.0
 _SECONDS_PER_STAGE = 1.5
 
 
@@ -40,10 +40,9 @@ class Survey:
     def has_room(self) -> bool:
         return self._work < self._stop_work and process_time() < self._stop_time
 
-    def cover(self, root: Any, seed: int) -> bool:
-        """Tells whether it visited every state that `root` leads to."""
+    def cover(self, root: Any, seed: int) -> None:
         if self.explore(root, _WHOLE_GAME_WORK):
-            return True
+            return
         chance = random.Random(seed)
         self.start_stage(_ENDINGS_WORK)
         for _ in range(_MAX_PLAYOUTS):
@@ -54,7 +53,6 @@ class Survey:
             for state in reversed(line):
                 if not self.explore(state, _WORK_PER_ENDING):
                     break
-        return False
 
     def find(self, state: Any) -> Node | None:
         return self.nodes.get(identify(self._rules, state))
