@@ -13,6 +13,7 @@ import sys
 import textwrap
 import threading
 import types
+from unittest import mock
 
 import attrs
 import pytest
@@ -22,6 +23,7 @@ from gamesolve._core.rules import rules_of
 from gamesolve._identity import LocalId, code_id, rules_id
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import Hearts, HeartsState
+from gamesolve.games.kalah import Kalah
 
 
 def id_of(game, state_type=int, identify=rules_id):
@@ -133,6 +135,7 @@ EDITS = {
         "import edited_parts.inner as parts",
         "def validate(self, state: 'tuple[parts.Piece, ...]'): pass",
     ),
+    "borrowed operator": source("P(1) < 2", "class P(int):\n __lt__ = {2: int.__gt__, 3: int.__le__}[$]"),
     "mixin": source("self.step()", f"class Mixin:{PIECE}").replace("Take(", "Take(Mixin, "),
     "version": source(members="version = $"),
     "base without a version": source("$") + "class Take(Take):\n version = 1",
@@ -366,6 +369,125 @@ class Preset(Holder):
 
 def test_a_value_stored_over_a_cached_property_counts():
     assert id_of(Preset(1)) != id_of(Preset(2))
+
+
+def cached_games(getter):
+    members = {
+        "takes": functools.cached_property(getter),
+        "version": 1,
+        "moves": Holder.moves,
+        "play": Holder.play,
+    }
+    plain = type("Plain", (LastMoveWins,), members)
+    slotted = attrs.define(type("Slotted", (LastMoveWins,), members))
+    return plain(), slotted()
+
+
+@pytest.mark.parametrize(
+    ("getter", "other"),
+    [
+        (lambda self: (1, 3, 4), (1, 2)),
+        (lambda self: [1, 3], [1, 3, 4]),
+        (lambda self: {}, {1: 2}),
+        (lambda self: 1, True),
+        (lambda self: Holder(self), Holder(1)),
+        (lambda self: functools.partial(double, 1), functools.partial(double, 2)),
+        (lambda self: threading.Lock(), 0),
+    ],
+)
+def test_a_cached_property_counts_only_where_something_else_was_assigned(getter, other):
+    for game in cached_games(getter):
+        untouched = id_of(game)
+        assert game.takes is game.takes
+        assert id_of(game) == untouched
+        game.takes = other
+        assert id_of(game) != untouched
+
+
+def test_a_value_assigned_over_a_cached_property_that_raises_counts():
+    for game in cached_games(lambda self: 1 // 0):
+        untouched = id_of(game)
+        game.takes = 1
+        assert id_of(game) != untouched
+
+
+class Remembering(Holder):
+    stored = functools.cached_property(lambda self: {0: 0})
+    counted = functools.cached_property(lambda self: collections.Counter())
+    aliased = functools.cached_property(lambda self: {})
+    added = functools.cached_property(lambda self: set())
+
+    def play(self, state, move):
+        self.stored[state, move + 1] = state - move
+        self.counted[state] += 1
+        self.added.add(state)
+        memo = self.aliased
+        memo[state] = move
+        return self.stored[state, move + 1]
+
+
+def test_a_memo_under_a_cached_property_keeps_the_id():
+    game = Remembering(0)
+    game.play(5, 1)
+    assert id_of(game) == id_of(Remembering(0))
+
+
+def test_a_game_with_an_assert_that_pytest_rewrote_has_an_id():
+    class Checked(Holder):
+        def play(self, state, move):
+            assert move <= state, "too many"
+            return state - move
+
+    assert "@pytest_ar" in Checked.play.__code__.co_names
+    assert isinstance(id_of(Checked(0)), str)
+
+
+def test_a_patched_bundled_game_has_an_id_of_its_own():
+    before = id_of(Kalah(3, 2))
+    with mock.patch.object(Kalah, "plays_again", lambda self, state, move: False):
+        assert id_of(Kalah(3, 2)) != before
+    assert id_of(Kalah(3, 2)) == before
+
+
+UNEVALUATED = """
+import edited_parts.inner as parts
+if typing.TYPE_CHECKING:
+    from nowhere import Absent
+class Pair(typing.NamedTuple):
+    left: Absent
+@attrs.frozen
+class Slots:
+    left: list[Absent] = attrs.field(validator=lambda *_: None)
+@dataclasses.dataclass(frozen=True)
+class Fields:
+    left: Absent.Inner | None
+class Plain:
+    left: Absent
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "from __future__ import annotations",
+        pytest.param("", marks=pytest.mark.skipif(sys.version_info < (3, 14), reason="hints are evaluated")),
+    ],
+)
+def test_hints_are_followed_without_being_evaluated(load, start):
+    hinted = "def validate(self, state: tuple[Absent, parts.Piece]) -> Absent: pass"
+    text = start + source("(Pair, Slots, Fields, Plain)", UNEVALUATED, hinted)
+    ids = [id_of(load(text, number).Take()) for number in (2, 3, 2)]
+    assert isinstance(ids[0], str)
+    assert ids[0] == ids[2] != ids[1]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="there are no lazy imports")
+def test_a_lazy_import_is_followed(load):
+    text = source("LIMIT", "lazy from edited_parts.inner import LIMIT")
+    game = load(text).Take()
+    before = id_of(game)
+    game.moves(5)
+    assert before == id_of(game) != id_of(load(text, 3).Take())
 
 
 def test_the_hints_in_force_count():

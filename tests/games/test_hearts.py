@@ -1,11 +1,14 @@
 import csv
 import pickle
 import random
+import shutil
 from pathlib import Path
 
 import pytest
+from hearts_variants import HANDS, KEPT, REVISED, SpadesAreTrumps
 
 from gamesolve import InputError, Solver, solve
+from gamesolve.caches import SqliteCache
 from gamesolve.games.hearts import Card, Hearts, Player, Suit, deal, verdict
 
 with (Path(__file__).parent / "data" / "hearts.tsv").open() as file:
@@ -99,3 +102,22 @@ def test_the_hints_change_no_value_on_deals_of_few_suits():
 def test_a_state_of_another_game_is_refused():
     with pytest.raises(InputError, match="HeartsState"):
         solve(Hearts(), ("AH", "2H"))
+
+
+def test_play_and_reward_follow_a_subclass_that_says_who_takes_the_trick(engine):
+    # Bob trumps both of Alice's hearts, or takes the first and leads a spade on which she throws the second.
+    game, state = SpadesAreTrumps(), deal("AH TH", "QS 8S")
+    assert game.replay(state, map(Card.parse, ("AH", "8S"))).turn is Player.BOB
+    assert Solver(game, engine=engine).value(state) == 2
+
+
+@pytest.mark.parametrize("game", KEPT + REVISED, ids=lambda game: type(game).__name__)
+def test_only_a_subclass_that_overrides_plays_again_loses_what_was_stored(game, tmp_path):
+    """The file holds what 0.1.0 proved for each of these games. Never write it again."""
+    path = shutil.copy(Path(__file__).parent / "data" / "hearts-variants.db", tmp_path)
+    with SqliteCache(path) as cache:
+        solution = solve(game, deal(*HANDS), cache=cache, engine="python")
+    fresh = solve(game, deal(*HANDS), engine="python")
+    assert solution.value == fresh.value
+    assert fresh.stats.nodes > 0
+    assert solution.stats.nodes == (0 if any(game is kept for kept in KEPT) else fresh.stats.nodes)

@@ -1,7 +1,8 @@
 """A quick test that nothing has changed since it was read. It runs before every query."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from itertools import chain
 from typing import Any
 
 
@@ -11,8 +12,13 @@ class Guards:
     def __init__(self) -> None:
         self._reads: list[Callable[[], object]] = []
         self._results: list[object] = []
-        self._containers: list[Any] = []
+        self._lists: list[Any] = []
         self._copies: list[Any] = []
+        self._ordered: list[Any] = []
+        self._orders: list[list[Any]] = []
+        self._collections: list[Collection[Any]] = []
+        self._sizes: list[int] = []
+        self._items: list[object] = []
 
     def add_read(self, read: Callable[[], object], result: object) -> None:
         """`read()` must go on giving this very object. A `functools.partial` of a built-in is quickest."""
@@ -20,15 +26,33 @@ class Guards:
         self._results.append(result)
 
     def add_contents(self, container: Any) -> None:
-        """A list, set or dict must keep items equal to those that it has now, in their order."""
-        self._containers.append(container)
-        self._copies.append(container.copy())
+        """A list, set, dict or view of one must keep items equal to those that it has now, in their order."""
+        if isinstance(container, list):
+            self._lists.append(container)
+            self._copies.append(container.copy())
+        else:  # The `==` of a set or a dict pays no heed to order.
+            views = (container, container.values()) if isinstance(container, Mapping) else (container,)
+            self._ordered += views
+            self._orders += map(list, views)
+
+    def add_items(self, collection: Collection[Any]) -> None:
+        """A collection, such as a dict's `values()`, must go on giving these very objects."""
+        items = list(collection)
+        self._collections.append(collection)
+        self._sizes.append(len(items))
+        self._items += items
 
     def hold(self) -> bool:
         try:
             return (
                 all(map(operator.is_, map(operator.call, self._reads), self._results))
-                and self._containers == self._copies
+                and self._lists == self._copies
+                and (not self._ordered or all(map(operator.eq, map(list, self._ordered), self._orders)))
+                and (not self._collections or self._have_same_items())
             )
         except Exception:  # What was read is gone.
             return False
+
+    def _have_same_items(self) -> bool:
+        items = chain.from_iterable(self._collections)
+        return [*map(len, self._collections)] == self._sizes and all(map(operator.is_, items, self._items))

@@ -1,7 +1,10 @@
-"""Names for a game's rules, so that nothing proved or compiled for one game is used for another."""
+"""Names for a game's rules, so that nothing proved for one game is used for another."""
 
+import contextlib
 import os
 import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import attrs
 
@@ -19,32 +22,52 @@ class LocalId:
     reason: str = attrs.field(eq=False)
 
 
+class Identity:
+    """The ids of a game's rules for states of one class. It reads the rules once, when it is made."""
+
+    def __init__(self, rules: Rules, state_type: type, *, trust_versions: bool = True) -> None:
+        self._game = game = rules.game
+        self._is_pinned = trust_versions and all(
+            version_of(cls) is not None for cls in game_classes(type(game))
+        )
+        self._fingerprint = fingerprint = Fingerprint(
+            trust_versions=trust_versions, skip_class_code=self._is_pinned
+        )
+        with _unless_too_deep(fingerprint):
+            fingerprint.add((type(game), rules.hints))
+            # Rules may call a state's methods without ever naming its class.
+            if not self._is_pinned and not is_library_class(state_type):
+                fingerprint.add(state_type)
+            fingerprint.add_parameters(game)
+            fingerprint.add_mentions()
+
+    def id_for(self, pieces: Iterable[Any] = ()) -> str | LocalId:
+        """The id for a state in which `pieces_in` finds these."""
+        fingerprint = self._fingerprint.branch()
+        if not self._is_pinned:
+            with _unless_too_deep(fingerprint):
+                fingerprint.add_pieces(pieces)
+        if fingerprint.obstacle is None:
+            return fingerprint.hexdigest()
+        return LocalId(fingerprint.hexdigest() + _nonce(self._game), fingerprint.obstacle)
+
+
 def rules_id(rules: Rules, state_type: type) -> str | LocalId:
     """The prefix of a game's keys in a user's cache. A class's own `version` stands for its code."""
-    return _identify(rules, state_type, trust_versions=True)
+    return Identity(rules, state_type).id_for()
 
 
 def code_id(rules: Rules, state_type: type) -> str | LocalId:
     """Like `rules_id`, but it changes with a user's code whatever `version` says."""
-    return _identify(rules, state_type, trust_versions=False)
+    return Identity(rules, state_type, trust_versions=False).id_for()
 
 
-def _identify(rules: Rules, state_type: type, *, trust_versions: bool) -> str | LocalId:
-    game = rules.game
-    pinned = trust_versions and all(version_of(cls) is not None for cls in game_classes(type(game)))
-    fingerprint = Fingerprint(trust_versions=trust_versions, skip_class_code=pinned)
+@contextlib.contextmanager
+def _unless_too_deep(fingerprint: Fingerprint) -> Iterator[None]:
     try:
-        fingerprint.add((type(game), rules.hints))
-        # Rules may call a state's methods without ever naming its class.
-        if not pinned and not is_library_class(state_type):
-            fingerprint.add(state_type)
-        fingerprint.add_parameters(game)
-        fingerprint.add_mentions()
+        yield
     except RecursionError:
         fingerprint.obstacle = "data that is nested too deeply"
-    if fingerprint.obstacle is None:
-        return fingerprint.hexdigest()
-    return LocalId(fingerprint.hexdigest() + _nonce(game), fingerprint.obstacle)
 
 
 _nonces: dict[int, str] = {}

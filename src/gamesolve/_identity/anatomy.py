@@ -1,71 +1,32 @@
 """What code, classes and objects are made of, as far as it may bear on a game's rules."""
 
 import contextlib
-import dis
 import enum
 import functools
-import hashlib
+import inspect
 import sys
 import types
 from abc import ABC
-from collections.abc import Iterator
-from typing import Any, Generic, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, Protocol
 
-from gamesolve._core.records import is_from_attrs
-from gamesolve._identity.naming import is_library_class
+from gamesolve._core.records import cached_getters, is_from_attrs
+from gamesolve._identity.bytecode import filled_attributes, read_code
+from gamesolve._identity.naming import is_library_class, is_library_module
 from gamesolve.game import Game
+
+ATOMS = frozenset((int, bool, float, complex, str, bytes, type(None), type(Ellipsis)))
+PLAIN_DATA = ATOMS | {tuple, frozenset}
+ABSENT: Any = object()
+"""Stands for the value of a name that has none."""
 
 _BASES_WITHOUT_DATA: tuple[Any, ...] = (ABC, Generic, Protocol)
 _BOOKKEEPING = frozenset(
     ("_abc_impl", "_attrs_cached_hash", "__orig_class__", "__getstate__", "__setstate__")
-)
+) | {"__annotate__", "__annotate_func__"}
 _CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__")
+_SET_BY_ENUM = frozenset(("__new__", "__new_member__", "__repr__", "__str__", "__format__", "__reduce_ex__"))
 _METHODS = (types.FunctionType, functools.partialmethod, functools.singledispatchmethod)
-
-
-class Code(NamedTuple):
-    digest: str
-    names: frozenset[str]
-    """Every word that the code might use as the name of an attribute."""
-    global_names: tuple[str, ...]
-    imports: tuple[tuple[Any, ...], ...]
-
-
-@functools.lru_cache(maxsize=4096)
-def read_code(code: types.CodeType) -> Code:
-    """What a function's code is and mentions, its inner functions included. Line numbers do not count."""
-    inner = [read_code(constant) for constant in code.co_consts if isinstance(constant, types.CodeType)]
-    body = (
-        (sys.implementation.cache_tag, code.co_code, code.co_exceptiontable, code.co_flags),
-        (code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars),
-        (code.co_argcount, code.co_kwonlyargcount, code.co_posonlyargcount),
-        code.co_consts,
-    )
-    digest = hashlib.sha256(_literal(body).encode()).hexdigest()
-
-    names = {*code.co_names, *(word for word in code.co_consts if isinstance(word, str))}
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    global_names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    imports = [
-        (step.argval, steps[at - 1].argval, steps[at - 2].argval)
-        for at, step in enumerate(steps)
-        if step.opname == "IMPORT_NAME"
-    ]
-    for part in inner:
-        names |= part.names
-        global_names += part.global_names
-        imports += part.imports
-    return Code(digest, frozenset(names), tuple(dict.fromkeys(global_names)), tuple(imports))
-
-
-def _literal(constant: object) -> str:
-    if isinstance(constant, types.CodeType):
-        return read_code(constant).digest
-    if isinstance(constant, tuple):
-        return f"({','.join(map(_literal, constant))})"
-    if isinstance(constant, frozenset):
-        return f"{{{','.join(sorted(map(_literal, constant)))}}}"
-    return hex(constant) if type(constant) is int else ascii(constant)
 
 
 def game_classes(cls: type) -> list[type]:
@@ -95,9 +56,52 @@ def attributes_of(instance: object) -> tuple[tuple[str, Any], ...]:
                 if type(slot) is types.MemberDescriptorType and (
                     "__attrs_attrs__" not in members or name in fields or _is_set_at_birth(cls, name)
                 ):
-                    with contextlib.suppress(AttributeError):
-                        found[name] = slot.__get__(instance)
+                    value = read_slot(slot, instance)
+                    if value is not ABSENT:
+                        found[name] = value
     return tuple(sorted(pair for pair in found.items() if pair[0] not in _BOOKKEEPING))
+
+
+def cached_values(instance: object) -> Iterator[tuple[str, Any, Callable[[Any], Any]]]:
+    """What an object holds under its cached properties: each name, value and getter."""
+    cls, own = type(instance), own_dict(instance)
+    getters = {name: getter for base in cls.__mro__[-2::-1] for name, getter in cached_getters(base).items()}
+    for name, getter in getters.items():
+        slot = getattr(cls, name, None)
+        value = (
+            read_slot(slot, instance) if type(slot) is types.MemberDescriptorType else own.get(name, ABSENT)
+        )
+        if value is not ABSENT:
+            yield name, value, getter
+
+
+def own_dict(instance: object) -> Any:
+    """An object's `__dict__`, or else an empty one. A `__getattr__` of the user's is not asked."""
+    try:
+        return object.__getattribute__(instance, "__dict__")
+    except AttributeError:
+        return {}
+
+
+def read_slot(slot: Any, instance: object) -> object:
+    """Unlike `getattr`, it does not fill a cached property."""
+    try:
+        return slot.__get__(instance)
+    except AttributeError:
+        return ABSENT
+
+
+def is_memo(cls: type, name: str) -> bool:
+    """Whether the class's own methods put things into the object under this attribute."""
+    methods = (
+        inspect.unwrap(member)
+        for base in cls.__mro__[:-1]
+        for member in vars(base).values()
+        if type(member) is types.FunctionType
+    )
+    return any(
+        name in filled_attributes(method.__code__) for method in methods if hasattr(method, "__code__")
+    )
 
 
 def _is_set_at_birth(cls: type, name: str) -> bool:
@@ -111,6 +115,18 @@ def closure_of(function: Any) -> Iterator[Any]:
     for cell in getattr(function, "__closure__", None) or ():
         with contextlib.suppress(ValueError):  # An empty cell.
             yield cell.cell_contents
+
+
+def hints_in(annotated: Any) -> Iterable[Any]:
+    """The type hints of a class or a function. Those that Python has not evaluated come as text."""
+    if sys.version_info >= (3, 14) and annotated.__annotate__ is not None:
+        import annotationlib
+
+        try:
+            return annotationlib.get_annotations(annotated, format=annotationlib.Format.STRING).values()
+        except Exception:  # Not every expression can be turned back into text.
+            return ()
+    return annotated.__annotations__.values()  # type: ignore[no-any-return]
 
 
 def factory_arguments(cls: type) -> Iterator[tuple[str, Any]]:
@@ -130,16 +146,51 @@ def members_of(cls: type) -> Iterator[tuple[str, Any]]:
     for name, member in sorted(vars(cls).items()):
         if name in _BOOKKEEPING or (name == "__hash__" and is_from_attrs(member)):  # That one is salted.
             continue
-        is_special = is_enums_own(name) if issubclass(cls, enum.Enum) else _is_special(name)
-        if not is_special or isinstance(member, _METHODS) or hasattr(member, "__wrapped__"):
+        is_reserved = is_enums_own(name) if issubclass(cls, enum.Enum) else is_special(name)
+        if not is_reserved or isinstance(member, _METHODS) or hasattr(member, "__wrapped__"):
             yield name, member
+
+
+def borrowed_operators(cls: type) -> tuple[tuple[str, Any], ...]:
+    """The special methods that `members_of` leaves out for not being functions: `__lt__ = int.__gt__`."""
+    listed = {name for name, _ in members_of(cls)} | _BOOKKEEPING | _SET_BY_ENUM
+    return tuple(
+        (name, member)
+        for name, member in sorted(vars(cls).items())
+        if is_special(name) and name not in listed and callable(member) and name != "__hash__"
+    )
+
+
+def patches_of(cls: type) -> tuple[tuple[str, Any], ...]:
+    """The user's code that has been put into one of our own classes, for which no `version` stands."""
+    if not is_library_class(cls):
+        return ()
+    return tuple((name, member) for name, member in members_of(cls) if _is_foreign(member))
+
+
+def _is_foreign(member: Any) -> bool:
+    for wrapped in ("__func__", "fget", "func"):
+        member = getattr(member, wrapped, member) if is_library_class(type(member)) else member
+    if type(member) is types.FunctionType:
+        return not is_from_attrs(member) and not is_library_module(member.__globals__.get("__name__"))
+    return callable(member) and not is_library_class(type(member))
+
+
+def is_bookkeeping(owner: object, name: str, value: object) -> bool:
+    """Whether an attribute is one that Python and its libraries keep, and may add at any time."""
+    is_reserved = is_special(name) or (
+        issubclass(type(owner), enum.Enum | enum.EnumType) and is_enums_own(name) and name != "_value_"
+    )
+    return name in _BOOKKEEPING or (
+        is_reserved and not (callable(value) or hasattr(value, "__wrapped__") or value is ABSENT)
+    )
 
 
 def is_enums_own(name: str) -> bool:
     return name[0] == "_" == name[-1]
 
 
-def _is_special(name: str) -> bool:
+def is_special(name: str) -> bool:
     return name[:2] == "__" == name[-2:]
 
 
@@ -155,17 +206,17 @@ def is_plain(cls: type) -> bool:
 def is_sentinel(value: object) -> bool:
     """Whether nothing but its identity tells an object from the next one of its class."""
     members = {name for base in type(value).__mro__[:-1] for name in vars(base)}
-    return all(map(_is_special, members)) and not (members & {"__call__", "__eq__"} or attributes_of(value))
+    return all(map(is_special, members)) and not (members & {"__call__", "__eq__"} or attributes_of(value))
 
 
-def lends(cls: Any, names: set[str]) -> bool:
-    """Whether a class could be part of a state, and has behaviour that goes by one of these names."""
+def may_be_piece(cls: Any, names: set[str]) -> bool:
+    """Whether a class's values could be inside a state, and it has a member with one of these names."""
     if cls.__hash__ in (None, object.__hash__) or Game in cls.__mro__ or is_library_class(cls):
         return False
     if issubclass(cls, enum.Enum) and "value" in names:
         return True
     return any(
-        not _is_special(name) and type(vars(base)[name]) is not types.MemberDescriptorType
+        not is_special(name) and type(vars(base)[name]) is not types.MemberDescriptorType
         for base in cls.__mro__
         if not is_library_class(base)
         for name in names & vars(base).keys()

@@ -10,54 +10,85 @@ import enum
 import functools
 import hashlib
 import importlib
+import operator
 import re
 import sys
 import types
-from collections.abc import Iterable, Iterator
-from typing import Any, get_args, get_origin
+from collections.abc import Container, Iterable, Iterator
+from typing import Any, ForwardRef, get_args, get_origin
 
 from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.anatomy import (
+    ABSENT,
+    ATOMS,
     attributes_of,
+    borrowed_operators,
+    cached_values,
     closure_of,
     factory_arguments,
     game_classes,
+    hints_in,
     is_enums_own,
+    is_memo,
     is_plain,
     is_sentinel,
-    lends,
+    may_be_piece,
     members_of,
-    read_code,
+    patches_of,
     version_of,
 )
+from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
 from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
+from gamesolve._identity.pieces import bears_on_rules
+from gamesolve._identity.revisions import revision_of
 from gamesolve.game import Game
 
-_ATOMS = frozenset((bool, float, complex, str, bytes, type(None), type(Ellipsis)))
-_DYNAMIC_LOOKUPS = frozenset(("eval", "exec", "globals"))
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # From Python 3.15.
 
 
 class Fingerprint:
-    def __init__(self, *, trust_versions: bool, skip_class_code: bool = False) -> None:
+    def __init__(
+        self, *, trust_versions: bool, skip_class_code: bool = False, skip_cached: bool = False
+    ) -> None:
+        self._skip_cached = skip_cached
         self._trust_versions = trust_versions
         self._skip_class_code = skip_class_code
         self._words: list[str] = []
+        self._hash = hashlib.sha256()
+        self._separator = ""
         self._seen: dict[int, tuple[int, object]] = {}
         self._modules: list[types.ModuleType] = []
         self._namespaces: dict[int, dict[str, Any]] = {}
         self._names = {"__getattr__"}
+        self._followed: set[tuple[int, str]] = set()
+        self._reads_by_name = False
         self._in_attribute = False
         self.obstacle: str | None = None
         """The first thing met that could not be written out."""
 
     def hexdigest(self) -> str:
-        return hashlib.sha256("\0".join(self._words).encode(errors="surrogatepass")).hexdigest()[:32]
+        self._absorb()
+        return self._hash.hexdigest()[:32]
+
+    def branch(self) -> "Fingerprint":
+        """A fingerprint that goes on from here, and leaves this one as it is."""
+        self._absorb()
+        twin = object.__new__(Fingerprint)
+        vars(twin).update(
+            {name: part.copy() if hasattr(part, "copy") else part for name, part in vars(self).items()}
+        )
+        return twin
+
+    def _absorb(self) -> None:
+        if self._words:
+            self._hash.update((self._separator + "\0".join(self._words)).encode(errors="surrogatepass"))
+            self._words, self._separator = [], "\0"
 
     def add(self, value: Any) -> None:
         kind = type(value)
         if kind is int:
             self._words.append(hex(value))
-        elif kind in _ATOMS:
+        elif kind in ATOMS:
             self._words.append(repr(value))
         elif kind is tuple:
             self._words.append(f"({len(value)}")
@@ -67,6 +98,9 @@ class Fingerprint:
             self.add((kind, self._in_order(value)))
         elif isinstance(value, type):
             self._add_class(value)
+        elif kind is _LAZY_IMPORT:
+            with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
+                self.add(value.resolve())
         elif self._is_new(value):
             self._add_object(value)
 
@@ -74,26 +108,52 @@ class Fingerprint:
         """A game's own attributes. Unlike its code, they may hold things that no name identifies."""
         self._is_new(game)
         self._in_attribute = True
-        self.add(attributes_of(game))
+        self.add(self._attributes(game))
+        self._add_revision(type(game), getattr(game, "__dict__", {}))
         self._in_attribute = False
 
     def add_mentions(self) -> None:
         """Follow `thing.name` for each name in the code so far, wherever `thing` might come from."""
-        done: set[tuple[int, str]] = set()
         size = -1
         while size < len(self._words):
             size = len(self._words)
             for module in tuple(self._modules):
                 for name in sorted(self._names & vars(module).keys()):
-                    if (id(module), name) not in done:
-                        done.add((id(module), name))
+                    if (id(module), name) not in self._followed:
+                        self._followed.add((id(module), name))
                         self.add((name, vars(module)[name]))
             # Rules may call a method of a piece inside a state without ever naming the piece's class.
             for namespace in tuple(self._namespaces.values()):
                 classes = [value for value in tuple(namespace.values()) if isinstance(value, type)]
                 for cls in sorted(classes, key=lambda cls: cls.__qualname__):
-                    if id(cls) not in self._seen and lends(cls, self._names):
+                    if id(cls) not in self._seen and may_be_piece(cls, self._names):
                         self._add_class(cls)
+
+    def add_pieces(self, pieces: Iterable[Any]) -> None:
+        """Those of a state's pieces that the rules use and have not named."""
+        waiting = self._in_order([piece for piece in pieces if id(piece) not in self._seen])
+        size = -1
+        while size < len(self._words):
+            size = len(self._words)
+            for piece in waiting:
+                if id(piece) not in self._seen and self._is_used(piece):
+                    self.add(piece)
+                    self.add_mentions()
+
+    def _is_used(self, piece: Any) -> bool:
+        names = self._names | {"getattr"} if self._reads_by_name else self._names
+        # `isinstance` tells whether it derives from a class that the rules name.
+        bases = getattr(piece, "__mro__", ())
+        return bears_on_rules(piece, names) or any(id(base) in self._seen for base in bases)
+
+    def _attributes(self, instance: object) -> tuple[tuple[str, Any], ...]:
+        attributes = attributes_of(instance)
+        assigned = None if self._skip_cached else assigned_over_cached(instance, dict(attributes))
+        return (*attributes, *sorted(assigned.items())) if assigned else attributes
+
+    def _add_revision(self, cls: type, own: dict[str, Any]) -> None:
+        if (revision := revision_of(cls, own)) is not None:
+            self._words.append(revision)
 
     def _is_new(self, value: object) -> bool:
         if id(value) in self._seen:
@@ -125,6 +185,7 @@ class Fingerprint:
 
     def _add_object(self, value: Any) -> None:
         kind = type(value)
+        self._reads_by_name |= kind in (operator.attrgetter, operator.methodcaller)
         if kind is list:
             self.add((kind, tuple(value)))
         elif kind in (dict, types.MappingProxyType):
@@ -149,6 +210,8 @@ class Fingerprint:
             self.add((kind, getattr(value, "dispatcher", value.func)))
         elif kind in (types.MemberDescriptorType, types.GetSetDescriptorType):
             self.add((kind, value.__name__))
+        elif kind is ForwardRef and sys.version_info >= (3, 14):  # The rest of it is a scope.
+            self.add((kind, value.__forward_arg__))
         elif get_origin(value) is not None:
             self.add((kind, get_origin(value), get_args(value)))
         elif is_library_class(kind) and hasattr(value, "__wrapped__"):
@@ -156,7 +219,7 @@ class Fingerprint:
         elif self._in_attribute and is_plain(kind) and is_sentinel(value):
             self._give_up(f"a sentinel of type {kind.__qualname__}", value)
         elif is_plain(kind):
-            self.add((kind, attributes_of(value)))
+            self.add((kind, self._attributes(value)))
         else:
             self._add_reduced(value)
 
@@ -205,23 +268,30 @@ class Fingerprint:
             self.add((full_name(base), version))
             if not is_findable(base):
                 self.add(tuple(factory_arguments(base)))
+            if patches := patches_of(base):
+                self.add(patches)
+        self._add_revision(cls, {})
 
     def _add_class_body(self, cls: type) -> None:
         self._words.append(f"class {cls.__module__}:{cls.__qualname__}")
         self.add(tuple(members_of(cls)))
+        if operators := borrowed_operators(cls):
+            self.add(operators)
         if issubclass(cls, enum.Enum):
             self.add(tuple(cls.__members__.items()))
         namespace = getattr(sys.modules.get(cls.__module__), "__dict__", {})
         self._add_hints(vars(cls).get("__orig_bases__", ()), namespace)
-        self._add_hints(cls.__annotations__.values(), namespace)
+        self._add_hints(hints_in(cls), namespace)
 
     def _add_hints(self, hints: Iterable[Any], namespace: dict[str, Any]) -> None:
-        """Classes named only in type hints still lend their methods to the rules."""
+        """The rules may call the methods of a class that only a type hint names."""
         for hint in hints:
             hint = getattr(hint, "__forward_arg__", hint)
             if isinstance(hint, str):
                 for first, *rest in (dotted.split(".") for dotted in re.findall(r"[\w.]+", hint)):
                     named = namespace.get(first)
+                    if type(named) is _LAZY_IMPORT:  # A hint is no reason to import it.
+                        continue
                     for name in rest:
                         named = getattr(named, name, None)
                     self._add_hints([] if isinstance(named, str) else [named], {})
@@ -249,9 +319,42 @@ class Fingerprint:
         self._names.update(code.names)
         self._namespaces[id(namespace)] = namespace
         self.add(tuple((name, namespace[name]) for name in code.global_names if name in namespace))
-        for name in _DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
+        for name in DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
             self._give_up(f"a call of {name} in {function.__qualname__}", function)
         for name, members, level in code.imports:
             with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
                 self.add(importlib.__import__(name, namespace, None, members or (), level))
-        self._add_hints(function.__annotations__.values(), namespace)
+        self._add_hints(hints_in(function), namespace)
+
+
+def assigned_over_cached(instance: object, besides: Container[str] = ()) -> dict[str, Any]:
+    """The values under an object's cached properties that are not what those properties give.
+
+    Nothing marks a value as assigned, so each is worked out again and compared.
+    """
+    assigned = {}
+    for name, value, getter in tuple(cached_values(instance)):
+        if name not in besides:
+            try:
+                fresh = getter(instance)
+            except Exception:
+                fresh = ABSENT
+            if type(fresh) is not type(value) or not (
+                is_memo(type(instance), name) or _looks_same(value, fresh, instance)
+            ):
+                assigned[name] = value
+    return assigned
+
+
+def _looks_same(first: object, second: object, owner: object) -> bool:
+    """Whether no fingerprint tells two values apart, as none does two locks. `owner` is left out of both."""
+    digests = set()
+    for value in (first, second):
+        fingerprint = Fingerprint(trust_versions=True, skip_class_code=True, skip_cached=True)
+        fingerprint._is_new(owner)
+        try:
+            fingerprint.add(value)
+        except RecursionError:
+            return False
+        digests.add(fingerprint.obstacle or fingerprint.hexdigest())
+    return len(digests) == 1

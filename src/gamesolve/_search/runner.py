@@ -9,12 +9,14 @@ import attrs
 from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import SolverOptions
 from gamesolve._core.rules import rules_of
+from gamesolve._identity.pieces import pieces_in
+from gamesolve._identity.watch import watch_of
 from gamesolve._results import Solution, Stats
 from gamesolve._search.choice import EngineChoice
 from gamesolve._search.engine import Engine
 from gamesolve._search.nim_values import NimValues
 from gamesolve._search.queries import Queries
-from gamesolve._search.share import Sharing
+from gamesolve._search.share import Shares
 from gamesolve.errors import InputError, LimitError
 from gamesolve.game import Game
 
@@ -33,7 +35,11 @@ class Runner:
         self.meter = Meter(options["time_limit"], options["node_limit"], options["progress"])
         self._lock = threading.RLock()
         self._busy = False
+        self._cache = options["cache"]
         self._bind()
+        self._watch = watch_of(game)
+        self._edits: tuple[int, int] | None = None
+        """What the watch had counted at the last query."""
 
     def _bind(self) -> None:
         """Take the game's rules as they are now, with nothing proved."""
@@ -45,7 +51,8 @@ class Runner:
             self.rules = attrs.evolve(
                 self.rules, bounds=NimValues(self.rules, self.meter, memory_bytes).bounds
             )
-        self._sharing = Sharing(plain, options["cache"])
+        self._plain_rules = plain
+        self._shares = None if self._cache is None else Shares(plain, self._cache)
         self.engine = EngineChoice(
             plain, self.rules, self.meter, options["engine"], memory_bytes, options["threads"]
         )
@@ -66,21 +73,47 @@ class Runner:
         with self._lock:
             if self._busy:
                 raise InputError("this Solver is in the middle of a query; ask another Solver")
-            self.rules.accept(state)
-            meter, engine = self.meter, self.engine
-            queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
-            meter.start()
-            outer = running_meter.set(meter)
+            pieces = pieces_in(state)
             try:
-                self._busy = True
-                engine.begin(state, self._sharing.share_for(state))
-                return query(queries, state)
-            except LimitError as error:
-                error.lower, error.upper = meter.lower, meter.upper
-                error.move = queries.proven_move(state)
-                engine.explain(error)
-                raise
+                self._watch.begin(self.meter, pieces, at_any_cost=self._cache is not None)
+                self._follow_rules()
+                return self._ask(query, state, pieces, around)
             finally:
-                self._busy = False
-                running_meter.reset(outer)
-                self.stats = Stats(meter.nodes, meter.cache_hits, meter.seconds, engine.name, engine.note)
+                self._watch.end(self.meter)
+
+    def _follow_rules(self) -> None:
+        """Forget every proof if the rules have changed since the last query."""
+        edits = self._watch.edits, self._watch.hidden_edits
+        if edits == self._edits:
+            return
+        if self._edits is not None and edits[1] != self._edits[1]:
+            self._cache = None  # The new rules may have the old ones' id.
+        if self._edits is not None or rules_of(self.game) != self._plain_rules:
+            self._bind()
+        self._edits = edits
+
+    def _ask(
+        self,
+        query: Callable[[Queries[Any, Any], Any], _Answer],
+        state: Any,
+        pieces: frozenset[Any],
+        around: Callable[[Engine], Engine] | None,
+    ) -> _Answer:
+        self.rules.accept(state)
+        meter, engine = self.meter, self.engine
+        queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
+        meter.start()
+        outer = running_meter.set(meter)
+        try:
+            self._busy = True
+            engine.begin(state, self._shares.find(type(state), pieces) if self._shares else None)
+            return query(queries, state)
+        except LimitError as error:
+            error.lower, error.upper = meter.lower, meter.upper
+            error.move = queries.proven_move(state)
+            engine.explain(error)
+            raise
+        finally:
+            self._busy = False
+            running_meter.reset(outer)
+            self.stats = Stats(meter.nodes, meter.cache_hits, meter.seconds, engine.name, engine.note)

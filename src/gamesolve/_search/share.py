@@ -7,7 +7,10 @@ from gamesolve._core.checks import contradiction
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
-from gamesolve._identity import rules_id
+from gamesolve._identity import Identity
+from gamesolve._identity.pieces import pieces_in
+from gamesolve._identity.watch import watch_of
+from gamesolve.caches import NoCache
 from gamesolve.errors import CacheError
 
 
@@ -29,19 +32,46 @@ class Share:
         self._cache[self._rules_id, key] = bounds
 
 
-class Sharing:
-    """Finds a game's share of a cache, if there is a cache."""
+class Shares:
+    """A game's shares of a cache, under rules that stay as they are."""
 
-    def __init__(self, rules: Rules, cache: Cache | None) -> None:
+    def __init__(self, rules: Rules, cache: Cache) -> None:
         self._rules = rules
         self._cache = cache
-        self._shares: dict[type, Share] = {}
+        self._identities: dict[type, Identity] = {}
+        self._shares: dict[tuple[type, frozenset[Any]], Share] = {}
 
-    def share_for(self, state: Any) -> Share | None:
-        """The rules include the methods of the state's class, so each class has its own share."""
-        if self._cache is not None and type(state) not in self._shares:
-            self._shares[type(state)] = Share(self._cache, rules_id(self._rules, type(state)))
-        return self._shares.get(type(state))
+    def find(self, state_type: type, pieces: frozenset[Any]) -> Share:
+        """The rules include the classes of a state and of the values in it."""
+        share = self._shares.get((state_type, pieces))
+        if share is None:
+            if state_type not in self._identities:
+                self._identities[state_type] = Identity(self._rules, state_type)
+            share = Share(self._cache, self._identities[state_type].id_for(pieces))
+            self._shares[state_type, pieces] = share
+        return share
+
+
+class Sharing:
+    """A game's shares of a cache for one long job. Once the rules have changed, they hold nothing.
+
+    Work that is under way then may follow the old rules or the new, so neither id would be right for it.
+    """
+
+    def __init__(self, rules: Rules, cache: Cache) -> None:
+        self._shares = Shares(rules, cache)
+        self._watch = watch_of(rules.game)
+        self._edits = self._count_edits(frozenset())
+
+    def share_for(self, state: Any) -> Share:
+        pieces = pieces_in(state)
+        if self._count_edits(pieces) != self._edits:
+            return Share(NoCache(), None)
+        return self._shares.find(type(state), pieces)
+
+    def _count_edits(self, pieces: frozenset[Any]) -> int:
+        self._watch.look(pieces, at_any_cost=True)
+        return self._watch.edits
 
 
 def record(cache: Cache, key: Any, state: Any, lower: int | None, upper: int | None) -> None:

@@ -13,9 +13,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NoReturn
 
-import attrs
-
-from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses
+from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve._identity import LocalId
@@ -25,7 +23,6 @@ from gamesolve.errors import CacheError
 _Writer = Callable[[Any], str]
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.:]")
-_FROZEN_SETATTR = attrs.make_class("Frozen", [], frozen=True).__setattr__
 
 
 def encode_bounds(bounds: Bounds) -> str:
@@ -123,9 +120,9 @@ _marks: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
 def _compared_fields(cls: Any) -> dict[str, Callable[[Any], Any]] | None:
     """How to get each value that the generated `__eq__` of a frozen class compares. Otherwise `None`."""
     fields = field_objects(cls) or ()
-    if is_from_attrs(cls.__eq__) and cls.__setattr__ is _FROZEN_SETATTR:
+    if is_from_attrs(cls.__eq__) and is_frozen(cls):
         return {field.name: _attrs_getter(field) for field in fields if field.eq}
-    if is_from_dataclasses(cls.__eq__) and cls.__dataclass_params__.frozen:
+    if is_from_dataclasses(cls.__eq__) and is_frozen(cls):
         return {field.name: attrgetter(field.name) for field in fields if field.compare}
     return None
 

@@ -78,10 +78,6 @@ def _place(card: int, held: int) -> int:
     return (card & 48) + (held & _suit_of(card) & (1 << card) - 1).bit_count()
 
 
-def _takes_trick(card: int, led: int) -> bool:
-    return led != 0 and card > led and card >> 4 == led >> 4
-
-
 def _playable(state: HeartsState) -> int:
     return (state._led and state._mine & _suit_of(state._led)) or state._mine
 
@@ -123,20 +119,22 @@ class Hearts(Game[HeartsState, Card]):
         above = (_suit_of(move) >> 1) & -(1 << _place(move, mine | theirs))
         my_order = state._my_order & ~above | state._my_order >> 1 & above
         their_order = state._their_order & ~above | state._their_order >> 1 & above
-        if _takes_trick(move, state._led):
+        if self.plays_again(state, move):
             return HeartsState(mine, theirs, 0, state._turn, my_order, their_order)
         return HeartsState(
             theirs, mine, 0 if state._led else move + 0, state._turn ^ 1, their_order, my_order
         )
 
     def plays_again(self, state: HeartsState, move: Card) -> bool:
-        return _takes_trick(move, state._led)
+        """Whether the card takes the trick, so that its player leads to the next."""
+        led = state._led
+        return led != 0 and move > led and move >> 4 == led >> 4
 
     def reward(self, state: HeartsState, move: Card) -> int:
         if not state._led:
             return 0
         hearts = ((1 << move | 1 << state._led) & _HEARTS).bit_count()
-        return -hearts if _takes_trick(move, state._led) else hearts
+        return -hearts if self.plays_again(state, move) else hearts
 
     def final_score(self, state: HeartsState) -> int:
         return 0

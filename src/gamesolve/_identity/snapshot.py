@@ -1,0 +1,304 @@
+"""Everything that a game's rules reach and that can be changed, as it is at one moment."""
+
+import array
+import collections
+import contextlib
+import enum
+import functools
+import gc
+import importlib.util
+import inspect
+import math
+import operator
+import sys
+import types
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from gamesolve._core.records import is_from_attrs, is_from_dataclasses, is_frozen
+from gamesolve._identity.anatomy import (
+    ABSENT,
+    ATOMS,
+    PLAIN_DATA,
+    cached_values,
+    closure_of,
+    is_memo,
+    is_special,
+    members_of,
+    own_dict,
+    patches_of,
+    read_slot,
+    version_of,
+)
+from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
+from gamesolve._identity.naming import is_library_class, is_library_module
+from gamesolve.game import Game
+
+_OBJECT_COST = 25  # Looking into an object takes about as long as passing over this many numbers.
+_CONTAINERS = (dict, list, set, collections.deque)
+_HOLDERS = (collections.ChainMap, collections.UserDict, collections.UserList, types.SimpleNamespace)
+_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_WRAPPED = (
+    "__func__",
+    "__self__",
+    "__wrapped__",
+    "fget",
+    "func",
+    "args",
+    "keywords",
+    "dispatcher",
+    "factory",
+)
+
+
+class TooLargeError(Exception):
+    pass
+
+
+class Budget(NamedTuple):
+    """How many items a snapshot may read, and how many of them it may copy."""
+
+    read: float = math.inf
+    copied: float = math.inf
+
+
+class Binding(NamedTuple):
+    """A global, a slot, a closure's cell or a part of a function."""
+
+    owner: object
+    name: str
+    read: Callable[[], object]
+    value: object
+
+
+class Contents(NamedTuple):
+    """A container, or the attributes of a class or an instance. `live` follows them, and `copy` does not."""
+
+    owner: Any
+    live: Any
+    copy: Any
+    is_flat: bool
+    """Whether it holds nothing but numbers, strings and tuples of them."""
+
+
+class Snapshot:
+    """It pays no heed to `version`. Of a library's classes it takes in only the members of games.
+
+    `memos` gives, by the id of a container, how many of its first entries to look into.
+    """
+
+    def __init__(self, game: object, pieces: Iterable[Any], memos: Mapping[int, int], budget: Budget) -> None:
+        self.bindings: dict[tuple[int, str], Binding] = {}
+        self.contents: list[Contents] = []
+        self.buffers: list[tuple[Any, bytes]] = []
+        self.has_versions = False
+        """Whether a `version` of the user's stands for some of the code."""
+        self._memos = memos
+        self._reads_left, self._copies_left = budget
+        self._seen: dict[int, object] = {}
+        self._names: set[str] = set()
+        self._modules: list[types.ModuleType] = []
+        self._keep(game, "__class__", functools.partial(type, game))
+        code = self._walk([game], stop_at_code=True)
+        self.parameters = frozenset(self._seen)
+        """The ids of the game and of the data in its attributes. No `version` stands for those."""
+        waiting = [*code, *pieces]
+        while waiting:
+            self._walk(waiting, stop_at_code=False)
+            waiting = [*self._mentions()]
+
+    def _walk(self, waiting: list[Any], *, stop_at_code: bool) -> list[Any]:
+        code = []
+        while waiting:
+            value = waiting.pop()
+            kind = type(value)
+            if kind in ATOMS or id(value) in self._seen:
+                continue
+            if stop_at_code and issubclass(kind, type | types.FunctionType | types.ModuleType):
+                code.append(value)
+                continue
+            self._seen[id(value)] = value
+            self._spend(_OBJECT_COST)
+            waiting += self._parts(value)
+        return code
+
+    def _spend(self, read: int, copied: int = 0) -> None:
+        self._reads_left -= read
+        self._copies_left -= copied
+        if self._reads_left < 0 or self._copies_left < 0:
+            raise TooLargeError
+
+    def _is_plain_data(self, items: Collection[Any]) -> bool:
+        """Tables are large, so this goes a layer at a time and leaves the loops to built-ins."""
+        while True:
+            self._spend(len(items))
+            kinds = set(map(type, items))
+            if kinds <= ATOMS or not kinds <= PLAIN_DATA:
+                return kinds <= ATOMS
+            self._spend(sum(map(operator.length_hint, items)) if kinds.isdisjoint((str, bytes)) else 0)
+            items = gc.get_referents(*items)
+
+    def _parts(self, value: Any) -> Iterable[Any]:
+        kind = type(value)
+        if issubclass(kind, type):
+            return self._class_parts(value)
+        if kind is types.FunctionType:
+            return self._function_parts(value)
+        if issubclass(kind, types.ModuleType):
+            if not is_library_module(vars(value).get("__name__")):
+                self._modules.append(value)
+            return ()
+        return self._data_parts(value)
+
+    def _data_parts(self, value: Any) -> Iterator[Any]:
+        kind: Any = type(value)
+        if issubclass(kind, tuple | frozenset):
+            yield from () if self._is_plain_data(value) else value
+            if kind in (tuple, frozenset):
+                return
+        elif issubclass(kind, _CONTAINERS):
+            yield from self._take_contents(value, value)
+        elif kind in _VIEWS:
+            yield from gc.get_referents(value)
+        elif issubclass(kind, bytearray | array.array) or _is_numpy_array(kind):
+            self._spend(0, value.size if _is_numpy_array(kind) else len(value))
+            self.buffers.append((value, bytes_of(value)))
+        if not is_library_class(kind) or Game in kind.__mro__ or issubclass(kind, _HOLDERS):
+            yield kind
+            yield from self._instance_parts(value)
+        else:
+            yield from (getattr(value, name, None) for name in _wrapped_names(kind))
+            yield own_dict(value).get("__wrapped__")
+
+    def _instance_parts(self, instance: Any) -> Iterator[Any]:
+        kind: Any = type(instance)
+        for name, value, _ in cached_values(instance):
+            if is_memo(kind, name):
+                self._seen[id(value)] = value
+        if kind.__dictoffset__:
+            yield from self._take_contents(instance, own_dict(instance))
+        # Users do get around a frozen class to set up a game of their own.
+        is_constant = is_frozen(kind) and (Game not in kind.__mro__ or is_library_class(kind))
+        for name, slot in _slots_of(kind):
+            read = functools.partial(read_slot, slot, instance)
+            value = read()
+            if value is not ABSENT:
+                read = functools.partial(slot.__get__, instance)
+            yield value if is_constant else self._keep(instance, name, read)
+
+    def _class_parts(self, cls: type) -> Iterator[Any]:
+        is_library = is_library_class(cls)
+        if is_library and Game not in cls.__mro__:
+            return
+        yield from cls.__bases__
+        self.contents.append(Contents(cls, vars(cls), copy_of(vars(cls)), is_flat=False))
+        if not is_library:
+            self.has_versions |= version_of(cls) is not None
+            yield type(cls)
+            yield from (member for _, member in members_of(cls))
+            yield from cls.__members__.values() if issubclass(cls, enum.Enum) else ()
+        else:
+            yield from (member for _, member in patches_of(cls))
+
+    def _function_parts(self, function: Any) -> Iterator[Any]:
+        namespace = function.__globals__
+        if is_from_attrs(function):  # It may call the user's converters, validators and factories.
+            yield function.__defaults__
+            yield from (
+                value for name, value in namespace.items() if name.startswith("__attr_") and callable(value)
+            )
+            return
+        if is_from_dataclasses(function) or is_library_module(namespace.get("__name__")):
+            # The closure of `singledispatch` holds a cache.
+            yield from (
+                [function.registry]
+                if "registry" in vars(function)
+                else filter(callable, closure_of(function))
+            )
+            return
+        self._spend(len(function.__code__.co_code))
+        code = read_code(function.__code__)
+        self._names |= code.names
+        read = functools.partial(getattr, function)
+        self._keep(function, "__code__", functools.partial(read, "__code__"))
+        for name in ("__defaults__", "__kwdefaults__"):
+            if read(name) is not None:  # Without any, there is no call that new ones would change.
+                yield self._keep(function, name, functools.partial(read, name))
+        if vars(function):
+            yield from self._take_contents(function, vars(function))
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            if name != "__class__":
+                yield self._keep(cell, name, functools.partial(_read_cell, cell))
+        names = code.global_names
+        if not DYNAMIC_LOOKUPS.isdisjoint(names):
+            names += tuple(sorted(code.names & namespace.keys()))
+        yield from (self._bind(namespace, name, namespace.get) for name in names)
+        for name, members, level in code.imports:
+            with contextlib.suppress(ImportError):
+                name = importlib.util.resolve_name("." * level + name, namespace.get("__package__"))
+                yield sys.modules.get(name if members else name.partition(".")[0])
+
+    def _mentions(self) -> Iterator[Any]:
+        """The members of the user's modules that go by a name in the code."""
+        for namespace in map(vars, self._modules):
+            for name in self._names & namespace.keys():
+                if (id(namespace), name) not in self.bindings and not is_special(name):
+                    yield self._bind(namespace, name, namespace.get)
+
+    def _bind(self, owner: object, name: str, get: Callable[..., object]) -> object:
+        return self._keep(owner, name, functools.partial(get, name, ABSENT))
+
+    def _keep(self, owner: object, name: str, read: Callable[[], object]) -> object:
+        value = read()
+        self.bindings[id(owner), name] = Binding(owner, name, read, value)
+        return value
+
+    def _take_contents(self, owner: object, live: Any) -> Iterable[Any]:
+        self._spend(0, len(live))
+        copy = copy_of(live)
+        count = self._memos.get(id(owner))
+        items = [*islice(copy, count), *islice(copy.values() if isinstance(copy, dict) else (), count)]
+        is_flat = self._is_plain_data(items)
+        self.contents.append(Contents(owner, live, copy, is_flat))
+        return () if is_flat else items
+
+
+def copy_of(container: Any) -> Any:
+    """A plain dict or list."""
+    return dict(container.items()) if isinstance(container, Mapping) else list(container)
+
+
+def bytes_of(buffer: Any) -> bytes:
+    return buffer.tobytes() if hasattr(buffer, "tobytes") else bytes(buffer)
+
+
+def _is_numpy_array(cls: type) -> bool:
+    return issubclass(cls, getattr(sys.modules.get("numpy"), "ndarray", ()))
+
+
+def _read_cell(cell: types.CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return ABSENT
+
+
+@functools.lru_cache(maxsize=1024)
+def _wrapped_names(cls: type) -> tuple[str, ...]:
+    """Where one of a library's objects, such as a property or a partial, keeps the user's code or data."""
+    if issubclass(
+        cls,
+        functools.cached_property
+        | functools.partialmethod
+        | functools.singledispatchmethod
+        | types.DynamicClassAttribute,
+    ):
+        return _WRAPPED
+    return tuple(name for name in _WRAPPED if inspect.isdatadescriptor(getattr(cls, name, None)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _slots_of(cls: type) -> tuple[tuple[str, Any], ...]:
+    members = (pair for base in cls.__mro__ if vars(base).get("__slots__") for pair in members_of(base))
+    return tuple(pair for pair in members if type(pair[1]) is types.MemberDescriptorType)

@@ -1,0 +1,243 @@
+"""A live solver follows rules that are changed between its queries, and otherwise keeps its proofs."""
+
+import itertools
+import pickle
+import sys
+import types
+
+import pytest
+
+from gamesolve import Solver
+from gamesolve._core.guards import Guards
+from gamesolve._identity import watch
+from gamesolve.games.kalah import Kalah
+from gamesolve.testing import reference_value
+
+SOURCE = """
+import array, collections, enum, functools, types, attrs, gamesolve, other
+{before}
+class Base(gamesolve.LastMoveWins):
+    {version}
+    takes = 1, 3, 4
+    cached = functools.cached_property(lambda self: (1, 3, 4))
+    def moves(self, state):
+        return [n for n in {takes} if n <= state]
+    def play(self, state, move):
+        return state - move
+class Take(Base):
+    {version}
+    pass
+game = Take()
+{after}
+"""
+ENUM = "class P(enum.Enum):\n X = 1\nP.X.takes = 1, 3, 4"
+CELL = "def make(t):\n def get(): return t\n return get\nget = make((1, 3, 4))"
+MEMO = "M = {}\ndef get(state): return M.setdefault(state, ()) + T\nT = 1, 3, 4"
+COUNTER = "calls, T = 0, (1, 3, 4)\ndef get():\n global calls\n calls += 1\n return T"
+BOTH = "C = {'calls': 0, 't': (1, 3, 4)}\ndef get():\n C['calls'] += 1\n return C['t']"
+LAZY = "T = None\ndef get():\n global T\n T = T or [1, 3, 4]\n return T"
+
+# What `moves` takes from, what comes before the classes, and an edit.
+EDITS = {
+    "global": ("T", "T = 1, 3, 4", "T = 1, 2"),
+    "list": ("T", "T = [1, 3, 4]", "T[1:] = [2]"),
+    "set": ("T", "T = {1, 3, 4}", "T.add(2)"),
+    "dict": ("T[0]", "T = {0: (1, 3, 4)}", "T[0] = 1, 2"),
+    "order of a dict": ("[*T][:1]", "T = {1: 0, 2: 0}", "T[1] = T.pop(1)"),
+    "long list": ("T[-1]", "T = [(1, 3, 4)] * 999", "T[-1] = 1, 2"),
+    "list in a tuple": ("T[0][0]", "T = (([1, 3, 4],),)", "T[0][0].append(2)"),
+    "deque": ("T", "T = collections.deque([1, 3, 4])", "T.append(2)"),
+    "array": ("T", "T = array.array('b', [1, 3, 4])", "T[1] = 2"),
+    "bytearray": ("T", "T = bytearray([1, 3, 4])", "T[1] = 2"),
+    "proxy": ("V[0]", "T = {0: (1, 3, 4)}\nV = types.MappingProxyType(T)", "T[0] = 1, 2"),
+    "bound method": ("get(0)", "T = {0: (1, 3, 4)}\nget = T.get", "T[0] = 1, 2"),
+    "partial": ("get()", "T = [1, 3, 4]\nget = functools.partial(tuple, T)", "T.append(2)"),
+    "namespace": ("C.t", "C = types.SimpleNamespace(t=(1, 3, 4))", "C.t = 1, 2"),
+    "slot": ("C.t", "C = attrs.make_class('C', ['t'], slots=True)((1, 3, 4))", "C.t = 1, 2"),
+    "enum member": ("P.X.takes", ENUM, "P.X.takes = 1, 2"),
+    "other module": ("other.T", "other.T = 1, 3, 4", "other.T = 1, 2"),
+    "late import": (
+        "get()",
+        "other.T = 1, 3, 4\ndef get():\n from other import T\n return T",
+        "other.T = 1, 2",
+    ),
+    "hidden built-in": ("tuple([1, 3, 4])", "", "tuple = lambda _: (1, 2)"),
+    "function": ("get()", "get = lambda: (1, 3, 4)", "get = lambda: (1, 2)"),
+    "code": ("get()", "get = lambda: (1, 3, 4)", "get.__code__ = (lambda: (1, 2)).__code__"),
+    "default": ("get()", "get = lambda t=(1, 3, 4): t", "get.__defaults__ = ((1, 2),)"),
+    "cell": ("get()", CELL, "get.__closure__[0].cell_contents = 1, 2"),
+    "class attribute": ("self.takes", "", "Base.takes = 1, 2"),
+    "new class attribute": ("self.takes", "", "Take.takes = 1, 2"),
+    "method": ("self.takes", "", "Base.play = lambda self, state, move: state // 2"),
+    "new rule": ("self.takes", "", "Take.reward = lambda self, state, move: move"),
+    "attribute": ("self.takes", "", "game.takes = 1, 2"),
+    "rule on the instance": ("self.takes", "", "game.final_score = lambda state: 1"),
+    "cached property": ("self.cached", "", "game.cached = 1, 2"),
+    "unfilled cached property": ("vars(self).get('cached', (1, 3, 4))", "", "game.cached = 1, 2"),
+    "beside a memo": ("get(state)", MEMO, "T = 1, 2"),
+    "beside a counter": ("get()", COUNTER, "T = 1, 2"),
+    "in a dict with a counter": ("get()", BOTH, "C['t'] = 1, 2"),
+    "worked out when first needed": ("get()", LAZY, "T.append(2)"),
+    "defaultdict": ("T[state]", "T = collections.defaultdict(lambda: (1, 3, 4))", "T[7] = 1, 2, 5"),
+}
+SCRATCH = {
+    "memo": ("get(state)", MEMO),
+    "counter": ("get()", COUNTER),
+    "counter in a dict": ("get()", BOTH),
+    "counter in a list": ("get()", "C = [0]\ndef get():\n C[0] += 1\n return 1, 3, 4"),
+    "counter on the game": ("get(self)", "def get(g):\n g.calls += 1\n return 1, 3, 4", "game.calls = 0"),
+    "counter on the class": ("get()", "def get():\n Take.calls += 1\n return 1, 3, 4", "Take.calls = 0"),
+    "memo in a default": ("get(state)", "def get(s, memo={}): return memo.setdefault(s, [1, 3, 4])"),
+    "functools.cache": ("get(state)", "get = functools.cache(lambda s: (1, 3, 4))"),
+    "cached property": ("self.cached", ""),
+    "worked out when first needed": ("get()", LAZY),
+}
+
+
+@pytest.fixture
+def load(monkeypatch):
+    def load(takes, before="", after="", version=""):
+        for name in ("other", "watched"):
+            monkeypatch.setitem(sys.modules, name, types.ModuleType(name))
+        namespace = vars(sys.modules["watched"])
+        exec(SOURCE.format(takes=takes, before=before, after=after, version=version), namespace)
+        return namespace["game"], lambda edit: exec(edit, namespace)
+
+    return load
+
+
+def values(solver):
+    return [solver.value(state) for state in range(12)]
+
+
+def truths(game):
+    return [reference_value(game, state) for state in range(12)]
+
+
+@pytest.mark.parametrize(("takes", "before", "edit"), EDITS.values(), ids=EDITS)
+def test_a_live_solver_follows_an_edit(load, takes, before, edit):
+    for cache, version in [(None, ""), ({}, ""), ({}, "version = 1")]:
+        game, run = load(takes, before, version=version)
+        solver = Solver(game, cache=cache, engine="python")
+        old = values(solver)
+        run(edit)
+        assert values(solver) == truths(game) != old
+        assert (solver.value(11), solver.stats.nodes) == (truths(game)[11], 0)
+
+
+@pytest.mark.parametrize("version", ["", "version = 1"])
+@pytest.mark.parametrize("many", [False, True])
+def test_nothing_is_stored_under_the_id_of_the_old_rules(load, version, many):
+    (game, run), cache = load("T", "T = 1, 3, 4", version=version), {}
+    solver = Solver(game, cache=cache, engine="python")
+    solutions = solver.solve_many([2, 2, 9]) if many else map(solver.solve, [2, 2, 9])
+    assert next(solutions).value == -1
+    run("T = 1, 2")
+    assert [solution.value for solution in solutions] == [1, -1]
+    run("T = 1, 3, 4")
+    assert values(Solver(game, cache=cache, engine="python")) == truths(game)
+
+
+def test_a_game_with_a_version_keeps_its_cache_when_an_attribute_changes(load):
+    (game, run), cache = load("self.takes", version="version = 1"), {}
+    solver = Solver(game, cache=cache, engine="python")
+    solver.value(9)
+    run("game.takes = 1, 2")
+    solver.value(9)
+    assert len({name for name, _ in cache}) == 2
+
+
+def test_a_patch_before_the_first_query(load):
+    game, run = load("self.takes")
+    solver = Solver(game, engine="python")
+    run("Take.reward = lambda self, state, move: move")
+    assert values(solver) == truths(game)
+
+
+def test_a_list_that_replaces_an_equal_one_is_watched_in_its_turn(load):
+    game, run = load("T[0]", "T = [[1, 3, 4]]")
+    solver = Solver(game, engine="python")
+    for edit in ("pass", "T = [*T]", "T[0] = [*T[0]]", "T[0].append(2)"):
+        run(edit)
+        assert values(solver) == truths(game)
+
+
+@pytest.mark.parametrize("cache", [None, {}])
+def test_a_patched_bundled_game(monkeypatch, cache):
+    game = Kalah(3, 2)
+    solver = Solver(game, cache=cache, engine="python")
+    before = solver.value(game.start())
+    with monkeypatch.context() as patch:
+        patch.setattr(Kalah, "plays_again", lambda self, state, move: False)
+        assert solver.value(game.start()) == reference_value(game, game.start()) != before
+    assert solver.value(game.start()) == before
+
+
+@pytest.mark.parametrize("case", SCRATCH.values(), ids=SCRATCH)
+@pytest.mark.parametrize("cache", [None, dict])
+def test_what_the_rules_write_themselves_costs_no_proofs(load, case, cache):
+    game, _ = load(*case)
+    solver = Solver(game, cache=cache and cache(), engine="python")
+    solver.value(200)
+    for state in (300, 400):
+        game.moves(state + 1000)
+        Solver(game, engine="python").value(state)
+        assert (solver.value(200), solver.stats.nodes) == (1, 0)
+
+
+def test_harmless_things_between_queries_cost_no_proofs(load):
+    game, run = load("T", "T = 1, 3, 4")
+    solver = Solver(game, engine="python")
+    solver.value(200)
+    pickle.dumps(game)
+    run("unused = 1; game.cached; Take.__annotations__; T = tuple([1, 3, 4])")
+    assert (solver.value(200), solver.stats.nodes) == (1, 0)
+
+
+class Unreadable(list):
+    def __iter__(self):
+        raise AssertionError("the table was read")
+
+
+def test_a_small_query_does_not_read_a_large_table(load, monkeypatch):
+    monkeypatch.setattr(watch, "_FREE_ITEMS", 5000)
+    game, run = load("T[0]", "T = None")
+    sys.modules["watched"].T = Unreadable([(1, 3, 4)] * 20_000)
+    solver = Solver(game, engine="python")
+    assert solver.value(2) == -1
+    run("T[0] = 1, 2")
+    assert solver.value(2) == 1
+
+
+def test_a_large_table_is_watched_once_the_proofs_are_worth_it(load, monkeypatch):
+    monkeypatch.setattr(watch, "_FREE_ITEMS", 5000)
+    game, run = load("(1, T[0], 4)", "T = [3] * 20_000")
+    solver = Solver(game, engine="python")
+    solver.value(702)
+    assert (solver.value(702), solver.stats.nodes) == (-1, 0)
+    run("T[0] = 2")
+    assert values(solver) == truths(game)
+
+
+def test_a_large_constant_table_is_read_at_last_for_many_small_queries(load, monkeypatch):
+    monkeypatch.setattr(watch, "_FREE_ITEMS", 5000)
+    solver = Solver(load("(1, T[0], 4)", "T = (3,) * 20_000")[0], engine="python")
+    nodes = [solver.solve(state).stats.nodes for state in itertools.repeat(2, 30)]
+    assert nodes[1] > nodes[-1] == 0
+
+
+@pytest.mark.parametrize(
+    ("container", "change"),
+    [
+        ([1, 2], list.reverse),
+        ({1, 2}, set.pop),
+        ({1: 0, 2: 0}, lambda items: items.update({1: items.pop(1)})),
+        ({1: 0}, lambda items: items.update({1: 1})),
+    ],
+)
+def test_guards_on_contents(container, change):
+    guards = Guards()
+    guards.add_contents(container)
+    assert guards.hold()
+    change(container)
+    assert not guards.hold()
