@@ -194,6 +194,19 @@ def test_harmless_things_between_queries_cost_no_proofs(load):
     assert (solver.value(200), solver.stats.nodes) == (1, 0)
 
 
+def test_a_class_that_cloudpickle_brings_again_costs_no_proofs(load, monkeypatch):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    game, _ = load("T if Base else ()", "T = [1, 3, 4]", "del Base.cached")
+    monkeypatch.delitem(sys.modules, "watched")
+    data = cloudpickle.dumps(game)
+    solver = Solver(pickle.loads(data), engine="python")
+    solver.value(200)
+    moves = type(game).moves
+    pickle.loads(data)
+    assert type(game).moves is not moves
+    assert (solver.value(200), solver.stats.nodes) == (1, 0)
+
+
 class Unreadable(list):
     def __iter__(self):
         raise AssertionError("the table was read")

@@ -1,15 +1,14 @@
 """Names for a game's rules, so that nothing proved for one game is used for another."""
 
-import contextlib
 import os
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import attrs
 
 from gamesolve._core.rules import Rules
-from gamesolve._identity.anatomy import game_classes, version_of
+from gamesolve._identity.anatomy import is_pinned
 from gamesolve._identity.fingerprint import Fingerprint
 from gamesolve._identity.naming import is_library_class
 
@@ -27,13 +26,11 @@ class Identity:
 
     def __init__(self, rules: Rules, state_type: type, *, trust_versions: bool = True) -> None:
         self._game = game = rules.game
-        self._is_pinned = trust_versions and all(
-            version_of(cls) is not None for cls in game_classes(type(game))
-        )
+        self._is_pinned = trust_versions and is_pinned(type(game))
         self._fingerprint = fingerprint = Fingerprint(
             trust_versions=trust_versions, skip_class_code=self._is_pinned
         )
-        with _unless_too_deep(fingerprint):
+        with fingerprint.unless_too_deep():
             fingerprint.add((type(game), rules.hints))
             # Rules may call a state's methods without ever naming its class.
             if not self._is_pinned and not is_library_class(state_type):
@@ -45,7 +42,7 @@ class Identity:
         """The id for a state in which `pieces_in` finds these."""
         fingerprint = self._fingerprint.branch()
         if not self._is_pinned:
-            with _unless_too_deep(fingerprint):
+            with fingerprint.unless_too_deep():
                 fingerprint.add_pieces(pieces)
         if fingerprint.obstacle is None:
             return fingerprint.hexdigest()
@@ -60,14 +57,6 @@ def rules_id(rules: Rules, state_type: type) -> str | LocalId:
 def code_id(rules: Rules, state_type: type) -> str | LocalId:
     """Like `rules_id`, but it changes with a user's code whatever `version` says."""
     return Identity(rules, state_type, trust_versions=False).id_for()
-
-
-@contextlib.contextmanager
-def _unless_too_deep(fingerprint: Fingerprint) -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        fingerprint.obstacle = "data that is nested too deeply"
 
 
 _nonces: dict[int, str] = {}

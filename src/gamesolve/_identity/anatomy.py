@@ -40,6 +40,11 @@ def version_of(cls: type) -> int | None:
     return version if type(version) is int else None
 
 
+def is_pinned(cls: type) -> bool:
+    """Whether all of a game's classes have a `version`, so that none of its code is in its id."""
+    return all(version_of(base) is not None for base in game_classes(cls))
+
+
 def attributes_of(instance: object) -> tuple[tuple[str, Any], ...]:
     """An object's own attributes, less those that cached properties fill in as they are used."""
     cls = type(instance)

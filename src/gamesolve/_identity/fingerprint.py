@@ -14,7 +14,7 @@ import operator
 import re
 import sys
 import types
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any, ForwardRef, get_args, get_origin
 
 from gamesolve._core.records import is_from_attrs
@@ -83,6 +83,13 @@ class Fingerprint:
         if self._words:
             self._hash.update((self._separator + "\0".join(self._words)).encode(errors="surrogatepass"))
             self._words, self._separator = [], "\0"
+
+    @contextlib.contextmanager
+    def unless_too_deep(self) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            self.obstacle = "data that is nested too deeply"
 
     def add(self, value: Any) -> None:
         kind = type(value)
@@ -348,13 +355,27 @@ def assigned_over_cached(instance: object, besides: Container[str] = ()) -> dict
 
 def _looks_same(first: object, second: object, owner: object) -> bool:
     """Whether no fingerprint tells two values apart, as none does two locks. `owner` is left out of both."""
-    digests = set()
+    marks = set()
     for value in (first, second):
         fingerprint = Fingerprint(trust_versions=True, skip_class_code=True, skip_cached=True)
         fingerprint._is_new(owner)
-        try:
+        with fingerprint.unless_too_deep():
             fingerprint.add(value)
-        except RecursionError:
+        marks.add(fingerprint.obstacle or fingerprint.hexdigest())
+    return len(marks) == 1
+
+
+def is_same_code(first: object, second: object, owners: Collection[type]) -> bool:
+    """Whether two values, and all that they reach short of the classes in `owners`, are known to be alike."""
+    digests = set()
+    for value in (first, second):
+        fingerprint = Fingerprint(trust_versions=False)
+        for owner in owners:
+            fingerprint._is_new(owner)
+        with fingerprint.unless_too_deep():
+            fingerprint.add(value)
+            fingerprint.add_mentions()
+        if fingerprint.obstacle is not None:
             return False
-        digests.add(fingerprint.obstacle or fingerprint.hexdigest())
+        digests.add(fingerprint.hexdigest())
     return len(digests) == 1

@@ -9,7 +9,6 @@ import gc
 import importlib.util
 import inspect
 import math
-import operator
 import sys
 import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -24,6 +23,7 @@ from gamesolve._identity.anatomy import (
     cached_values,
     closure_of,
     is_memo,
+    is_pinned,
     is_special,
     members_of,
     own_dict,
@@ -37,6 +37,7 @@ from gamesolve.game import Game
 
 _OBJECT_COST = 25  # Looking into an object takes about as long as passing over this many numbers.
 _CONTAINERS = (dict, list, set, collections.deque)
+_SIZED = frozenset((tuple, frozenset, *_CONTAINERS))
 _HOLDERS = (collections.ChainMap, collections.UserDict, collections.UserList, types.SimpleNamespace)
 _VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _WRAPPED = (
@@ -92,8 +93,8 @@ class Snapshot:
         self.bindings: dict[tuple[int, str], Binding] = {}
         self.contents: list[Contents] = []
         self.buffers: list[tuple[Any, bytes]] = []
-        self.has_versions = False
-        """Whether a `version` of the user's stands for some of the code."""
+        self.has_versions = is_pinned(type(game))
+        """Whether a `version` stands for some of the user's code."""
         self._memos = memos
         self._reads_left, self._copies_left = budget
         self._seen: dict[int, object] = {}
@@ -134,9 +135,13 @@ class Snapshot:
         while True:
             self._spend(len(items))
             kinds = set(map(type, items))
-            if kinds <= ATOMS or not kinds <= PLAIN_DATA:
-                return kinds <= ATOMS
-            self._spend(sum(map(operator.length_hint, items)) if kinds.isdisjoint((str, bytes)) else 0)
+            if kinds <= ATOMS:
+                return True
+            sized = items if kinds <= _SIZED else [item for item in items if type(item) in _SIZED]
+            if sum(map(len, sized)) > self._reads_left:
+                raise TooLargeError
+            if not kinds <= PLAIN_DATA:
+                return False
             items = gc.get_referents(*items)
 
     def _parts(self, value: Any) -> Iterable[Any]:
@@ -194,7 +199,10 @@ class Snapshot:
         yield from cls.__bases__
         self.contents.append(Contents(cls, vars(cls), copy_of(vars(cls)), is_flat=False))
         if not is_library:
-            self.has_versions |= version_of(cls) is not None
+            own_bases = (base for base in cls.__mro__ if not is_library_class(base))
+            self.has_versions |= Game in cls.__mro__ and any(
+                version_of(base) is not None for base in own_bases
+            )
             yield type(cls)
             yield from (member for _, member in members_of(cls))
             yield from cls.__members__.values() if issubclass(cls, enum.Enum) else ()

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from gamesolve._core.guards import Guards
 from gamesolve._core.meter import Meter
 from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_bookkeeping, is_enums_own
-from gamesolve._identity.fingerprint import assigned_over_cached
+from gamesolve._identity.fingerprint import assigned_over_cached, is_same_code
 from gamesolve._identity.naming import full_name, is_library_class
 from gamesolve._identity.snapshot import Budget, Contents, Snapshot, TooLargeError, bytes_of, copy_of
 
@@ -56,6 +56,7 @@ class Watch:
         self._guards = Guards()
         self._owners: dict[int, object] = {}  # Holding them keeps the ids below from being reused.
         self._written: set[tuple[int, Any]] = set()
+        self._first_sizes: dict[int, int] = {}
         self._variables: dict[int, set[Any]] = {}
         """For each owner, the keys whose values are the rules' own."""
         self._memos: dict[int, int] = {}
@@ -118,7 +119,9 @@ class Watch:
 
     def _count_edits(self, snapshot: Snapshot) -> None:
         edits = [change for change in self._changes(snapshot) if not _is_idle(change)]
-        self.edits += bool(edits)
+        if not edits or _only_restate_classes(edits):
+            return
+        self.edits += 1
         self.hidden_edits += any(
             id(owner) not in snapshot.parameters
             and (snapshot.has_versions or (isinstance(owner, type) and is_library_class(owner)))
@@ -132,10 +135,11 @@ class Watch:
         for owner, key, old, new in self._changes(snapshot):
             self._owners[id(owner)] = owner
             if old is ABSENT and id(owner) in sizes:
-                # Reading adds to a defaultdict, so it may well be a table that the user edits.
-                is_memo = isinstance(owner, dict) or (id(owner), ABSENT) in self._written
-                if is_memo and not isinstance(owner, collections.defaultdict):
-                    self._memos.setdefault(id(owner), max(sizes[id(owner)], _MEMO_ENTRIES))
+                size = self._first_sizes.setdefault(id(owner), sizes[id(owner)])
+                if _is_memo_entry(owner, new) or (
+                    not isinstance(owner, dict) and (id(owner), ABSENT) in self._written
+                ):
+                    self._memos[id(owner)] = max(size, _MEMO_ENTRIES)
                 written.add((id(owner), ABSENT))
             else:
                 is_count = type(old) in (int, float) and type(new) in (int, float)
@@ -237,6 +241,13 @@ def _has_bytes(buffer: object, data: bytes) -> bool:
     return bytes_of(buffer) == data
 
 
+def _is_memo_entry(owner: object, value: object) -> bool:
+    """Mere reading adds to a defaultdict, so that may well be a table that the user edits."""
+    if isinstance(owner, collections.defaultdict):
+        return type(value) in (int, list, set, dict) and owner.default_factory is type(value) and bool(value)
+    return isinstance(owner, dict)
+
+
 def _is_idle(change: _Change) -> bool:
     """Whether a cached property has filled itself in, or plain data has been replaced by the same."""
     owner, key, old, new = change
@@ -244,6 +255,16 @@ def _is_idle(change: _Change) -> bool:
         cached = set() if isinstance(owner, type) else {name for name, *_ in cached_values(owner)}
         return key in cached and not assigned_over_cached(owner, besides=cached - {key})
     return _is_same_data(old, new)
+
+
+def _only_restate_classes(changes: list[_Change]) -> bool:
+    """cloudpickle sets every member of a class again, each time that it brings a worker an instance."""
+    if not all(
+        isinstance(owner, type) and old is not ABSENT and new is not ABSENT for owner, _, old, new in changes
+    ):
+        return False
+    owners, _, old, new = zip(*changes, strict=True)
+    return is_same_code(old, new, owners)
 
 
 def _is_same_data(first: Any, second: Any) -> bool:
