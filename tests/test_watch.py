@@ -196,7 +196,7 @@ def test_harmless_things_between_queries_cost_no_proofs(load):
 
 def test_a_class_that_cloudpickle_brings_again_costs_no_proofs(load, monkeypatch):
     cloudpickle = pytest.importorskip("cloudpickle")
-    game, _ = load("T if Base else ()", "T = [1, 3, 4]", "del Base.cached")
+    game, _ = load("(Base and T)", "T = [1, 3, 4]", "del Base.cached")
     monkeypatch.delitem(sys.modules, "watched")
     data = cloudpickle.dumps(game)
     solver = Solver(pickle.loads(data), engine="python")
