@@ -4,6 +4,7 @@ import itertools
 import pickle
 import sys
 import types
+from concurrent.futures import Executor, Future
 
 import pytest
 
@@ -136,6 +137,19 @@ def test_nothing_is_stored_under_the_id_of_the_old_rules(load, version, many):
     assert [solution.value for solution in solutions] == [1, -1]
     run("T = 1, 3, 4")
     assert values(Solver(game, cache=cache, engine="python")) == truths(game)
+
+
+def test_a_job_that_finds_its_answers_in_the_cache_may_fill_a_memo(load):
+    class Idle(Executor):
+        def submit(self, *arguments):
+            future = Future()
+            future.set_exception(AssertionError("the cache held every answer"))
+            return future
+
+    cache, states = {}, range(20, 30)
+    stored = list(Solver(load("get(state)", MEMO)[0], cache=cache, engine="python").solve_many(states))
+    solver = Solver(load("get(state)", MEMO)[0], cache=cache)
+    assert list(solver.solve_many(states, executor=Idle())) == stored
 
 
 def test_a_game_with_a_version_keeps_its_cache_when_an_attribute_changes(load):

@@ -278,6 +278,8 @@ def test_a_time_limit_holds_while_the_file_is_locked(path, kind, monkeypatch):
         solver = Solver(Take(), cache=cache, engine="python", time_limit=0.1)
         with locked(path, kind), pytest.raises(LimitError, match="time_limit"):
             solver.solve(10**5)
+        with locked(path, kind), pytest.raises(LimitError, match="time_limit"):
+            list(solver.solve_many([10**5]))
         assert solve(Take(), 31, cache=cache, engine="python").value == 1
     assert true_entries(path, 1) == 1
 

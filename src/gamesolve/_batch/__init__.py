@@ -27,7 +27,7 @@ def solve_many(runner: Runner, states: Iterable[Any], executor: Executor | None)
     if not is_iterable(states):
         raise InputError(f"states is {brief(states)}; expected an iterable of states")
     cache = runner.options["cache"]
-    ledger = None if cache is None else Ledger(runner.game, cache)
+    ledger = None if cache is None else Ledger(runner.game, cache, runner.options["time_limit"])
     if executor is None:
         return _solve_here(runner, iter(states), ledger)
     return _solve_on_workers(runner, Dispatcher(runner, iter(states), ledger, executor))

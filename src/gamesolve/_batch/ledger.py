@@ -4,11 +4,12 @@ A cache holds bounds and no moves. So a solution is stored as the position's val
 bounds on its children that decided the choice of move, and is read back by making that choice again.
 """
 
+import contextlib
 from time import perf_counter
 from typing import Any
 
 from gamesolve._core.cache import Cache, flush
-from gamesolve._core.meter import Meter
+from gamesolve._core.meter import Meter, waiting_under
 from gamesolve._core.rules import rules_of
 from gamesolve._core.scores import Bounds, settle
 from gamesolve._results import Solution, Stats
@@ -16,6 +17,7 @@ from gamesolve._search.engine import Engine
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
 from gamesolve._search.share import Sharing, record
+from gamesolve.errors import LimitError
 from gamesolve.game import Game
 
 _FREE_SAVING_SECONDS = 1.0
@@ -51,9 +53,10 @@ class _NotProvenError(Exception):
 class Ledger:
     """An engine that never searches: it enters solutions in a cache, and looks them up."""
 
-    def __init__(self, game: Game[Any, Any], cache: Cache) -> None:
+    def __init__(self, game: Game[Any, Any], cache: Cache, time_limit: float | None) -> None:
         self._rules = rules_of(game)
-        self._sharing = Sharing(self._rules, cache)
+        self._sharing = Sharing(self._rules, cache, time_limit)
+        self._saving_meter = Meter(time_limit)
         self._queries: Queries[Any, Any] = Queries(self._rules, self, Meter())
         self._cache = cache
         self._opened = perf_counter()
@@ -61,9 +64,12 @@ class Ledger:
 
     def recall(self, state: Any) -> Solution[Any] | None:
         """The solution, if the cache proves both its value and its move."""
+        with self._sharing.share_for(state) as self._share:
+            return self._recall(state)
+
+    def _recall(self, state: Any) -> Solution[Any] | None:
         started = perf_counter()
         self._rules.accept(state)
-        self._open_share(state)
         value, upper = self._entry(state)
         if value is None or value != upper:
             return None
@@ -75,14 +81,15 @@ class Ledger:
         return Solution(value, move, Stats(0, 1, seconds, engine_note="the cache held the answer"))
 
     def enter(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
-        self._open_share(state)
-        for position, lower, upper in (*proof, (state, solution.value, solution.value)):
-            record(self._share, self._rules.checked_key(position), position, lower, upper)
+        with self._sharing.share_for(state) as share:
+            for position, lower, upper in (*proof, (state, solution.value, solution.value)):
+                record(share, self._rules.checked_key(position), position, lower, upper)
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
         started = perf_counter()
-        flush(self._cache)
+        with contextlib.suppress(LimitError), waiting_under(self._saving_meter):  # The batch is kept.
+            flush(self._cache)
         self._saving_seconds += perf_counter() - started
 
     def save_if_affordable(self) -> None:
@@ -97,11 +104,6 @@ class Ledger:
         if bound is None:
             raise _NotProvenError
         return bound
-
-    def _open_share(self, state: Any) -> None:
-        share = self._sharing.share_for(state)
-        assert share is not None
-        self._share = share
 
     def _entry(self, state: Any) -> Bounds:
         return self._share.get(self._rules.checked_key(state)) or (None, None)

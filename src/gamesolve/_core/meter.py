@@ -106,6 +106,17 @@ running_meter: ContextVar[Meter | None] = ContextVar("running_meter", default=No
 """The meter of the query that this thread is running. The `Cache` protocol has no other way to pass it."""
 
 
+@contextlib.contextmanager
+def waiting_under(meter: Meter) -> Iterator[None]:
+    """Start the meter, and hold any wait for a lock to its time limit."""
+    meter.start()
+    outer = running_meter.set(meter)
+    try:
+        yield
+    finally:
+        running_meter.reset(outer)
+
+
 def check_wait() -> None:
     """Call it while waiting for a lock, so that the time limit of the running query holds there too."""
     meter = running_meter.get()

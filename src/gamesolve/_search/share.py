@@ -1,9 +1,12 @@
 """How games share a user's cache."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.checks import contradiction
+from gamesolve._core.meter import Meter, waiting_under
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
@@ -58,20 +61,25 @@ class Sharing:
     Work that is under way then may follow the old rules or the new, so neither id would be right for it.
     """
 
-    def __init__(self, rules: Rules, cache: Cache) -> None:
+    def __init__(self, rules: Rules, cache: Cache, time_limit: float | None) -> None:
         self._shares = Shares(rules, cache)
+        self._meter = Meter(time_limit)
         self._watch = watch_of(rules.game)
-        self._edits = self._count_edits(frozenset())
+        self._watch.look(frozenset(), at_any_cost=True)
+        self._edits = self._watch.edits
 
-    def share_for(self, state: Any) -> Share:
+    @contextlib.contextmanager
+    def share_for(self, state: Any) -> Iterator[Share]:
+        """The block counts as a query: the rules may fill their memos, and `time_limit` holds for a lock."""
         pieces = pieces_in(state)
-        if self._count_edits(pieces) != self._edits:
-            return Share(NoCache(), None)
-        return self._shares.find(type(state), pieces)
-
-    def _count_edits(self, pieces: frozenset[Any]) -> int:
-        self._watch.look(pieces, at_any_cost=True)
-        return self._watch.edits
+        try:
+            self._watch.begin(self._meter, pieces, at_any_cost=True)
+            is_current = self._watch.edits == self._edits
+            share = self._shares.find(type(state), pieces) if is_current else Share(NoCache(), None)
+            with waiting_under(self._meter):
+                yield share
+        finally:
+            self._watch.end(self._meter)
 
 
 def record(cache: Cache, key: Any, state: Any, lower: int | None, upper: int | None) -> None:

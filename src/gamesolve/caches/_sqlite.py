@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from gamesolve._core.cache import flush
 from gamesolve._core.checks import is_iterable
-from gamesolve._core.meter import Meter, check_wait, running_meter
+from gamesolve._core.meter import Meter, check_wait, waiting_under
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import CacheError, InputError, LimitError
@@ -148,12 +148,8 @@ def _flush_when_worker_ends(cache: SqliteCache) -> None:
 
 def _close(store: "Store", *, hurry: bool) -> None:
     """In a hurry, a batch that a lock keeps out of the file is left for the next attempt."""
-    outer = running_meter.set(Meter(_HURRIED_SECONDS if hurry else None))
-    try:
-        with contextlib.suppress(LimitError):
-            store.close()
-    finally:
-        running_meter.reset(outer)
+    with contextlib.suppress(LimitError), waiting_under(Meter(_HURRIED_SECONDS if hurry else None)):
+        store.close()
 
 
 def _close_at_last(store: "Store", lock: "threading.RLock") -> None:
