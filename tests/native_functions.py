@@ -1,11 +1,12 @@
-"""Runs a function of two integers through the translator, to compare it with Python."""
+"""Runs a function of two integers through the compiler, to compare it with Python."""
 
 import itertools
 
-from gamesolve._compiler.llvm import NativeCode
+from gamesolve._compiler.arithmetic import Overflow
+from gamesolve._compiler.machine_code import NativeCode
 from gamesolve._compiler.translator import translate
 from gamesolve._native.kernel.intrinsics import load, store, use_arena
-from gamesolve._native.memory import Block
+from gamesolve._native.memory import Pages
 
 FAULT = "fault"
 
@@ -16,17 +17,36 @@ def _entry(function, address):
     return 0
 
 
-def compile_function(function):
-    """The function in machine code. It gives `FAULT` where the code stops with one."""
-    code = NativeCode(translate(_entry, function, {}).text)
-    block = Block(2**20)
-    block.words[3], block.words[4] = block.address + 64, block.end
+class Native:
+    """The function in machine code. It gives `FAULT` where the code stops with one, and keeps its message.
 
-    def call(x, y):
-        block.words[0], block.words[1] = x, y
-        return FAULT if code.call(block.address) else block.words[2]
+    With `widening`, it is compiled again with wider integers after an overflow, as a game is.
+    """
 
-    return call
+    def __init__(self, function, *, widening=False):
+        self.function, self.widening, self.widths, self.message = function, widening, {}, None
+        self.pages = Pages(2**26)
+        self.pages.words[3], self.pages.words[4] = self.pages.address + 64, self.pages.end
+        self.compile()
+
+    def compile(self):
+        self.translation = translate(_entry, self.function, widths=self.widths)
+        self.code, self.binding = NativeCode(self.translation.text), self.translation.bind(None)
+
+    def __call__(self, x, y):
+        self.pages.words[0], self.pages.words[1] = x, y
+        status = self.code.call(self.pages.address, self.binding.address)
+        if not status:
+            return self.pages.words[2]
+        _, self.message, cause = self.translation.faults[-1 - status]
+        if self.widening and isinstance(cause, Overflow) and cause.bits < 512:
+            self.widths[cause.symbol] = 2 * cause.bits
+            self.compile()
+            return self(x, y)
+        return FAULT
+
+
+compile_function = Native
 
 
 def in_python(function, x, y):
@@ -36,9 +56,9 @@ def in_python(function, x, y):
         return FAULT
 
 
-def assert_same_as_python(function):
-    native, results = compile_function(function), set()
+def assert_same_as_python(function, **options):
+    native, results = compile_function(function, **options), set()
     for x, y in itertools.product(range(-3, 7), repeat=2):
         results.add(in_python(function, x, y))
-        assert native(x, y) == in_python(function, x, y), (x, y)
+        assert native(x, y) == in_python(function, x, y), (x, y, native.message)
     assert len(results - {FAULT}) > 2

@@ -320,6 +320,6 @@ def test_the_console_script_gives_the_version(capsys):
 def test_the_engine_can_be_chosen(run):
     assert run("hearts", "--engine", "compiled", file="AH JH 7S\n3H TD 5H\n") == (0, "No\n", "")
     status, _, error = run(
-        "connect-four", "--engine", "compiled", "--width", "9", "--height", "7", file="7788\n"
+        "connect-four", "--engine", "compiled", "--width", "9", "--height", "70", file="7788\n"
     )
-    assert (status, "64 bits" in error) == (1, True)
+    assert (status, "512 bits" in error) == (1, True)

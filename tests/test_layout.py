@@ -80,12 +80,7 @@ def test_no_circle_runs_between_the_parts():
     assert circle_in(graph) == []
 
 
-CIRCLES = pytest.mark.xfail(strict=False, reason="the compiler's modules import each other")
-
-
-@pytest.mark.parametrize(
-    "part", [pytest.param(part, marks=CIRCLES) if part == "_compiler" else part for part in PARTS]
-)
+@pytest.mark.parametrize("part", PARTS)
 def test_no_circle_runs_within_a_part(part):
     assert circle_in({module: others for module, others in IMPORTS.items() if part_of(module) == part}) == []
 

@@ -12,7 +12,7 @@ import pytest
 from small_games import Scatter, Take, minimax
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, Solver, solve
-from gamesolve._search import choice
+from gamesolve._search import history
 
 
 class Player(enum.IntEnum):
@@ -118,35 +118,23 @@ class Doubling(Game):
         return state[1] % 7
 
 
-def test_overflow_in_mid_search():
-    with pytest.raises(CompileError, match=r"test_compiled\.py, line \d+: a number outgrows 64 bits"):
-        solve(Doubling(), (70, 1), engine="compiled")
-    assert solve(Doubling(), (5, 1)).stats.engine == "compiled"
-    solution = solve(Doubling(), (70, 1))
-    assert solution.value == minimax(Doubling())((70, 1))[0]
-    assert solution.stats.engine == "python"
-    assert "64 bits" in solution.stats.engine_note
+def test_numbers_widen_in_mid_search_up_to_a_limit():
+    assert solve(Doubling(), (5, 1), engine="compiled").value == minimax(Doubling())((5, 1))[0]
+    assert solve(Doubling(), (70, 1), engine="compiled").value == minimax(Doubling())((70, 1))[0]
+    with pytest.raises(CompileError, match=r"test_compiled\.py, line \d+: .*outgrows 512 bits"):
+        solve(Doubling(), (30, 2**500), engine="compiled")
+    solution = solve(Doubling(), (30, 2**500))
+    assert (solution.value, solution.stats.engine) == (minimax(Doubling())((30, 2**500))[0], "python")
 
 
 @pytest.mark.parametrize(
     ("state", "words"),
-    [(2**70, "64 bits"), ("ab", "holds a str"), (frozenset(), "frozenset"), (1.5, "float")],
+    [(2**700, "512 bits"), (b"ab", "holds a bytes"), (1.5, "float")],
+    ids=["huge", "bytes", "float"],
 )
 def test_states_that_do_not_compile(state, words):
     with pytest.raises(CompileError, match=words):
         solve(Take(), state, engine="compiled")
-
-
-def test_a_state_that_changes_length():
-    class Shrinking(LastMoveWins):
-        def moves(self, state):
-            return range(len(state))
-
-        def play(self, state, move):
-            return state[:move]
-
-    with pytest.raises(CompileError, match="changes its length"):
-        solve(Shrinking(), (1, 2, 3), engine="compiled")
 
 
 @pytest.mark.parametrize("memory_mb", [0.0001, 0.004])
@@ -165,7 +153,7 @@ def test_threads_agree_with_minimax():
 
 
 def test_auto_moves_over_and_stays(monkeypatch):
-    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.05)
     game = Scatter(5)
     assert solve(game, (2, 1)).stats.engine == "python"
     moved = solve(game, (12, 1))
@@ -174,7 +162,7 @@ def test_auto_moves_over_and_stays(monkeypatch):
 
 
 def test_auto_starts_no_compilation_without_room(monkeypatch):
-    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.01)
     solver = Solver(Scatter(6), time_limit=0.3)
     with pytest.raises(LimitError):
         solver.solve((60, 1))
@@ -189,7 +177,7 @@ def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
         def play(self, state, move):
             return int(state - move / 1)
 
-    monkeypatch.setattr(choice, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0)
     solver = Solver(Halves())
     for pile in (700, 1400):
         assert solver.value(pile) == -1
@@ -200,7 +188,7 @@ def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
 def run(tmp_path, script):
     path = tmp_path / "script.py"
     path.write_text(textwrap.dedent(script))
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    environment = {**os.environ, "GAMESOLVE_CACHE_DIR": str(tmp_path / "gamesolve")}
     return subprocess.check_output([sys.executable, "-B", path], text=True, env=environment).split()
 
 
@@ -245,7 +233,7 @@ def test_without_llvmlite(tmp_path):
         from gamesolve.games.hearts import Hearts, deal
         print("llvmlite" in sys.modules or "numpy" in sys.modules)
         sys.modules["llvmlite"] = None
-        gamesolve._search.choice.PATIENCE_SECONDS = 0
+        gamesolve._search.history.PATIENCE_SECONDS = 0
         state = deal("AH 2H 7S", "3H TD 8S")
         stats = gamesolve.solve(Hearts(), state).stats
         print(stats.engine, "gamesolve[fast]" in stats.engine_note)

@@ -217,23 +217,13 @@ def test_an_enum_whose_values_are_not_its_numbers():
     assert (native(1, 0), native(0, 0)) == (11, 12)
 
 
-def nested_recursion(x, y):
-    def halvings(n):
-        return n and 1 + halvings(n // 2)
-
-    return halvings(x)
-
-
 @pytest.mark.parametrize(
     ("function", "words"),
     [
-        (nested_recursion, "the recursion in halvings; use a loop"),
-        (lambda x, y: shared_list().append(x) or 0, "not a local list"),
+        (lambda x, y: shared_list().append(x) or 0, "did not make in this call"),
         (lambda x, y: sum(n for key in reversed(NEIGHBOURS) for n in key), "dict where a tuple"),
-        (lambda x, y: ByMagnitude(x) < ByMagnitude(y), "ByMagnitude < ByMagnitude"),
+        (lambda x, y: ByMagnitude(x) < ByMagnitude(y), "ByMagnitude.__lt__"),
         (lambda x, y: x in Direction, "an enum class"),
-        (lambda x, y: bin(x).count("0"), "any use of bin"),
-        (lambda x, y: len(list(itertools.permutations((x, y)))), r"a call to permutations\. See"),
     ],
 )
 def test_refusals(function, words):

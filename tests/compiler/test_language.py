@@ -449,25 +449,17 @@ class Odd(enum.IntEnum):
 TABLE = dict.fromkeys(range(300), 2)
 
 
-def factorial(n):
-    return n * factorial(n - 1) if n else 1
-
-
 refused("use //")(lambda x, y: int(x / 2))
 refused("floats are refused")(lambda x, y: int(x * 0.5))
 refused("floats are refused")(lambda x, y: x < math.inf)
-refused("index into a dict of over 256")(lambda x, y: TABLE[x])
-refused("a set")(lambda x, y: len({x, y}))
-refused("str")(lambda x, y: len(str(x)))
 refused("hash")(lambda x, y: hash(x))
 refused("use ==")(lambda x, y: x is y)
-refused("recursion")(lambda x, y: factorial(x))
 refused("own equality")(lambda x, y: Loose(x) == Loose(y))
 refused("left out")(lambda x, y: Tagged(1, x) == Tagged(1, y))
 refused("__setattr__")(lambda x, y: Rewritten(x).value)
 refused("own __new__")(lambda x, y: Sorted(x, y).x)
-refused("Odd")(lambda x, y: Odd.ONE + x)
-refused("not a local list")(lambda x, y: LIST.append(x) or 0)
+refused("Odd")(lambda x, y: x + Odd.ONE)
+refused("did not make in this call")(lambda x, y: LIST.append(x) or 0)
 
 
 @refused("second use of the iterator")
@@ -476,7 +468,7 @@ def an_iterator_read_twice(x, y):
     return sum(numbers) + sum(numbers)
 
 
-@refused("after <genexpr> captured it")
+@compiles
 def a_captured_variable_that_changes(x, y):
     best = 0
     for n in (n for n in (x, y, 1) if n > best):
@@ -484,7 +476,7 @@ def a_captured_variable_that_changes(x, y):
     return best
 
 
-@refused("nonlocal")
+@compiles
 def a_nonlocal_assignment(x, y):
     def bump():
         nonlocal x

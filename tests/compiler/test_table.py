@@ -4,19 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gamesolve._compiler.llvm import NativeCode
-from gamesolve._compiler.shapes import INT, Record
+from gamesolve._compiler.machine_code import NativeCode
 from gamesolve._compiler.translator import translate
 from gamesolve._native.kernel.intrinsics import load, store
-from gamesolve._native.kernel.table import OPEN, look_up, save
-from gamesolve._native.memory import Block
+from gamesolve._native.kernel.table import OPEN, Geometry, Table
+from gamesolve._native.memory import Pages
 
 BUCKET, SEED, HITS, LIES, KEY = range(5)
 
 
-def hammer(wide, row):
+def hammer(geometry, row):
     """Save and look up nine keys of two words, each with bounds of its own."""
-    bucket, seed, key = load(row, BUCKET), load(row, SEED), row + 8 * KEY
+    table, seed, key = Table(geometry, load(row, BUCKET), 1), load(row, SEED), row + 8 * KEY
     for _ in range(3_000_000):
         seed = seed * 48_271 % 2_147_483_647
         first, second = seed % 3, seed // 3 % 3
@@ -24,8 +23,8 @@ def hammer(wide, row):
         store(key, 1, second)
         true_bounds = 10 * first + second, 100 + 10 * first + second
         if seed & 1024:
-            save(bucket, key, true_bounds[0], true_bounds[1], 1, wide, True)
-        elif (found := look_up(bucket, key, wide)) != (-OPEN, OPEN):
+            table.save(0, key, true_bounds[0], true_bounds[1], 1, True)
+        elif (found := table.look_up(0, key)) != (-OPEN, OPEN):
             counter = HITS if found == true_bounds else LIES
             store(row, counter, load(row, counter) + 1)
     return 0
@@ -33,11 +32,11 @@ def hammer(wide, row):
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_every_entry_that_is_believed_is_whole(wide):
-    code = NativeCode(translate(hammer, wide, {"key": Record(tuple, (INT, INT))}).text)
-    bucket, rows = Block(4096), [Block(4096) for _ in range(4)]
+    code = NativeCode(translate(hammer, Geometry(2, wide)).text)
+    bucket, rows = Pages(4096), [Pages(4096) for _ in range(4)]
     for seed, row in enumerate(rows, 1):
         row.words[BUCKET], row.words[SEED] = bucket.address, seed
     with ThreadPoolExecutor(len(rows)) as pool:
-        assert set(pool.map(code.call, [row.address for row in rows])) == {0}
+        assert set(pool.map(code.call, [row.address for row in rows], [0] * len(rows))) == {0}
     assert sum(row.words[HITS] for row in rows) > 10_000
     assert [row.words[LIES] for row in rows] == [0] * len(rows)

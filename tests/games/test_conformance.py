@@ -75,11 +75,11 @@ def test_no_game_is_left_out():
 @pytest.mark.parametrize(
     ("game", "state", "in_python", "compiled"),
     [
-        (Hearts(), FULL_DEAL, 15_309, 11_131),
+        (Hearts(), FULL_DEAL, 15_309, 11_133),
         (ConnectFour(4, 5), ConnectFour(4, 5).start(), 3_870, 2_721),
-        (Kalah(4, 3), Kalah(4, 3).start(), 10_597, 10_282),
-        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 15_167, 13_612),
-        (Domineering(6, 6), Domineering(6, 6).start(), 9_258, 9_210),
+        (Kalah(4, 3), Kalah(4, 3).start(), 10_597, 10_143),
+        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 15_167, 13_599),
+        (Domineering(6, 6), Domineering(6, 6).start(), 9_258, 9_207),
     ],
     ids=["hearts", "connect four", "kalah", "dots and boxes", "domineering"],
 )

@@ -1,6 +1,5 @@
-"""Translates the bytecode of ordinary Python functions into one LLVM function over 64-bit words.
+"""Translates the bytecode of ordinary Python functions into machine code. See docs/compiler.md.
 
-Every call is inlined, and whatever is known before the search starts (the game, its fields, module
-constants) is worked out by Python itself. What is not on the allow-list is refused, and what would
-leave 64 bits or raise an exception stops the native code with a fault.
+It gives Python's result or none. What it cannot match is refused, and what would raise an exception stops
+the machine code with a fault. It knows no game.
 """

@@ -1,312 +1,222 @@
-"""Writes the text of one LLVM function: blocks, branches, faults and the merging of values."""
+"""Writes LLVM instructions on words: arithmetic, memory, branches, loops and faults."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NoReturn
+import contextlib
+import operator
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, NoReturn
 
-import attrs
+from gamesolve._compiler.ir import ENTRY, Block, Function, Register, Word
+from gamesolve._compiler.pool import as_signed
 
-from gamesolve._compiler.shapes import (
-    Choice,
-    Known,
-    Number,
-    Record,
-    Shape,
-    UnsupportedError,
-    Value,
-    encode,
-    family,
-    items_of,
-    join,
-)
-
-OUTGROWS = "a number outgrows 64 bits; keep every intermediate result between -2**63 and 2**63 - 1"
-
-_PREAMBLE = """
-declare {i64, i1} @llvm.sadd.with.overflow.i64(i64, i64)
-declare {i64, i1} @llvm.ssub.with.overflow.i64(i64, i64)
-declare {i64, i1} @llvm.smul.with.overflow.i64(i64, i64)
-declare i64 @llvm.abs.i64(i64, i1)
-declare i64 @llvm.ctpop.i64(i64)
-declare i64 @llvm.ctlz.i64(i64, i1)
-declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
-declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
-!0 = !{!"branch_weights", i32 1, i32 100000}
-"""
+RARELY = ', !prof !{!"branch_weights", i32 1, i32 100000}'
+_FOLDS = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "and": operator.and_,
+    "or": operator.or_,
+}
+_NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "lshr": 0, "ashr": 0, "mul": 1, "and": -1}
+_TESTS = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "slt": operator.lt,
+    "sle": operator.le,
+    "sgt": operator.gt,
+    "sge": operator.ge,
+}
 
 
 class DeadEndError(Exception):
-    """The path being translated always ends in a fault, so there is nothing more to write for it."""
+    """The path being translated has ended, in a jump or a fault, so there is nothing more to write for it."""
 
 
-@attrs.define
-class Block:
-    label: str
-    phis: list[tuple[str, list[str]]] = attrs.Factory(list)
-    lines: list[str] = attrs.Factory(list)
+class Fault(NamedTuple):
+    """A reason for the machine code to stop. `cause` is set if another translation might get further."""
 
-
-Edge = tuple[Block, Value]
-"""A block that has no terminator yet, and the value that it passes on."""
-
-
-@attrs.define
-class Findings:
-    """What one pass of translation leaves for the next."""
-
-    shapes: dict[Hashable, Shape] = attrs.Factory(dict)
-    constants: dict[Hashable, Any] = attrs.Factory(dict)
-    pool: list[int] = attrs.Factory(list)
+    place: str
+    message: str
+    cause: Hashable = None
 
 
 class Builder:
-    """One pass. Shapes start narrow; a pass that had to widen one that it relied on is `stale`."""
+    """The entry function takes a word and the address of its data. Fault n makes it return -1 - n."""
 
-    def __init__(self, findings: Findings) -> None:
-        self.findings = findings
-        self.stale = False
-        self.site: tuple[Hashable, ...] = ()
-        """The chain of inlined calls that leads to the instruction being translated."""
-        self.place = ""
-        """The file and line of the user's code that was translated last."""
-        self.trusted = False
-        """Whether the code being translated is the search's own, whose arithmetic needs no checks."""
-        self.faults: dict[str, int] = {}
+    def __init__(self) -> None:
+        self.faults: dict[Fault, int] = {}
+        self.declarations: dict[str, str] = {}
+        self.functions: dict[Hashable, Function] = {}
         self.size = 0
-        self._relied_on: set[Hashable] = set()
-        self._blocks: list[Block] = []
-        self._variables: list[str] = []
+        self._names = 0
+        self.begin_function(ENTRY, f"i64 @{ENTRY}(i64 %argument, ptr noalias readonly %data) nounwind")
+
+    def begin_function(self, key: Hashable, signature: str) -> None:
         self.block = self.new_block()
-        self.arena_top, self.arena_end = self.variable(1), self.variable(1)
+        self.function = self.functions[key] = Function(signature, self.block)
+        self.arena = self.variable(2)
+        """Where the free part of the arena starts, and where it ends."""
 
-    # Shapes that are found by repeating the translation
-
-    def shape_at(self, key: Hashable) -> Shape | None:
-        self._relied_on.add(key)
-        return self.findings.shapes.get(key)
-
-    def widen(self, key: Hashable, shape: Shape) -> Shape:
-        before = self.findings.shapes.get(key)
-        after = self.findings.shapes[key] = join(before, shape)
-        self.stale |= after != before and key in self._relied_on
-        self._relied_on.add(key)
-        return after
+    @property
+    def place(self) -> str:
+        """The file and line that a fault is blamed on."""
+        return ""
 
     # Instructions
 
     def do(self, text: str) -> None:
         self.block.lines.append(text)
 
-    def name(self) -> str:
-        self.size += 1
-        return f"%v{self.size}"
+    def name(self) -> Register:
+        self._names += 1
+        return Register(f"%v{self._names}")
 
-    def op(self, text: str) -> str:
+    def op(self, text: str) -> Register:
+        self.size += 1
         name = self.name()
         self.block.lines.append(f"{name} = {text}")
         return name
 
-    def binary(self, opcode: str, left: str | int, right: str | int) -> str:
+    def intrinsic(self, result: str, name: str, *arguments: tuple[str, Word]) -> Register:
+        """Call one of LLVM's own functions. Each argument is a type and an operand."""
+        self.declarations[name] = f"declare {result} @llvm.{name}({', '.join(kind for kind, _ in arguments)})"
+        call = f"call {result} @llvm.{name}({', '.join(f'{kind} {word}' for kind, word in arguments)})"
+        if result != "void":
+            return self.op(call)
+        self.do(call)
+        return Register()
+
+    def binary(self, opcode: str, left: Word, right: Word) -> Word:
+        """It wraps around."""
+        if isinstance(right, int):
+            if right == _NEUTRAL.get(opcode):
+                return left
+            if isinstance(left, int) and opcode in _FOLDS:
+                return as_signed(_FOLDS[opcode](left, right))
+        elif left == 0 and opcode in ("add", "or"):
+            return right
         return self.op(f"{opcode} i64 {left}, {right}")
 
-    def compare(self, predicate: str, left: str | int, right: str | int) -> str:
+    def compare(self, predicate: str, left: Word, right: Word) -> Word:
+        if isinstance(left, int) and isinstance(right, int):
+            if predicate[0] == "u":
+                predicate, left, right = f"s{predicate[1:]}", left % 2**64, right % 2**64
+            return int(_TESTS[predicate](left, right))
         return self.op(f"icmp {predicate} i64 {left}, {right}")
 
-    def select(self, flag: str, if_set: str | int, otherwise: str | int) -> str:
-        return (
-            str(if_set)
-            if if_set == otherwise
-            else self.op(f"select i1 {flag}, i64 {if_set}, i64 {otherwise}")
-        )
+    def both(self, flag: Word, other: Word) -> Word:
+        if isinstance(flag, int) or isinstance(other, int):
+            return 0 if 0 in (flag, other) else other if flag == 1 else flag
+        return self.op(f"and i1 {flag}, {other}")
 
-    def variable(self, words: int) -> str:
+    def either(self, flag: Word, other: Word) -> Word:
+        return other if flag == 0 else flag if other == 0 else self.op(f"or i1 {flag}, {other}")
+
+    def widened(self, flag: Word) -> Word:
+        return flag if isinstance(flag, int) else self.op(f"zext i1 {flag} to i64")
+
+    def select(self, flag: Word, if_set: Word, otherwise: Word) -> Word:
+        if isinstance(flag, int) or if_set == otherwise:
+            return if_set if flag else otherwise
+        return self.op(f"select i1 {flag}, i64 {if_set}, i64 {otherwise}")
+
+    def extreme(self, which: str, left: Word, right: Word) -> Word:
+        """The "min" or the "max" of two signed words."""
+        if isinstance(left, int) and isinstance(right, int):
+            return min(left, right) if which == "min" else max(left, right)
+        return self.intrinsic("i64", f"s{which}.i64", ("i64", left), ("i64", right))
+
+    # Memory
+
+    def variable(self, words: int) -> Register:
         name = self.name()
-        self._variables.append(f"{name} = alloca i64, i64 {words}")
+        self.function.variables.append(f"{name} = alloca [{max(words, 1)} x i64], align 8")
         return name
 
-    def pointer(self, address: str) -> str:
+    def pointer(self, address: Word) -> Register:
         return self.op(f"inttoptr i64 {address} to ptr")
 
-    def at(self, pointer: str, index: str | int) -> str:
+    def at(self, pointer: Register, index: Word) -> Register:
         return pointer if index == 0 else self.op(f"getelementptr i64, ptr {pointer}, i64 {index}")
 
-    def load(self, pointer: str, index: str | int = 0) -> str:
+    def load(self, pointer: Register, index: Word = 0) -> Register:
         return self.op(f"load i64, ptr {self.at(pointer, index)}")
 
-    def store(self, pointer: str, index: str | int, word: str | int) -> None:
+    def store(self, pointer: Register, index: Word, word: Word) -> None:
         self.do(f"store i64 {word}, ptr {self.at(pointer, index)}")
 
-    def read(self, pointer: str, shape: Shape) -> Value:
-        return Value(shape, tuple(self.load(pointer, index) for index in range(shape.width)))
+    def copy(self, target: Register, source: Register, words: Word) -> None:
+        size = self.binary("mul", words, 8)
+        self.intrinsic("void", "memcpy.p0.p0.i64", ("ptr", target), ("ptr", source), ("i64", size), ("i1", 0))
 
-    def write(self, pointer: str, value: Value, shape: Shape) -> None:
-        for index, word in enumerate(self.conform(value, shape)):
-            self.store(pointer, index, word)
+    def allocate(self, words: Word) -> Word:
+        """The address of fresh words in the arena, whose owner empties it between calls of the rules."""
+        address = self.load(self.arena)
+        top = self.binary("add", address, self.binary("mul", words, 8))
+        self.fail_if(
+            self.compare("ugt", top, self.load(self.arena, 1)), "the values built in one call are too large"
+        )
+        self.store(self.arena, 0, top)
+        return address
 
     # Control flow
 
     def new_block(self) -> Block:
-        self._blocks.append(Block(f"b{len(self._blocks)}"))
-        return self._blocks[-1]
+        self._names += 1
+        return Block(f"b{self._names}")
 
-    def branch(self, flag: str, *, rarely: bool = False) -> tuple[Block, Block]:
+    def jump(self, target: Block) -> None:
+        self.block.end(f"br label %{target.label}", target)
+
+    def branch(self, flag: Word, *, rarely: bool = False) -> tuple[Block, Block]:
         """End the block, and give the blocks for a set flag and a clear one."""
         yes, no = self.new_block(), self.new_block()
-        self.do(f"br i1 {flag}, label %{yes.label}, label %{no.label}{', !prof !0' * rarely}")
+        self.block.end(f"br i1 {flag}, label %{yes.label}, label %{no.label}{RARELY * rarely}", yes, no)
         return yes, no
 
-    def _fault(self, message: str) -> str:
-        return f"fault{self.faults.setdefault(f'{self.place}: {message}', len(self.faults))}"
-
-    def fail_if(self, flag: str, message: str) -> None:
-        rest = self.new_block()
-        self.do(f"br i1 {flag}, label %{self._fault(message)}, label %{rest.label}, !prof !0")
-        self.block = rest
-
-    def fail(self, message: str) -> NoReturn:
-        self.do(f"br label %{self._fault(message)}")
-        raise DeadEndError
-
-    def merge(self, edges: Sequence[Edge]) -> Value:
-        """Go on in one block from the ends of several."""
-        if not edges:
-            raise DeadEndError
-        if len(edges) == 1:
-            self.block = edges[0][0]
-            return edges[0][1]
-        shape = edges[0][1].shape
-        for _, value in edges[1:]:
-            shape = join(shape, value.shape)
-        target = self.new_block()
-        rows = [self._jump(edge, target, shape) for edge in edges]
-        words = []
-        for column in zip(*rows, strict=True):
-            if len(set(column)) == 1:
-                words.append(column[0])
-                continue
-            words.append(self.name())
-            target.phis.append(
-                (words[-1], [f"[{w}, %{e[0].label}]" for w, e in zip(column, edges, strict=True)])
-            )
-        self.block = target
-        return Value(shape, tuple(words))
-
-    def open_loop(self, shape: Shape) -> Edge:
-        """A block that `enter_loop` can add edges to at any time."""
-        header = self.new_block()
-        header.phis = [(self.name(), []) for _ in range(shape.width)]
-        return header, Value(shape, tuple(name for name, _ in header.phis))
-
-    def enter_loop(self, edge: Edge, loop: Edge) -> None:
-        header, value = loop
-        for (_, sources), word in zip(header.phis, self._jump(edge, header, value.shape), strict=True):
-            sources.append(f"[{word}, %{edge[0].label}]")
-
-    def _jump(self, edge: Edge, target: Block, shape: Shape) -> tuple[str, ...]:
-        self.block = edge[0]
-        words = self.conform(edge[1], shape)
-        self.do(f"br label %{target.label}")
-        return words
-
-    # Choices
-
-    def cases(self, value: Value) -> list[Edge]:
-        """A block for each variant that the value may be."""
-        if not isinstance(value.shape, Choice):
-            return [(self.block, value)]
-        edges = [(self.new_block(), variant) for variant in _variants(value)]
-        labels = " ".join(f"i64 {tag}, label %{block.label}" for tag, (block, _) in enumerate(edges) if tag)
-        self.do(f"switch i64 {value.words[0]}, label %{edges[0][0].label} [{labels}]")
-        return edges
-
-    def split(self, operation: Callable[..., Value], *values: Value) -> Value:
-        """Apply an operation that knows nothing of choices to every variant of its operands."""
-        for index, value in enumerate(values):
-            if isinstance(value.shape, Choice):
-                before, after = values[:index], values[index + 1 :]
-                return self.merge(
-                    self.each(self.cases(value), lambda case: self.split(operation, *before, case, *after))  # noqa: B023
-                )
-        return operation(*values)
-
-    def each(self, cases: Sequence[Edge], operation: Callable[[Value], Value]) -> list[Edge]:
-        """An unsupported variant, such as the `None` that a test has ruled out, faults only if it is met."""
-        edges, refusals = [], []
-        site, place, trusted = self.site, self.place, self.trusted
-        for block, case in cases:
-            self.block, self.site, self.place, self.trusted = block, site, place, trusted
-            first = len(block.lines)
-            try:
-                result = operation(case)
-                edges.append((self.block, result))
-            except DeadEndError:
-                continue
-            except UnsupportedError as refusal:
-                refusals.append(refusal)
-                if len(refusals) == len(cases):
-                    raise
-                block.lines[first:] = [f"br label %{self._fault(f'cannot compile {refusal}')}"]
-        self.site, self.trusted = site, trusted
-        return edges
-
-    def conform(self, value: Value, shape: Shape) -> tuple[str, ...]:
-        """The value's words, laid out for a shape that holds its own."""
-        if value.shape == shape:
-            return value.words
-        if isinstance(value.shape, Choice):
-            rows = [self.conform(variant, shape) for variant in _variants(value)]
-            words = rows[0]
-            for tag, row in enumerate(rows[1:], 1):
-                flag = self.compare("eq", value.words[0], tag)
-                words = tuple(self.select(flag, new, old) for new, old in zip(row, words, strict=True))
-            return words
-        if isinstance(value.shape, Known):
-            return tuple(map(str, encode(value.shape.value, shape)))
-        if isinstance(shape, Choice):
-            tag = [family(variant) for variant in shape.variants].index(family(value.shape))
-            words = (str(tag), *self.conform(value, shape.variants[tag]))
-            return words + ("0",) * (shape.width - len(words))
-        assert isinstance(shape, Record) and not isinstance(value.shape, Number)
-        return _flat(self.conform(item, to) for item, to in zip(items_of(value), shape.items, strict=True))
-
-    def text(self, name: str) -> str:
-        """The module, whose one function maps an address to a status. Fault n is the status -1 - n."""
-        pool = self.findings.pool
-        lines = [
-            _PREAMBLE,
-            f"@pool = private constant [{len(pool)} x i64] [{', '.join(f'i64 {word}' for word in pool)}]",
-            f"define i64 @{name}(i64 %argument) nounwind {{",
-            *self._variables,
-            "br label %b0",
-        ]
-        for block in self._reachable():
-            lines.append(f"{block.label}:")
-            lines += block.lines
-        lines += [f"fault{index}:\nret i64 {-1 - index}" for index in self.faults.values()]
-        return "\n".join([*lines, "}"])
-
-    def _reachable(self) -> list[Block]:
-        """The blocks that the entry leads to, with their phis. A refused variant leaves others behind."""
-        by_label = {block.label: block for block in self._blocks}
-        reached, waiting = {"b0"}, ["b0"]
-        while waiting:
-            for text in by_label[waiting.pop()].lines[-1].split("label %")[1:]:
-                label = text.split()[0].strip(",]")
-                if label in by_label and label not in reached:
-                    reached.add(label)
-                    waiting.append(label)
-        blocks = [block for block in self._blocks if block.label in reached]
-        for block in blocks:
-            block.lines[:0] = [
-                f"{name} = phi i64 " + ", ".join(s for s in sources if s[s.rindex("%") + 1 : -1] in reached)
-                for name, sources in block.phis
-            ]
+    def switch(self, word: Word, count: int) -> list[Block]:
+        """End the block, and give a block for each value of a word that is below `count`."""
+        blocks = [self.new_block() for _ in range(count)]
+        labels = " ".join(f"i64 {tag}, label %{block.label}" for tag, block in enumerate(blocks) if tag)
+        self.block.end(f"switch i64 {word}, label %{blocks[0].label} [{labels}]", *blocks)
         return blocks
 
+    def when(self, flag: Word, body: Callable[[], object], *, rarely: bool = False) -> None:
+        self.block, after = self.branch(flag, rarely=rarely)
+        with contextlib.suppress(DeadEndError):
+            body()
+            self.jump(after)
+        self.block = after
 
-def _variants(value: Value) -> list[Value]:
-    assert isinstance(value.shape, Choice)
-    return [Value(variant, value.words[1 : 1 + variant.width]) for variant in value.shape.variants]
+    def repeat(self, count: Word, body: Callable[[Word], object]) -> None:
+        """`for index in range(count): body(index)`."""
+        if count in (0, 1):
+            if count:
+                body(0)
+            return
+        header, index = self.new_block(), self.name()
+        sources: list[tuple[Word, Block]] = [(0, self.block)]
+        header.phis.append((index, sources))
+        self.jump(header)
+        self.block = header
+        self.block, after = self.branch(self.compare("slt", index, count))
+        with contextlib.suppress(DeadEndError):
+            body(index)
+            sources.append((self.binary("add nsw nuw", index, 1), self.block))
+            self.jump(header)
+        self.block = after
 
+    def _fault_block(self, message: str, cause: Hashable) -> Block:
+        index = self.faults.setdefault(Fault(self.place, message, cause), len(self.faults))
+        if index not in self.function.fault_blocks:
+            self.function.fault_blocks[index] = Block(f"fault{index}", terminator=f"ret i64 {-1 - index}")
+        return self.function.fault_blocks[index]
 
-def _flat(rows: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    return tuple(word for row in rows for word in row)
+    def fail_if(self, flag: Word, message: str, cause: Hashable = None) -> None:
+        if flag != 0:
+            fault, rest = self._fault_block(message, cause), self.new_block()
+            self.block.end(f"br i1 {flag}, label %{fault.label}, label %{rest.label}{RARELY}", fault, rest)
+            self.block = rest
+
+    def fail(self, message: str, cause: Hashable = None) -> NoReturn:
+        self.jump(self._fault_block(message, cause))
+        raise DeadEndError

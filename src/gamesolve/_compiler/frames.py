@@ -1,114 +1,175 @@
-"""Runs one function's bytecode on shapes instead of values, writing LLVM as it goes."""
+"""Runs one function's bytecode on shapes instead of values: its jumps, its loops and its variables."""
 
 import builtins
 import contextlib
 import types
-from typing import TYPE_CHECKING, Any
 
-from gamesolve._compiler import iteration, objects, operators, prelude, sequences
-from gamesolve._compiler.builder import DeadEndError, Edge
-from gamesolve._compiler.bytecode import NULL, listing_of
-from gamesolve._compiler.markers import (
-    FRAME,
-    Closure,
-    Paused,
-    Routine,
-    holds_iterator,
-    routines_in,
-)
+from gamesolve._compiler import iteration, lists, operators, order
+from gamesolve._compiler.arithmetic import from_flag, is_number, word_of
+from gamesolve._compiler.builder import DeadEndError
+from gamesolve._compiler.context import ANY_ORDER, MISSING, OWN_MODULES, Activation, Context
+from gamesolve._compiler.expressions import Expressions
+from gamesolve._compiler.flow import Traversal, assigned_by_closures, listing_of
+from gamesolve._compiler.ir import Block, Word
+from gamesolve._compiler.markers import CELL, FRAME, METHOD, Paused, holds_iterator, routines_in
+from gamesolve._compiler.prelude.deques import Deque, take_work
 from gamesolve._compiler.shapes import (
-    Known,
+    INT,
+    NATURAL,
+    Buffer,
     Record,
+    Shape,
     UnsupportedError,
     Value,
     as_number,
-    class_of,
+    folded,
     items_of,
     known,
+    python_class,
     record,
     variants_of,
 )
-from gamesolve._packing.records import field_names
-
-if TYPE_CHECKING:
-    from gamesolve._compiler.translator import Translator
+from gamesolve._compiler.values import Edge, Path
 
 UNBOUND = known(object())
 _SPENT = known(object())  # A variable whose iterator has been read.
 _UNUSABLE = known(object())
-_NULL, _NO_ITEMS = known(NULL), known(())
-_DEFAULTS, _KEYWORD_DEFAULTS, _ANNOTATIONS, _CELLS = 1, 2, 4, 8
-_WRONG_COUNT = "there are too many or too few values to unpack"
+_IN_ORDER = known(0)
+_BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
+_TYPE_TESTS, _IS = (("global", "isinstance"), ("global", "type")), ("binary", "is")
+_MAX_SIZE = 400_000
 
 
-class Frame:
+class Loop:
+    """A loop's first block. The values at `shapes`' places have phis there, and the rest never change."""
+
+    def __init__(self, header: Block, shapes: dict[int, Shape], values: list[Value]) -> None:
+        self.header, self.shapes, self.values = header, shapes, values
+
+
+class CallFrame(Expressions):
     """One inlined call, or one step of a generator. Each `_op_*` method is an instruction."""
 
-    def __init__(self, b: "Translator", routine: Routine) -> None:
-        self.b = b
-        self.routine = routine
-        self.listing = listing_of(routine.code)
+    def __init__(self, b: Context, call: Activation) -> None:
+        super().__init__(b, call)
+        code = call.routine.code
+        late = listing_of(code).late_cells
+        self._boxed = assigned_by_closures(code).intersection(code.co_cellvars) | {
+            name for name in late if b.findings.holds(("boxed", id(code), name))
+        }
+        """The variables that live in memory. A closure holds the values of the others."""
+        self.listing = listing_of(code, self._boxed)
+        call.late_cells = late
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
-        self._site = (*b.site, id(routine.code))
-        self._waiting: dict[int, list[Edge]] = {}
-        self._loops: dict[int, Edge] = {}
+        self._is_own = call.routine.namespace.get("__name__", "").startswith(OWN_MODULES)
+        self._outer_order = call.shuffled_below
+        self._is_resumed = False
+        self._waiting: dict[int, list[Path]] = {}
+        self._loops: dict[int, Loop] = {}
         self._variables: dict[str, Value] = {}
-        self._stack: list[Value] = []
-        self._index = 0
+        self._shuffled: list[Traversal] = []
+        """The loops around this instruction whose order may be arbitrary."""
 
-    def run(self, entries: list[tuple[int, Edge]]) -> None:
-        """Translate all that the entries lead to. Each passes a record of live variables and the stack."""
-        for index, (block, state) in entries:
-            self._waiting.setdefault(index, []).append((block, record(FRAME, items_of(state))))
+    def start(self, variables: dict[str, Value]) -> None:
+        self._variables = variables
+        self._waiting[0] = [(self.b.block, self._state(0))]
+        self._run()
+
+    def resume(self, generators: list[Edge]) -> None:
+        self._is_resumed = True
+        for block, paused in generators:
+            items = items_of(paused)
+            if not paused.cls.index:  # It holds its arguments, of which only some are live.
+                self._variables = dict(zip(argument_names(self.call.routine.code), items, strict=True))
+                items = self._state(0)
+            self._waiting.setdefault(paused.cls.index, []).append((block, items))
+        self._run()
+
+    def _run(self) -> None:
+        b, listing = self.b, self.listing
         while self._waiting:
             index = min(self._waiting)
-            state = self.b.merge(self._waiting.pop(index))
-            if index in self.listing.loops:
-                state = self._open_loop(index, state)
-            names, items = self.listing.live[index], items_of(state)
-            self._variables, self._stack = dict(zip(names, items, strict=False)), items[len(names) :]
+            values = b.merge_paths(self._waiting.pop(index))
             with contextlib.suppress(DeadEndError):
+                if index in listing.loops:
+                    values = self._open_loop(index, values)
+                names = listing.live[index]
+                self._variables, self.stack = dict(zip(names, values, strict=False)), values[len(names) :]
+                self._update_order(index)
                 self._run_from(index)
 
     def _run_from(self, index: int) -> None:
-        b, listing = self.b, self.listing
+        b, listing, call = self.b, self.listing, self.call
+        if b.size > _MAX_SIZE:
+            raise UnsupportedError("rules that are this large once every call is inlined")
         while True:
-            op, argument, line = listing.instructions[index]
-            self._index = index
-            b.arrive(self.routine, line, (*self._site, index))
+            op, argument, call.line = listing.instructions[index]
+            call.index, call.sites_made = index, 0
+            if call.is_users:
+                b.last_users, call.is_building = call, op in _BUILDING
+                call.made_now.clear()
             if index in listing.doomed:
                 b.fail("this raises an exception")
             getattr(self, f"_op_{op}")(argument)
+            if index + 1 in listing.targets:
+                self._op_jump(index + 1)
+            if self._shuffled:
+                self._check_exit(index + 1)
+                self._update_order(index + 1)
             index += 1
-            if index in listing.targets:
-                self._op_jump(index)
 
     # Flow
 
-    def _pack(self, kind: Any, index: int) -> Value:
-        return record(
-            kind, [self._variables.get(name, UNBOUND) for name in self.listing.live[index]] + self._stack
-        )
+    def _state(self, index: int) -> list[Value]:
+        variables = self._variables
+        return [variables.get(name, UNBOUND) for name in self.listing.live[index]] + self.stack
 
-    def _open_loop(self, index: int, state: Value) -> Value:
-        b = self.b
-        assert isinstance(state.shape, Record)
-        shapes = list(state.shape.items)
-        for place, name in enumerate(self.listing.live[index]):
-            if name in self.listing.loops[index]:  # Taking it to vary from the start saves a pass.
-                shapes[place] = as_number(shapes[place]) or shapes[place]
-        loop = self._loops[index] = b.open_loop(b.widen((self._site, index), Record(FRAME, tuple(shapes))))
-        b.enter_loop((b.block, state), loop)
-        b.block = loop[0]
-        return loop[1]
+    def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
+        b, names, assigned = self.b, self.listing.live[index], self.listing.loops[index]
+        loop, shapes = (self.call.site, index), {}
+        for place, value in enumerate(values):
+            shape, is_assigned = value.shape, place < len(names) and names[place] in assigned
+            if is_assigned and (
+                loose := as_number(shape)
+            ):  # Taking it to vary from the start saves an attempt.
+                is_natural = b.widths and value.is_known and loose == INT and value.constant >= 0
+                shape = NATURAL if is_natural else loose
+            is_likely = (
+                is_assigned or self._is_resumed or (place >= len(values) - 2 and holds_iterator(shape))
+            )
+            if is_likely or b.findings.holds(("varies", loop, place)):
+                shapes[place] = shape
+        shapes = {place: b.findings.widen((loop, place), shape) for place, shape in shapes.items()}
+        header, inside = b.new_block(), values.copy()
+        for place, shape in shapes.items():
+            inside[place] = Value(shape, tuple([b.name() for _ in range(shape.width)]))
+            header.phis += [(word, []) for word in inside[place].words]  # type: ignore[misc]
+        self._loops[index] = Loop(header, shapes, inside)
+        self._enter(index, values)
+        b.block = header
+        return inside
+
+    def _enter(self, index: int, values: list[Value]) -> None:
+        b, loop, fits = self.b, self._loops[index], True
+        for place, value in enumerate(values):
+            if place in loop.shapes:
+                fits &= b.findings.widen(((self.call.site, index), place), value.shape) == loop.shapes[place]
+            elif value is not loop.values[place] and value != loop.values[place]:
+                b.findings.note(("varies", (self.call.site, index), place))
+                fits = False
+        if fits:
+            sources = b.leave((b.block, values), loop.header, loop.shapes)
+            for (_, column), source in zip(loop.header.phis, sources, strict=True):
+                column.append(source)
 
     def _go(self, index: int) -> None:
-        edge = self.b.block, self._pack(FRAME, index)
-        if index not in self._loops:
-            self._waiting.setdefault(index, []).append(edge)
-        elif self.b.widen((self._site, index), edge[1].shape) == self._loops[index][1].shape:
-            self.b.enter_loop(edge, self._loops[index])
+        if self._shuffled:
+            self._check_exit(index)
+        if index in self._loops:
+            self._enter(index, self._state(index))
+        else:
+            self._waiting.setdefault(index, []).append((self.b.block, self._state(index)))
 
     def _op_jump(self, target: int) -> None:
         self._go(target)
@@ -116,9 +177,9 @@ class Frame:
 
     def _op_jump_if(self, target: int, *, wanted: bool = True) -> None:
         b = self.b
-        flag = operators.truth(b, self._stack.pop())
-        if isinstance(flag.shape, Known):
-            if flag.shape.value == wanted:
+        flag = operators.truth(b, self.stack.pop())
+        if flag.is_known:
+            if flag.constant == wanted:
                 self._op_jump(target)
             return
         b.block, rest = b.branch(b.compare("ne" if wanted else "eq", flag.words[0], 0))
@@ -129,215 +190,219 @@ class Frame:
         self._op_jump_if(target, wanted=False)
 
     def _op_next(self, target: int, *, leaves: tuple[Value, ...] = ()) -> None:
-        more, done = iteration.step(self.b, self._stack.pop())
-        below = self._stack
-        self._stack = [*below, *leaves]
+        more, done = iteration.step(self.b, self.stack.pop())
+        below = self.stack
+        self.stack = [*below, *leaves]
         for block in done:
             self.b.block = block
             self._go(target)
-        item, iterator = items_of(self.b.merge(more))
-        self._stack = [*below, iterator, item]
+        item, iterator, is_shuffled = items_of(self.b.merge(more))
+        self.stack = [*below, iterator, item]
+        self._begin_round(is_shuffled)
 
     def _op_delegate(self, target: int) -> None:
         self._op_next(target, leaves=(_UNUSABLE,))
-        following = self.listing.instructions[target]
-        if following.op != "pop":
+        if self.listing.instructions[target].op != "pop":
             raise UnsupportedError("the result of yield from")
 
     def _op_return(self, _: None) -> None:
-        self.returns.append((self.b.block, self._stack.pop()))
+        self.returns.append((self.b.block, self.stack.pop()))
         raise DeadEndError
 
     def _op_yield(self, _: None) -> None:
-        item = self._stack.pop()
+        b, item, index = self.b, self.stack.pop(), self.call.index + 1
         if routines_in(item.shape):
             raise UnsupportedError("a generator that yields functions or generators")
-        rest = self._pack(Paused(self.routine, self._index + 1), self._index + 1)
-        self.yields.append((self.b.block, record(tuple, (item, rest))))
+        is_shuffled = from_flag(b, b.compare("ne", self._own_order(), 0))
+        rest = record(Paused(self.call.routine, index), self._state(index))
+        self.yields.append((b.block, record(tuple, (item, rest, is_shuffled))))
         raise DeadEndError
 
-    def _op_refuse(self, what: str) -> None:
-        raise UnsupportedError(what)
+    # Loops in an arbitrary order
 
-    # Variables and the stack
+    def _order_of(self, loop: Traversal) -> Word:
+        value = self._variables.get(loop.variable, _IN_ORDER)
+        return (
+            self.b.split(lambda case: _IN_ORDER if case == UNBOUND else case, value).words[0]
+            if value.words
+            else 0
+        )
 
-    def _pop(self, count: int) -> list[Value]:
-        items = self._stack[len(self._stack) - count :]
-        del self._stack[len(self._stack) - count :]
-        return items
+    def _own_order(self) -> Word:
+        below: Word = 0
+        for loop in self._shuffled:
+            below = self._order_of(loop) if below == 0 else self.b.extreme("max", below, self._order_of(loop))
+        return below
 
-    def _op_const(self, value: Any) -> None:
-        self._stack.append(known(value))
+    def _update_order(self, index: int) -> None:
+        before, self._shuffled = (
+            self._shuffled,
+            [
+                loop
+                for loop in self.listing.traversals.values()
+                if index > loop.step
+                and index in loop.body
+                and self._variables.get(loop.variable, _IN_ORDER).words
+            ],
+        )
+        if self._shuffled or before or self.call.shuffled_below != self._outer_order:
+            own, outer = self._own_order(), self._outer_order
+            self.call.shuffled_below = (
+                own if outer == 0 else outer if own == 0 else self.b.extreme("max", own, outer)
+            )
 
-    def _op_pop(self, _: None) -> None:
-        self._stack.pop()
+    def _begin_round(self, is_shuffled: Value) -> None:
+        b, loop = self.b, self.listing.traversals[self.call.index]
+        flag = b.compare("ne", word_of(b, is_shuffled), 0)
+        self._variables[loop.variable] = (
+            _IN_ORDER if flag == 0 else folded(b.select(flag, b.load(b.arena), 0))
+        )
+        if flag == 0:
+            return
+        self._shuffled.append(loop)
+        if self.call.routine.code not in ANY_ORDER:
+            totals = order.judge(self.listing, loop).totals
+            if totals is None or not all(self._commutes(name, symbols) for name, symbols in totals.items()):
+                b.fail_if(flag, lists.ORDER_MATTERS)
 
-    def _op_copy(self, depth: int) -> None:
-        if holds_iterator(self._stack[-depth].shape):
-            raise UnsupportedError("a second use of an iterator; make it a list")
-        self._stack.append(self._stack[-depth])
+    def _commutes(self, name: str, symbols: set[str]) -> bool:
+        if any(
+            self.b.look_up(self.call.routine.namespace, each) is not MISSING
+            for each in symbols & {"min", "max"}
+        ):
+            return False
+        value = self._variables.get(name, UNBOUND)
+        if isinstance(value.shape, Buffer) and value.cls == CELL:
+            value = Value(self.b.findings.shape_at(value.shape.site) or UNBOUND.shape)
+        return not symbols or all(
+            is_number(Value(shape))
+            or shape == UNBOUND.shape
+            or (python_class(shape) in (set, frozenset) and not symbols & {"min", "max"})
+            or (shape.cls is list and symbols == {"+="})
+            for shape in variants_of(value.shape)
+        )
 
-    def _op_swap(self, depth: int) -> None:
-        self._stack[-1], self._stack[-depth] = self._stack[-depth], self._stack[-1]
+    def _check_exit(self, target: int) -> None:
+        for loop in self._shuffled if self.call.routine.code not in ANY_ORDER else ():
+            if (self.call.index, target) in order.judge(self.listing, loop).bad_exits:
+                self.b.fail_if(self.b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
+
+    def _op_attribute(self, name: str) -> None:
+        b, work = self.b, self.stack[-1]
+        if self.call.index in self.listing.traversals:
+            is_work_list = work.cls in (list, Deque)
+            self._begin_round(
+                b.run(lists.shuffled, items_of(work)[0] if work.cls is Deque else work)
+                if is_work_list
+                else known(False)
+            )
+            if is_work_list:
+                self.stack[-1] = record(METHOD, (record(METHOD, (known(take_work), work)), known(name)))
+                return
+        super()._op_attribute(name)
+
+    # Variables
 
     def _op_take(self, name: str) -> None:
         value = self._variables.get(name, UNBOUND)
         if holds_iterator(value.shape):
             self._variables[name] = _SPENT
-        self._stack.append(value)
+        self.stack.append(value)
+
+    _op_capture = _op_take
 
     def _op_load(self, name: str) -> None:
+        """A variable gives up its iterator, unless it is only asked what it is."""
+        instructions, index = self.listing.instructions, self.call.index
+        is_typed = self._is_own and instructions[index - 1][:2] in _TYPE_TESTS
+        if is_typed or (
+            instructions[index + 1].op in ("const", "global") and instructions[index + 2][:2] == _IS
+        ):
+            self.stack.append(self._variables.get(name, UNBOUND))
+        else:
+            self._op_take(name)
+        self._require_bound(name)
+
+    def _require_bound(self, name: str) -> None:
         def bound(case: Value) -> Value:
             if case.shape == UNBOUND.shape:
                 self.b.fail(f"{name} is read before it is assigned")
             return case
 
-        self._op_take(name)
-        variants = variants_of(self._stack[-1].shape)
-        if _SPENT.shape in variants:
-            raise UnsupportedError(f"a second use of the iterator {name}; make it a list")
-        if UNBOUND.shape in variants:
-            self._stack.append(self.b.split(bound, self._stack.pop()))
+        if self.stack[-1].cls in (object, None):
+            variants = variants_of(self.stack[-1].shape)
+            if _SPENT.shape in variants:
+                raise UnsupportedError(f"a second use of the iterator {name}; make it a list")
+            if UNBOUND.shape in variants:
+                self.stack.append(self.b.split(bound, self.stack.pop()))
 
     def _op_store(self, name: str) -> None:
-        self._variables[name] = self._stack.pop()
-        if name in self.routine.code.co_cellvars:
-            # A closure holds the values that its variables had when it was made.
-            for routine in routines_in(self._pack(FRAME, self._index + 1).shape):
-                if name in routine.code.co_freevars and _is_inside(routine.code, self.routine.code):
-                    captor = routine.code.co_name
-                    raise UnsupportedError(
-                        f"the recursion in {name}; use a loop"
-                        if captor == name
-                        else f"an assignment to {name} after {captor} captured it; pass it as an argument"
-                    )
+        self._variables[name] = self.stack.pop()
 
     def _op_delete(self, name: str) -> None:
         self._variables.pop(name, None)
 
+    def _op_make_cell(self, name: str) -> None:
+        if name in self._boxed:
+            b, site, content = self.b, self.b.new_site(), self._variables.get(name, UNBOUND)
+            width = b.findings.widen(site, content.shape).width
+            self._variables[name] = Value(Buffer(CELL, site), (b.allocate(width + 1),))
+            self._fill(self._variables[name], content)
+
+    def _op_load_cell(self, name: str) -> None:
+        def content(case: Value) -> Value:
+            if not isinstance(case.shape, Buffer) or case.cls != CELL:
+                return case
+            return self.b.read(
+                self.b.pointer(case.words[0]), self.b.findings.shape_at(case.shape.site) or INT
+            )
+
+        self._op_take(name)
+        if any(shape.cls == CELL for shape in variants_of(self.stack[-1].shape)):
+            self.stack.append(self.b.split(content, self.stack.pop()))
+        self._require_bound(name)
+
+    def _op_store_cell(self, name: str) -> None:
+        code = self.call.routine.code
+        if name in self._boxed or name in code.co_freevars:
+            value = self.stack.pop()
+            self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
+            return
+        self._op_store(name)
+        if name in self.listing.late_cells:
+            state = Record(FRAME, tuple([value.shape for value in self._state(self.call.index + 1)]))
+            if any(
+                name in each.code.co_freevars and _is_inside(each.code, code) for each in routines_in(state)
+            ):
+                self.b.findings.note(("boxed", id(code), name))
+
+    def _fill(self, cell: Value, value: Value) -> Value:
+        b = self.b
+        if not isinstance(cell.shape, Buffer) or cell.cls != CELL:
+            raise UnsupportedError("an assignment to a nonlocal variable that outlives the call")
+        if holds_iterator(value.shape):
+            raise UnsupportedError("an iterator in a variable that a closure shares; make it a list")
+        # A closure in memory is out of sight of `_op_store_cell`, so what it captured may yet be assigned.
+        for routine in routines_in(value.shape):
+            for call in b.calls:
+                for name in call.late_cells.intersection(routine.code.co_freevars):
+                    b.findings.note(("boxed", id(call.routine.code), name))
+        b.write(b.pointer(cell.words[0]), value, b.findings.widen(cell.shape.site, value.shape))
+        return _IN_ORDER
+
     def _op_global(self, name: str) -> None:
-        for namespace in (self.routine.namespace, vars(builtins)):
-            if name in namespace:
-                self._stack.append(known(namespace[name]))
+        for namespace in (self.call.routine.namespace, vars(builtins)):
+            value = namespace.get(name, MISSING) if self._is_own else self.b.look_up(namespace, name)
+            if value is not MISSING:
+                self.stack.append(known(value))
                 return
         self.b.fail(f"the name {name} is not defined")
 
-    # Expressions
 
-    def _op_unary(self, symbol: str) -> None:
-        self._stack.append(operators.unary(self.b, symbol, self._stack.pop()))
-
-    def _op_binary(self, symbol: str) -> None:
-        self._stack.append(operators.binary(self.b, symbol, *self._pop(2)))
-
-    def _op_attribute(self, name: str) -> None:
-        self._stack.append(
-            self.b.split(lambda owner: objects.attribute(self.b, owner, name), self._stack.pop())
-        )
-
-    def _op_call(self, argument: tuple[int, tuple[str, ...]]) -> None:
-        count, names = argument
-        function, *arguments = (value for value in self._pop(count + 2) if value.shape != _NULL.shape)
-        split = len(arguments) - len(names)
-        self._stack.append(
-            self.b.call(function, arguments[:split], dict(zip(names, arguments[split:], strict=True)))
-        )
-
-    def _op_call_starred(self, _: None) -> None:
-        function, arguments = (value for value in self._pop(3) if value.shape != _NULL.shape)
-
-        def spread(case: Value) -> Value:
-            if sequences.is_fixed(case):
-                return self.b.call(function, items_of(case), {})
-            cls = function.shape.value if isinstance(function.shape, Known) else None
-            if cls is zip:
-                return self.b.run(prelude.transpose, case)
-            names = field_names(cls)
-            if names is None:
-                raise UnsupportedError("a call with *arguments of varying length; unpack them first")
-            return self.b.call(function, items_of(self._exactly(case, len(names))), {})
-
-        self._stack.append(self.b.split(spread, arguments))
-
-    def _op_function(self, flags: int | None) -> None:
-        code = self._stack.pop().shape
-        assert isinstance(code, Known)
-        function = record(Closure(Routine(code.value, self.routine.namespace)), (_NO_ITEMS, _NO_ITEMS))
-        for flag in (_CELLS, _ANNOTATIONS, _KEYWORD_DEFAULTS, _DEFAULTS):
-            if flag & (flags or 0):
-                self._stack.append(function)
-                self._op_function_attribute(flag)
-                function = self._stack.pop()
-        self._stack.append(function)
-
-    def _op_function_attribute(self, flag: int) -> None:
-        value, function = self._pop(2)
-        defaults, cells = items_of(function)
-        items = value if flag == _DEFAULTS else defaults, value if flag == _CELLS else cells
-        self._stack.append(record(class_of(function.shape), items))
-
-    # Sequences
-
-    def _op_build_tuple(self, count: int) -> None:
-        items = self._pop(count)
-        constants = [item.shape.value for item in items if isinstance(item.shape, Known)]
-        self._stack.append(self.b.fold(_row, *items) if len(constants) == count else record(tuple, items))
-
-    def _op_build_list(self, count: int) -> None:
-        self._stack.append(sequences.new_list(self.b, self._pop(count)))
-
-    def _op_build_slice(self, count: int) -> None:
-        parts = [*self._pop(count), known(None)][:3]
-        constant = all(isinstance(part.shape, Known) for part in parts)
-        self._stack.append(self.b.fold(slice, *parts) if constant else record(slice, parts))
-
-    def _op_append(self, depth: int) -> None:
-        item = self._stack.pop()
-        if self._builds_list(depth):
-            self.b.split(lambda target: sequences.append(self.b, target, item), self._stack[-depth])
-        else:
-            self._stack[-depth] = operators.binary(self.b, "+", self._stack[-depth], record(tuple, [item]))
-
-    def _op_extend(self, depth: int) -> None:
-        more = self._stack.pop()
-        if self._builds_list(depth):
-            operators.extend(self.b, self._stack[-depth], more)
-        else:
-            self._stack[-depth] = operators.binary(self.b, "+", self._stack[-depth], self.b.run(tuple, more))
-
-    def _builds_list(self, depth: int) -> bool:
-        return class_of(variants_of(self._stack[-depth].shape)[0]) is list
-
-    def _op_store_item(self, _: None) -> None:
-        value, target, index = self._pop(3)
-        operators.assign(self.b, target, index, value)
-
-    def _op_delete_item(self, _: None) -> None:
-        target, index = self._pop(2)
-        operators.assign(self.b, target, index, None)
-
-    def _exactly(self, value: Value, count: int) -> Value:
-        def one(case: Value) -> Value:
-            if not sequences.is_sequence(case):
-                case = self.b.run(prelude.list_, case)
-            return record(tuple, sequences.exactly(self.b, case, count, _WRONG_COUNT))
-
-        return self.b.split(one, value)
-
-    def _op_unpack(self, count: int) -> None:
-        self._stack += reversed(items_of(self._exactly(self._stack.pop(), count)))
-
-    def _op_unpack_starred(self, counts: int) -> None:
-        b, before, after = self.b, counts & 255, counts >> 8
-        items = b.run(prelude.list_, self._stack.pop())
-        b.fail_if(b.compare("slt", sequences.length(b, items).words[0], before + after), _WRONG_COUNT)
-        ends = [sequences.item(b, items, known(place)) for place in (*range(before), *range(-after, 0))]
-        middle = b.run(prelude.slice_, items, known(before), known(-after or None), known(None))
-        self._stack += reversed([*ends[:before], middle, *ends[before:]])
-
-
-def _row(*items: Any) -> tuple[Any, ...]:
-    return items
+def argument_names(code: types.CodeType) -> tuple[str, ...]:
+    """What a call gives a function: its parameters, then the variables that it has captured."""
+    count = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & 4)
+    return code.co_varnames[:count] + code.co_freevars
 
 
 def _is_inside(inner: types.CodeType, outer: types.CodeType) -> bool:

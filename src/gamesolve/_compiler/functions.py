@@ -1,6 +1,7 @@
 """The allow-list of built-in and library functions, and what stands for each."""
 
-import builtins
+import collections
+import copy
 import dataclasses
 import functools
 import itertools
@@ -8,209 +9,347 @@ import math
 import operator
 import types
 import typing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
-from gamesolve._compiler import objects, operators, prelude, sequences
-from gamesolve._compiler.arithmetic import is_number, word_of
-from gamesolve._compiler.markers import BINARY_DIGITS, STRICT_ZIP, ZIP
-from gamesolve._compiler.objects import Primitive
+from gamesolve._compiler import (
+    arithmetic,
+    construction,
+    formatting,
+    iteration,
+    lists,
+    objects,
+    operators,
+    sequences,
+)
+from gamesolve._compiler.arithmetic import as_int, is_number, is_numpy, word_of
+from gamesolve._compiler.containers import STAND_IN_CLASSES
+from gamesolve._compiler.context import Context, Primitive
+from gamesolve._compiler.markers import BINARY_DIGITS, METHOD, STRICT_ZIP, ZIP
+from gamesolve._compiler.numpy_scalars import apply
+from gamesolve._compiler.prelude import (
+    copying,
+    deques,
+    dicts,
+    iterables,
+    numbers,
+    rows,
+    sets,
+    sorting,
+    strings,
+)
+from gamesolve._compiler.prelude.support import NOTHING
 from gamesolve._compiler.shapes import (
-    Choice,
-    Known,
-    Number,
+    CHAR,
+    INT,
     UnsupportedError,
     Value,
     as_number,
-    class_of,
     describe,
+    folded,
     items_of,
     known,
     number,
     record,
 )
 
-if TYPE_CHECKING:
-    from gamesolve._compiler.translator import Translator
-
-_FALSE, _ZERO, _ONE, _EMPTY = known(False), known(0), known(1), known(())
+_FALSE, _ZERO, _ONE, _EMPTY, _NOTHING = known(False), known(0), known(1), known(()), known(NOTHING)
+_COMMUTATIVE = operator.add, operator.mul, operator.and_, operator.or_, operator.xor, max, min, math.gcd
 
 
-def _range(b: "Translator", first: Value, /, *rest: Value) -> Value:
+def _range(b: Context, first: Value, /, *rest: Value) -> Value:
     if len(rest) > 2:
         b.fail("range is called with the wrong arguments")
     parts = (first, *rest, _ONE)[:3] if rest else (_ZERO, first, _ONE)
     words = [word_of(b, part) for part in parts]
     b.fail_if(b.compare("eq", words[2], 0), "the step of a range is zero")
-    return record(range, (number(word) if word.startswith("%") else known(int(word)) for word in words))
-
-
-def _extreme(largest: bool, b: "Translator", first: Value, /, *rest: Value, **options: Value) -> Value:
-    shapes = {as_number(value.shape) for value in (first, *rest)}
-    shape = shapes.pop()
-    if rest and not options and not shapes and isinstance(shape, Number):
-        best = word_of(b, first)
-        for word in (word_of(b, value) for value in rest):
-            best = b.select(b.compare("sgt" if largest else "slt", word, best), word, best)
-        return number(best, shape)
-    if rest and not options:
-        return functools.reduce(functools.partial(b.run, prelude.better, known(largest)), rest, first)
-    if rest and "default" in options:
-        b.fail("min or max is called with the wrong arguments")
-    items = record(tuple, (first, *rest)) if rest else first
-    return b.call(known(prelude.extreme), [known(largest), items], options)
-
-
-def _zip(b: "Translator", first: Value, /, *rest: Value, strict: Value = _FALSE) -> Value:
-    if not isinstance(strict.shape, Known):
-        raise UnsupportedError("a zip whose strictness varies")
-    iterators = [operators.unary(b, "iter", each) for each in (first, *rest)]
-    return record(STRICT_ZIP if strict.shape.value else ZIP, iterators)
-
-
-def _map(b: "Translator", function: Value, first: Value, /, *rest: Value) -> Value:
-    if rest:
-        return b.run(prelude.starmap, function, _zip(b, first, *rest))
-    return b.run(prelude.map_, function, first)
-
-
-def _chain(b: "Translator", *parts: Value) -> Value:
-    return functools.reduce(
-        functools.partial(b.run, prelude.chain), parts, operators.unary(b, "iter", _EMPTY)
+    return record(
+        range,
+        (folded(word) if part.is_known else number(word) for word, part in zip(words, parts, strict=True)),
     )
 
 
-def _product(b: "Translator", *factors: Value, repeat: Value = _ONE) -> Value:
-    if not isinstance(repeat.shape, Known) or repeat.shape.value < 0:
+def _extreme(which: str, b: Context, first: Value, /, *rest: Value, **options: Value) -> Value:
+    largest = known(which == "max")
+    if rest and not options:
+        if all(as_number(value.shape) == INT for value in (first, *rest)):
+            return number(
+                functools.reduce(functools.partial(b.extreme, which), (word_of(b, v) for v in (first, *rest)))
+            )
+        return functools.reduce(functools.partial(b.run, iterables.better, largest), rest, first)
+    if rest and "default" in options:
+        b.fail("min or max is called with the wrong arguments")
+    return b.call(
+        known(iterables.extreme), [largest, record(tuple, (first, *rest)) if rest else first], options
+    )
+
+
+def _zip(b: Context, first: Value, /, *rest: Value, strict: Value = _FALSE) -> Value:
+    if not strict.is_known:
+        raise UnsupportedError("a zip whose strictness varies")
+    return record(
+        STRICT_ZIP if strict.constant else ZIP, [operators.unary(b, "iter", each) for each in (first, *rest)]
+    )
+
+
+def _map(b: Context, function: Value, first: Value, /, *rest: Value) -> Value:
+    if rest:
+        return b.run(iterables.starmap, function, _zip(b, first, *rest))
+    return b.run(iterables.map_, function, first)
+
+
+def _chain(b: Context, *parts: Value) -> Value:
+    return functools.reduce(
+        functools.partial(b.run, iterables.chain), parts, operators.unary(b, "iter", _EMPTY)
+    )
+
+
+def _product(b: Context, *factors: Value, repeat: Value = _ONE) -> Value:
+    if not repeat.is_known or repeat.constant < 0:
         raise UnsupportedError("a product whose repeat varies or is negative")
-    pools = [b.run(tuple, factor) for factor in factors] * repeat.shape.value
-    one_empty_row = operators.unary(b, "iter", known(((),)))
-    return functools.reduce(functools.partial(b.run, prelude.lengthen), pools, one_empty_row)
+    pools = [b.run(tuple, factor) for factor in factors if repeat.constant] * repeat.constant
+    return functools.reduce(
+        functools.partial(b.run, iterables.lengthen), pools, operators.unary(b, "iter", known(((),)))
+    )
 
 
-def _indexable(b: "Translator", items: Value, /) -> Value:
+def _reduce(b: Context, function: Value, /, *rest: Value) -> Value:
+    is_commutative = function.is_known and any(function.constant is each for each in _COMMUTATIVE)
+    return b.run(iterables.reduce_commutative if is_commutative else iterables.reduce, function, *rest)
+
+
+def _list(b: Context, items: Value = _EMPTY, /) -> Value:
+    made = lists.new_list(b)
+    operators.extend(b, made, items)
+    return made
+
+
+def _tuple(b: Context, items: Value = _EMPTY, /) -> Value:
+    if items.cls is tuple:
+        return items
+    return record(tuple, items_of(items)) if sequences.is_fixed(items) else lists.freeze(b, _list(b, items))
+
+
+def _int(b: Context, value: Value = _ZERO, /, base: Value = _NOTHING) -> Value:
     def one(case: Value) -> Value:
-        if not sequences.is_sequence(case) and class_of(case.shape) is not range:
-            raise UnsupportedError(f"{describe(case.shape)} where a tuple or a list is needed")
-        return case
-
-    return b.split(one, items)
-
-
-def _tuple(b: "Translator", items: Value = _EMPTY, /) -> Value:
-    if not isinstance(items.shape, Choice) and sequences.is_fixed(items):
-        return record(tuple, items_of(items))
-    return b.run(prelude.tuple_, items)
-
-
-def _type(b: "Translator", value: Value, /) -> Value:
-    def one(case: Value) -> Value:
-        if not isinstance(class_of(case.shape), type):
-            raise UnsupportedError(f"the type of {describe(case.shape)}")
-        return known(class_of(case.shape))
+        return b.run(strings.parse, case, base) if case.cls is str or base != _NOTHING else as_int(b, case)
 
     return b.split(one, value)
 
 
-def _isinstance(b: "Translator", value: Value, classes: Value, /) -> Value:
-    if not isinstance(classes.shape, Known):
-        raise UnsupportedError("isinstance with classes that vary")
-    return b.split(lambda cls: b.fold(issubclass, cls, classes), _type(b, value))
+def _index(b: Context, value: Value, /) -> Value:
+    return b.split(lambda case: as_int(b, case) if case.cls is int else folded(word_of(b, case)), value)
 
 
-def _int(b: "Translator", value: Value = _ZERO, /) -> Value:
-    return number(word_of(b, value))
+def _abs(b: Context, value: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        if is_number(case) and is_numpy(case.cls):
+            return apply(b, "abs", abs, case)
+        return b.run(numbers.abs_, as_int(b, case))
+
+    return b.split(one, value)
 
 
-def _abs(b: "Translator", value: Value, /) -> Value:
-    return b.run(
-        prelude.abs_, value if not isinstance(value.shape, Choice) and is_number(value) else _int(b, value)
-    )
+def _divmod(b: Context, left: Value, right: Value, /) -> Value:
+    def one(x: Value, y: Value) -> Value:
+        as_int(b, x), as_int(b, y)
+        return b.run(numbers.divmod_, x, y)
+
+    return b.split(one, left, right)
 
 
-def _next(b: "Translator", iterator: Value, /, *default: Value) -> Value:
-    if operators.unary(b, "iter", iterator).shape != iterator.shape:
-        raise UnsupportedError(f"next of {describe(iterator.shape)}")
-    return b.run(prelude.next_, iterator, *default)
+def _next(b: Context, iterator: Value, /, *default: Value) -> Value:
+    checked = b.split(lambda case: iteration.require_iterator(case, "next of"), iterator)
+    return b.run(iterables.next_, checked, *default)
 
 
-def _present(b: "Translator", value: Value) -> Value:
-    return b.split(
-        lambda case: b.fail("a value is missing") if case == known(prelude.NOTHING) else case, value
-    )
+def _chr(b: Context, code: Value, /) -> Value:
+    word = word_of(b, code)
+    b.fail_if(b.compare("ugt", word, 0x10FFFF), "chr is given a number that is no character")
+    return number(word, CHAR)
 
 
 def _operator(symbol: str) -> Primitive:
     return Primitive(lambda b, left, right, /: operators.binary(b, symbol, left, right))
 
 
+def _unary(symbol: str) -> Primitive:
+    return Primitive(lambda b, value, /: operators.unary(b, symbol, value))
+
+
+def _on_each(emit: Any) -> Primitive:
+    return Primitive(lambda b, value, /: b.split(lambda case: emit(b, case), value))
+
+
+def _digits(base: int, prefix: str) -> Primitive:
+    return Primitive(lambda b, value, /: b.run(strings.digits, _index(b, value), known(base), known(prefix)))
+
+
+def _partial(b: Context, function: Value, /, *arguments: Value) -> Value:
+    return functools.reduce(lambda inner, argument: record(METHOD, (inner, argument)), arguments, function)
+
+
+def _refuse_print(b: Context, *_: Value, **__: Value) -> Value:
+    raise UnsupportedError("a call to print; rules run millions of times, so take it out")
+
+
 STAND_INS: dict[Any, Any] = {
     abs: Primitive(_abs),
-    all: prelude.all_,
-    any: prelude.any_,
-    bin: Primitive(lambda b, value, /: record(BINARY_DIGITS, [_int(b, value)])),
+    all: iterables.all_,
+    any: iterables.any_,
+    bin: Primitive(lambda b, value, /: record(BINARY_DIGITS, [_index(b, value)])),
     bool: Primitive(lambda b, value=_FALSE, /: operators.truth(b, value)),
-    divmod: prelude.divmod_,
-    enumerate: prelude.enumerate_,
-    filter: prelude.filter_,
+    chr: Primitive(_chr),
+    dict: dicts.new_dict,
+    divmod: Primitive(_divmod),
+    enumerate: iterables.enumerate_,
+    filter: iterables.filter_,
+    format: Primitive(formatting.format_),
+    frozenset: sets.new_frozenset,
+    hex: _digits(16, "0x"),
     int: Primitive(_int),
-    isinstance: Primitive(_isinstance),
-    iter: Primitive(lambda b, value, /: operators.unary(b, "iter", value)),
-    len: Primitive(lambda b, value, /: operators.unary(b, "len", value)),
-    list: prelude.list_,
+    isinstance: Primitive(objects.is_instance),
+    iter: _unary("iter"),
+    len: _unary("len"),
+    list: Primitive(_list),
     map: Primitive(_map),
-    max: Primitive(functools.partial(_extreme, True)),
-    min: Primitive(functools.partial(_extreme, False)),
+    max: Primitive(lambda b, first, /, *rest, **options: _extreme("max", b, first, *rest, **options)),
+    min: Primitive(lambda b, first, /, *rest, **options: _extreme("min", b, first, *rest, **options)),
     next: Primitive(_next),
-    pow: _operator("**"),
+    ord: _on_each(lambda b, text: number(sequences.code_point(b, text))),
+    pow: numbers.power,
     range: Primitive(_range),
-    reversed: prelude.reversed_,
-    sorted: prelude.sorted_,
-    sum: prelude.sum_,
+    repr: Primitive(lambda b, value, /: formatting.convert(b, repr, value)),
+    reversed: iterables.reversed_,
+    set: sets.new_set,
+    sorted: sorting.sorted_,
+    str: Primitive(lambda b, value=known(""), /: formatting.convert(b, str, value)),  # noqa: B008
+    sum: iterables.sum_,
     tuple: Primitive(_tuple),
-    type: Primitive(_type),
+    type: Primitive(objects.type_of),
     zip: Primitive(_zip),
-    attrs.evolve: Primitive(objects.replace),
-    dataclasses.replace: Primitive(objects.replace),
-    functools.reduce: prelude.reduce,
+    attrs.evolve: Primitive(construction.replace),
+    collections.Counter: dicts.new_counter,
+    collections.defaultdict: dicts.new_defaultdict,
+    collections.deque: deques.new_deque,
+    copy.copy: copying.copy,
+    copy.deepcopy: copying.deepcopy,
+    dataclasses.replace: Primitive(construction.replace),
+    dict.fromkeys: dicts.fromkeys,
+    functools.partial: Primitive(_partial),
+    functools.reduce: Primitive(_reduce),
+    itertools.accumulate: iterables.accumulate,
     itertools.chain: Primitive(_chain),
-    itertools.chain.from_iterable: prelude.flatten,
-    itertools.combinations: prelude.combinations,
-    itertools.pairwise: prelude.pairwise,
+    itertools.chain.from_iterable: iterables.flatten,
+    itertools.combinations: iterables.combinations,
+    itertools.count: iterables.count,
+    itertools.islice: iterables.islice,
+    itertools.pairwise: iterables.pairwise,
+    itertools.permutations: iterables.permutations,
     itertools.product: Primitive(_product),
-    itertools.starmap: prelude.starmap,
-    math.gcd: prelude.gcd,
-    math.isqrt: prelude.isqrt,
-    math.prod: prelude.prod,
-    operator.index: Primitive(_int),
+    itertools.repeat: iterables.repeat,
+    itertools.starmap: iterables.starmap,
+    itertools.takewhile: iterables.takewhile,
+    math.comb: numbers.comb,
+    math.gcd: numbers.gcd,
+    math.isqrt: numbers.isqrt,
+    math.prod: iterables.prod,
+    operator.index: Primitive(_index),
+    operator.not_: _unary("not"),
     typing.cast: Primitive(lambda b, _, value, /: value),
-    prelude.indexable: Primitive(_indexable),
-    prelude.present: Primitive(_present),
-    prelude.freeze: Primitive(lambda b, items: sequences.freeze(items)),
-    prelude.drop_last: Primitive(lambda b, items: b.split(lambda case: sequences.drop_last(b, case), items)),
     **{function: _operator(symbol) for symbol, function in operators.FUNCTIONS.items()},
+    **{function: _unary(symbol) for symbol, function in operators.UNARY_FUNCTIONS.items()},
+}
+_METHODS: dict[Any, Any] = {
+    **strings.METHODS,
+    str.format: Primitive(formatting.format_method),
+    str.__mod__: Primitive(formatting.percent),
+    int.bit_count: _on_each(arithmetic.bit_count),
+    int.bit_length: _on_each(arithmetic.bit_length),
+    tuple.count: rows.count,
+    tuple.index: rows.index,
+    list.append: Primitive(lambda b, to, item, /: b.split(lambda case: lists.append(b, case, item), to)),
+    list.clear: rows.clear,
+    list.copy: Primitive(_list),
+    list.count: rows.count,
+    list.extend: Primitive(operators.extend),
+    list.index: rows.index,
+    list.insert: rows.insert,
+    list.pop: rows.pop,
+    list.remove: rows.remove,
+    list.reverse: rows.reverse,
+    list.sort: sorting.sort,
 }
 
-_PURE = frozenset((*STAND_INS, builtins.super, getattr, hasattr, frozenset, round, str, float, ord)) - {
-    next,
-    iter,
-    prelude.freeze,
-    prelude.drop_last,
-    prelude.indexable,
-    prelude.present,
-}
+# These make an iterator or a collection, or take one over, so their results are never constants.
+_NEVER_FOLDED = frozenset(
+    (
+        *(
+            enumerate,
+            filter,
+            iter,
+            list,
+            map,
+            next,
+            reversed,
+            zip,
+            copy.copy,
+            copy.deepcopy,
+            functools.partial,
+        ),
+        *(collections.defaultdict, itertools.chain.from_iterable),
+        *(function for function in STAND_INS if getattr(function, "__module__", None) == "itertools"),
+    )
+)
+_ONLY_FOLDED = (
+    super,
+    getattr,
+    hasattr,
+    round,
+    float,
+    slice,
+    str.maketrans,
+    operator.itemgetter,
+    operator.attrgetter,
+)
+_PURE = frozenset((*STAND_INS, *_ONLY_FOLDED)) - _NEVER_FOLDED
+_READING_METHODS = frozenset(
+    (
+        *("count", "difference", "get", "index", "intersection", "isdisjoint", "issubset", "issuperset"),
+        *("items", "keys", "symmetric_difference", "union", "values"),
+    )
+)
+_CALLABLES = types.FunctionType, types.BuiltinFunctionType, type
+_DESCRIPTORS = types.MethodDescriptorType, types.WrapperDescriptorType
 
 
-def stand_in(function: Any) -> Any:
+def stand_in(b: Context, function: Any, arguments: list[Value]) -> Any:
     """The `Primitive` or prelude function for a callable on the allow-list, otherwise `None`."""
-    if isinstance(function, types.FunctionType | types.BuiltinFunctionType | type):
-        return STAND_INS.get(function)
-    return objects.builtin_method(function)
+    if isinstance(function, _CALLABLES):
+        return Primitive(_refuse_print) if function is print else STAND_INS.get(function)
+    if not isinstance(function, _DESCRIPTORS) or not arguments:
+        return None
+    owner = function.__objclass__
+
+    def require_owner(case: Value) -> Value:
+        cls = objects.type_of(b, case).constant
+        is_plain = owner not in (str, *STAND_IN_CLASSES) or cls is owner or cls in STAND_IN_CLASSES
+        is_overridden = owner in STAND_IN_CLASSES and b.member(cls, function.__name__) is not function
+        if not issubclass(cls, owner) or not is_plain or is_overridden:
+            raise UnsupportedError(f"{function.__qualname__} on {describe(case.shape)}")
+        return case
+
+    arguments[0] = b.split(require_owner, arguments[0])
+    if owner in STAND_IN_CLASSES:
+        return Primitive(objects.method_of_stand_in(function.__name__))
+    return _METHODS.get(function)
 
 
 def is_pure(function: Any) -> bool:
     """Whether it is a library function that may be called while translating, given constant arguments."""
-    if isinstance(function, types.FunctionType | types.BuiltinFunctionType | type):
+    if isinstance(function, _CALLABLES):
         return function in _PURE or getattr(function, "__module__", None) == "math"
+    if isinstance(function, types.MethodDescriptorType):
+        return function.__objclass__ in (int, str, tuple, range) or function.__name__ in _READING_METHODS
     return False

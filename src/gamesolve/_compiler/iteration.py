@@ -1,107 +1,150 @@
 """Iterators. Stepping one gives an item and a new iterator; a generator's code is inlined there."""
 
+import contextlib
 import enum
-from typing import TYPE_CHECKING
+import types
+from collections.abc import Callable
+from typing import Any
 
-from gamesolve._compiler import sequences
-from gamesolve._compiler.arithmetic import checked, word_of
-from gamesolve._compiler.builder import Block, DeadEndError, Edge
+from gamesolve._compiler import lists, sequences
+from gamesolve._compiler.arithmetic import checked, from_flag, word_of
+from gamesolve._compiler.builder import DeadEndError
+from gamesolve._compiler.context import Context, Step, primitive
+from gamesolve._compiler.ir import Block, Word
 from gamesolve._compiler.markers import (
+    OVER_KEYS,
+    OVER_MEMBERS,
     OVER_RANGE,
     OVER_SEQUENCE,
     STRICT_ZIP,
     Paused,
     Routine,
+    Walk,
     is_iterator,
 )
+from gamesolve._compiler.reads import VIEWS
 from gamesolve._compiler.shapes import (
+    NONE,
+    Buffer,
+    Record,
     UnsupportedError,
     Value,
-    class_of,
     describe,
+    folded,
     items_of,
     known,
     number,
     record,
 )
+from gamesolve._compiler.values import Edge
 
-if TYPE_CHECKING:
-    from gamesolve._compiler.translator import Translator
-
-Steps = tuple[list[Edge], list[Block]]
-"""Edges that pass on `(item, iterator)`, and the blocks in which there was no item left."""
-
-_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
-_COLLECTIONS = (frozenset, set, dict, enum.EnumType, *_VIEWS)
+_COLLECTIONS = (frozenset, set, *VIEWS)
 
 
-def start(b: "Translator", iterable: Value) -> Value:
+def start(b: Context, iterable: Value) -> Value:
+    """`iter(iterable)`. A constant set keeps Python's own order."""
     if is_iterator(iterable.shape):
         return iterable
-    if class_of(iterable.shape) is range:
+    if iterable.cls is range:
         first, stop, step = items_of(iterable)
         return record(OVER_RANGE, (number(word_of(b, first)), stop, step))
-    if class_of(iterable.shape) in _COLLECTIONS:
+    if iterable.is_known and iterable.cls is enum.EnumType:
+        b.rely_on(iterable.constant)
+    if iterable.is_known and (iterable.cls in (*_COLLECTIONS, enum.EnumType) or b.lift(iterable.constant)):
         iterable = b.fold(tuple, iterable)
-    if not sequences.is_sequence(iterable):
+    if sequences.is_indexable(iterable):
+        if isinstance(iterable.shape, Record) and iterable.shape.items:
+            iterable = sequences.as_row(b, iterable) if len(iterable.shape.items) > 4 else iterable
+        return record(OVER_SEQUENCE, (iterable, number(0)))
+    method = b.member(iterable.cls, "__iter__")
+    if not isinstance(method, types.FunctionType):
         raise UnsupportedError(f"a loop over {describe(iterable.shape)}")
-    return record(OVER_SEQUENCE, (iterable, number(0)))
+    return b.split(lambda case: require_iterator(case, "__iter__ giving"), b.run(method, iterable))
 
 
-def step(b: "Translator", iterator: Value) -> Steps:
-    more: list[Edge] = []
-    done: list[Block] = []
+def require_iterator(value: Value, what: str) -> Value:
+    if not is_iterator(value.shape):
+        raise UnsupportedError(f"{what} {describe(value.shape)}")
+    return value
+
+
+def _watching(kind: Walk) -> Callable[..., Any]:
+    def emit(b: Context, items: Value) -> Value:
+        return b.split(lambda case: record(kind, (case, number(0), folded(lists.stamp(b, case)))), items)
+
+    return primitive(emit)
+
+
+keys_of, members_of = _watching(OVER_KEYS), _watching(OVER_MEMBERS)
+"""For the prelude: iterators over the list inside a collection, which must not change meanwhile."""
+
+
+def step(b: Context, iterator: Value) -> Step:
+    steps = Step([], [])
     generators: dict[Routine, list[Edge]] = {}
     for block, case in b.cases(iterator):
-        b.block = block
-        kind = class_of(case.shape)
-        if isinstance(kind, Paused):
-            generators.setdefault(kind.routine, []).append((block, case))
-        elif kind == OVER_RANGE:
-            _step_range(b, case, (more, done))
-        elif kind == OVER_SEQUENCE:
-            _step_sequence(b, case, (more, done))
-        else:
-            _step_zip(b, case, (more, done))
+        b.block, kind = block, case.cls
+        with contextlib.suppress(DeadEndError):
+            if isinstance(kind, Paused):
+                generators.setdefault(kind.routine, []).append((block, case))
+            elif kind == OVER_RANGE:
+                _step_range(b, case, steps)
+            elif kind in (OVER_SEQUENCE, OVER_KEYS, OVER_MEMBERS):
+                _step_sequence(b, case, steps)
+            else:
+                _step_zip(b, case, steps)
     for routine, entries in generators.items():
-        yielded, finished = b.resume(routine, entries)
-        more += yielded
-        done += finished
-    return more, done
+        more, done = b.resume(routine, entries)
+        steps.more.extend(more)
+        steps.done.extend(done)
+    return steps
 
 
-def _step_range(b: "Translator", iterator: Value, steps: Steps) -> None:
+def _give(b: Context, steps: Step, item: Value, rest: Value, is_shuffled: Value = known(False)) -> None:  # noqa: B008
+    steps.more.append((b.block, record(tuple, (item, rest, is_shuffled))))
+
+
+def _unless_done(b: Context, steps: Step, has_more: Word) -> None:
+    b.block, finished = b.branch(has_more)
+    steps.done.append(finished)
+
+
+def _step_range(b: Context, iterator: Value, steps: Step) -> None:
     current, stop, stride = items_of(iterator)
-    try:
-        now, end, by = (word_of(b, part) for part in (current, stop, stride))
-    except DeadEndError:
-        return
-    rising, below, above = b.compare("sgt", by, 0), b.compare("slt", now, end), b.compare("sgt", now, end)
-    b.block, finished = b.branch(b.op(f"select i1 {rising}, i1 {below}, i1 {above}"))
-    steps[1].append(finished)
-    following = b.binary("add nsw", now, by) if by in ("1", "-1") else checked(b, "add", now, by)
-    steps[0].append(
-        (b.block, record(tuple, (current, record(OVER_RANGE, (number(following), stop, stride)))))
+    now, end, by = (word_of(b, part) for part in (current, stop, stride))
+    if isinstance(by, int):
+        _unless_done(b, steps, b.compare("slt" if by > 0 else "sgt", now, end))
+    else:
+        rising, below, above = b.compare("sgt", by, 0), b.compare("slt", now, end), b.compare("sgt", now, end)
+        _unless_done(b, steps, b.op(f"select i1 {rising}, i1 {below}, i1 {above}"))
+    following = b.binary("add nsw", now, by) if by in (1, -1) else checked(b, "add", now, by)
+    _give(b, steps, current, record(OVER_RANGE, (number(following), stop, stride)))
+
+
+def _step_sequence(b: Context, iterator: Value, steps: Step) -> None:
+    kind, (sequence, index, *stamp) = iterator.cls, items_of(iterator)
+    place = index.words[0]
+
+    def measure(case: Value) -> Value:
+        if stamp and isinstance(case.shape, Buffer):
+            has_changed = b.compare("ne", lists.stamp(b, case), word_of(b, stamp[0]))
+            b.fail_if(has_changed, "a dict, a set or a deque changes while a loop goes through it")
+        size = sequences.length(b, case)
+        is_shuffled = b.compare("sgt", size, 1) if kind == OVER_MEMBERS else lists.is_shuffled(b, case)
+        return record(tuple, (number(size), from_flag(b, is_shuffled)))
+
+    size, is_shuffled = items_of(b.split(measure, sequence))
+    _unless_done(b, steps, b.compare("slt", place, size.words[0]))
+    item = b.split(lambda case: sequences.item_within(b, case, place), sequence)
+    _give(
+        b, steps, item, record(kind, (sequence, number(b.binary("add nsw", place, 1)), *stamp)), is_shuffled
     )
 
 
-def _step_sequence(b: "Translator", iterator: Value, steps: Steps) -> None:
-    sequence, index = items_of(iterator)
-    size = word_of(b, b.split(lambda case: sequences.length(b, case), sequence))
-    b.block, finished = b.branch(b.compare("slt", index.words[0], size))
-    steps[1].append(finished)
-    try:
-        item = b.split(lambda case: sequences.item_within(b, case, index.words[0]), sequence)
-    except DeadEndError:
-        return
-    following = record(OVER_SEQUENCE, (sequence, number(b.binary("add nsw", index.words[0], 1))))
-    steps[0].append((b.block, record(tuple, (item, following))))
-
-
-def _step_zip(b: "Translator", iterator: Value, steps: Steps) -> None:
-    kind, inners = class_of(iterator.shape), items_of(iterator)
+def _step_zip(b: Context, iterator: Value, steps: Step) -> None:
+    kind, inners = iterator.cls, items_of(iterator)
     uneven: list[Block] = []
-    pairs = []
+    rounds = []
     for place, inner in enumerate(inners):
         more, done = step(b, inner)
         if kind == STRICT_ZIP and place:
@@ -109,19 +152,18 @@ def _step_zip(b: "Translator", iterator: Value, steps: Steps) -> None:
         else:
             for other in inners[1:] if kind == STRICT_ZIP else ():
                 if done:
-                    b.merge([(block, known(None)) for block in done])
+                    b.merge([(block, NONE) for block in done])
                     extra, done = step(b, other)
                     uneven += [block for block, _ in extra]
-            steps[1].extend(done)
+            steps.done.extend(done)
         if not more:
             break
-        pairs.append(items_of(b.merge(more)))
+        rounds.append(items_of(b.merge(more)))
+        b.fail_if(b.compare("ne", word_of(b, rounds[-1][2]), 0), lists.ORDER_MATTERS)
     else:
-        items, rests = zip(*pairs, strict=True)
-        steps[0].append((b.block, record(tuple, (record(tuple, items), record(kind, rests)))))
+        items, rests, _ = zip(*rounds, strict=True)
+        _give(b, steps, record(tuple, items), record(kind, rests))
     for block in uneven:
         b.block = block
-        try:
+        with contextlib.suppress(DeadEndError):
             b.fail("the arguments of zip differ in length")
-        except DeadEndError:
-            continue

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from gamesolve._compiler.shapes import Record, Shape, within
+from gamesolve._compiler.shapes import Choice, Record, Shape, within
 
 
 @attrs.frozen
@@ -40,10 +40,13 @@ class Walk:
 
 OVER_RANGE = Walk("range")  # Items: the next number, the stop, the step.
 OVER_SEQUENCE = Walk("sequence")  # Items: the sequence, the next index.
+# A dict's keys or a deque's items, and a set's members. Items: their list, the next index, its stamp.
+OVER_KEYS, OVER_MEMBERS = Walk("keys"), Walk("members")
 ZIP, STRICT_ZIP = Walk("zip"), Walk("strict zip")  # Items: iterators.
 METHOD = "method"  # Items: a function, its first argument.
 BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
 FRAME = "frame"  # Items: live variables, then the stack.
+CELL = "cell"  # The class of a `Buffer` that holds one variable, which a closure shares.
 
 
 def is_iterator(shape: Shape) -> bool:
@@ -52,7 +55,7 @@ def is_iterator(shape: Shape) -> bool:
 
 def holds_iterator(shape: Shape) -> bool:
     """An iterator's position is part of its value, so such a value must never be copied."""
-    return any(map(is_iterator, within(shape)))
+    return isinstance(shape, Record | Choice) and any(map(is_iterator, within(shape)))
 
 
 def routines_in(shape: Shape) -> list[Routine]:

@@ -1,183 +1,196 @@
-"""Attributes, and the building of records and enum members."""
+"""Attributes, and class patterns."""
 
-import dataclasses
+import abc
 import enum
-import functools
-import inspect
 import types
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import attrs
-
-from gamesolve._compiler import arithmetic, operators, prelude, sequences
-from gamesolve._compiler.arithmetic import is_number, word_of
+from gamesolve._compiler import construction, formatting
+from gamesolve._compiler.arithmetic import bit_count
+from gamesolve._compiler.containers import STAND_IN_CLASSES, lifted
+from gamesolve._compiler.context import Context, Primitive, is_own
+from gamesolve._compiler.folding import CACHED_FUNCTION
 from gamesolve._compiler.markers import BINARY_DIGITS, METHOD
 from gamesolve._compiler.shapes import (
-    Known,
+    NONE,
     Number,
+    Record,
     UnsupportedError,
     Value,
-    as_number,
-    class_of,
     describe,
+    is_stand_in,
     items_of,
     known,
     number,
+    python_class,
     record,
 )
-from gamesolve._packing.records import cached_getter, field_names, objection
+from gamesolve._packing.records import cached_getter, field_names
 
-if TYPE_CHECKING:
-    from gamesolve._compiler.translator import Translator
-
-CACHED_FUNCTION = type(functools.cache(abs))
-
-
-@attrs.frozen
-class Primitive:
-    """A function that the translator carries out itself: `emit(translator, *values, **values)`."""
-
-    emit: Any
+_REPLACE = Primitive(construction.replace)
+_BUILT_IN_CLASSES = (int, tuple, list, str, range)
+_MATCH_THEMSELVES = (bool, int, str, tuple, list, set, frozenset, dict)
 
 
-def replace(b: "Translator", original: Value, /, **changes: Value) -> Value:
-    """`attrs.evolve`, `dataclasses.replace` and a NamedTuple's `_replace`."""
-
-    def one(case: Value) -> Value:
-        cls = class_of(case.shape)
-        names = field_names(cls)
-        if names is None:
-            raise UnsupportedError(f"a copy of {describe(case.shape)} with changes")
-        if attrs.has(cls):
-            names = tuple(field.alias for field in attrs.fields(cls))
-        return construct(b, cls, [], dict(zip(names, items_of(case), strict=True)) | changes)
-
-    return b.split(one, original)
+def bound(function: Any, owner: Value) -> Value:
+    return record(METHOD, (known(function), owner))
 
 
-def _count_ones(b: "Translator", digits: Value, wanted: Value, /) -> Value:
-    if wanted != known("1"):
-        raise UnsupportedError('any use of bin but bin(x).count("1")')
-    return arithmetic.bit_count(b, *items_of(digits))
-
-
-def _view(method: Any) -> Primitive:
-    return Primitive(lambda b, table, /: b.fold(method, table))
-
-
-_METHODS: dict[Any, Any] = {
-    dict.get: prelude.get,
-    dict.items: _view(dict.items),
-    dict.keys: _view(dict.keys),
-    dict.values: _view(dict.values),
-    int.bit_count: Primitive(arithmetic.bit_count),
-    int.bit_length: Primitive(arithmetic.bit_length),
-    tuple.count: prelude.count,
-    tuple.index: prelude.index,
-    list.append: Primitive(lambda b, to, item: b.split(lambda case: sequences.append(b, case, item), to)),
-    list.clear: prelude.clear,
-    list.copy: prelude.list_,
-    list.count: prelude.count,
-    list.extend: Primitive(operators.extend),
-    list.index: prelude.index,
-    list.insert: prelude.insert,
-    list.pop: prelude.pop,
-    list.remove: prelude.remove,
-    list.reverse: prelude.reverse,
-    list.sort: prelude.sort,
-}
-_REPLACE = Primitive(replace)
-
-
-def builtin_method(descriptor: Any) -> Any:
-    """What stands for a method such as `list.append`, or `None`."""
-    return _METHODS.get(descriptor) if isinstance(descriptor, types.MethodDescriptorType) else None
-
-
-def attribute(b: "Translator", owner: Value, name: str) -> Value:
-    cls = class_of(owner.shape)
-    member = inspect.getattr_static(cls, name, None) if isinstance(cls, type) else None
-    method = builtin_method(member)
+def attribute(b: Context, owner: Value, name: str) -> Value:
+    if owner.is_known and (is_own(owner.cls) or (owner.cls is types.ModuleType and _is_own_module(owner))):
+        return known(getattr(owner.constant, name))
+    if owner.cls == BINARY_DIGITS:
+        return bound(Primitive(_count_digits), owner)
+    in_prelude = not b.calls[-1].is_users
+    if is_stand_in(owner.cls) or (in_prelude and owner.cls in STAND_IN_CLASSES):
+        return _of_stand_in(b, lifted(b, owner), name, in_prelude)
+    cls, member = owner.cls, b.member(owner.cls, name)
+    is_built_in = isinstance(member, types.MethodDescriptorType) and member.__objclass__ in _BUILT_IN_CLASSES
+    if is_built_in and not (owner.is_known and name in getattr(owner.constant, "__dict__", ())):
+        return bound(member, owner)
+    if cls in STAND_IN_CLASSES and callable(member) and name != "fromkeys":
+        return bound(
+            member if isinstance(member, types.MethodDescriptorType) else Primitive(method_of_stand_in(name)),
+            owner,
+        )
     if name == "_replace" and getattr(member, "__module__", None) == "collections":
-        method = _REPLACE
-    if cls == BINARY_DIGITS and name == "count":
-        method = Primitive(_count_ones)
-    if method is not None:
-        return record(METHOD, (known(method), owner))
-    if isinstance(owner.shape, Known):
-        # A property is a call: each reading may make a list or a generator of its own.
-        return b.run(member.fget, owner) if type(member) is property else b.fold(getattr, owner, known(name))
+        return bound(_REPLACE, owner)
+    if not owner.is_known:
+        return _of_variable(b, owner, name, member)
+    # A property is a call: each reading may make a list or a generator of its own.
+    if (
+        type(member) is property
+        and cls is not super
+        and not isinstance(b.member(cls, "__getattribute__"), types.FunctionType)
+    ):
+        return b.run(member.fget, owner)
+    return b.keep(b.try_call(getattr, (owner, known(name)), {}), may_vary=True)
+
+
+def _is_own_module(module: Value) -> bool:
+    return is_own(types.SimpleNamespace(__module__=module.constant.__name__))
+
+
+def _of_stand_in(b: Context, owner: Value, name: str, in_prelude: bool) -> Value:
+    cls = owner.cls
+    in_prelude |= getattr(cls, "imitates", None) is object  # A kernel's own class.
+    if in_prelude and name in getattr(cls, "__match_args__", ()):
+        return items_of(owner)[int(cls.__match_args__.index(name))]
+    member = b.member(cls, name)
+    if in_prelude and isinstance(member, property):
+        return b.run(member.fget, owner)
+    if isinstance(member, types.FunctionType) and (
+        in_prelude or (hasattr(cls.imitates, name) and name[0] != "_")
+    ):
+        return bound(member, owner)
+    raise UnsupportedError(f"the attribute {name} of {describe(owner.shape)}")
+
+
+def method_of_stand_in(name: str) -> Any:
+    """What carries out a method such as `dict.get`, whether its owner is a constant or not."""
+
+    def emit(b: Context, owner: Value, /, *arguments: Value, **keywords: Value) -> Value:
+        def one(case: Value) -> Value:
+            if not is_stand_in(lifted(b, case).cls):
+                raise UnsupportedError(f"the attribute {name} of {describe(case.shape)}")
+            return b.call(_of_stand_in(b, lifted(b, case), name, False), list(arguments), keywords)
+
+        return b.split(one, owner)
+
+    return emit
+
+
+def _of_variable(b: Context, owner: Value, name: str, member: Any) -> Value:
+    cls = owner.cls
     names = ("start", "stop", "step") if cls is range else field_names(cls)
-    if names and name in names:
+    if names and name in names and isinstance(owner.shape, Record):
         return items_of(owner)[names.index(name)]
-    if isinstance(owner.shape, Number) and cls not in (int, bool):
+    if isinstance(owner.shape, Number) and issubclass(cls, enum.Enum):
         if member is vars(enum.Enum)["value"] or name == "_value_":
             return number(owner.words[0])
-        if any(name in vars(each) for each in cls):
-            member = None
+        if name == "name" or any(b.fold(_has_own, known(each), known(name)).constant for each in cls):
+            return formatting.by_member(b, owner, lambda case: attribute(b, case, name))
     if isinstance(member, types.FunctionType | CACHED_FUNCTION):
-        return record(METHOD, (known(member), owner))
+        return bound(member, owner)
     if type(member) is property:
         return b.run(member.fget, owner)
-    if getter := cached_getter(cls, name):
+    if isinstance(cls, type) and (getter := cached_getter(cls, name)):
         return b.run(getter, owner)
     if name == "__class__" and isinstance(cls, type):
         return known(cls)
-    if isinstance(member, staticmethod | classmethod) or (
-        member is not None and not hasattr(member, "__get__")
-    ):
+    is_shared = isinstance(member, staticmethod | classmethod) or not hasattr(member, "__get__")
+    if member is not None and is_shared and b.member(type(cls), name) is None:
         return b.fold(getattr, known(cls), known(name))
     raise UnsupportedError(f"the attribute {name} of {describe(owner.shape)}")
 
 
-def enum_member(b: "Translator", cls: Any, value: Value) -> Value:
-    members = sorted(cls)
-    if not is_number(value) or not members or any(as_number(Known(member)) is None for member in members):
-        raise UnsupportedError(f"{cls.__name__}({describe(value.shape)})")
-    word = word_of(b, value)
-    missing = "true"
-    for member in members:
-        missing = b.op(f"and i1 {missing}, {b.compare('ne', word, int(member))}")
-    b.fail_if(missing, f"a number is not a {cls.__name__}")
-    return number(word, Number(cls))
+def _has_own(instance: object, name: str) -> bool:
+    return name in vars(instance)
 
 
-def construct(b: "Translator", cls: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
-    """Call a record class: its defaults, converters, validators and post-init hook included."""
-    names = field_names(cls)
-    if names is None:
-        raise UnsupportedError(f"a call to {cls.__name__}, which {objection(cls)}")
-    signature = inspect.signature(cls.__new__ if issubclass(cls, tuple) else cls.__init__)
-    try:
-        given = signature.bind(None, *arguments, **keywords).arguments
-    except TypeError:
-        b.fail(f"{cls.__name__} is called with the wrong arguments")
-    if len(signature.parameters) != len(names) + 1:
-        raise UnsupportedError(f"a call to {cls.__name__}, whose constructor takes more than its fields")
-    if issubclass(cls, tuple):
-        return record(cls, (given.get(name) or known(signature.parameters[name].default) for name in names))
-
-    if attrs.has(cls):
-        made = record(cls, [_attrs_field(b, field, given.get(field.alias)) for field in attrs.fields(cls)])
-        for field, item in zip(attrs.fields(cls), items_of(made), strict=True):
-            if field.validator is not None:
-                b.run(field.validator, made, known(field), item)
-    else:
-        made = record(cls, [given.get(f.name) or _dataclass_default(b, f) for f in dataclasses.fields(cls)])
-    hook = "__attrs_post_init__" if attrs.has(cls) else "__post_init__"
-    if hook in cls.__init__.__code__.co_names:
-        b.run(getattr(cls, hook), made)
-    return made
+def store_attribute(b: Context, owner: Value, name: str, value: Value) -> Value:
+    """Only the kernel's views of memory can be assigned to."""
+    member = b.member(owner.cls, name)
+    if not is_own(owner.cls) or not isinstance(member, property):
+        raise UnsupportedError("an assignment to an attribute; build a new object instead")
+    return b.run(member.fset, owner, value)
 
 
-def _attrs_field(b: "Translator", field: Any, given: Value | None) -> Value:
-    if given is None and type(field.default).__name__ == "Factory":
-        if field.default.takes_self:
-            raise UnsupportedError(f"the default of the field {field.name}, which takes self; pass its value")
-        given = b.run(field.default.factory)
-    value = given or known(field.default)
-    return value if field.converter is None else b.run(field.converter, value)
+def _count_digits(b: Context, digits: Value, wanted: Value, /) -> Value:
+    if wanted == known("1"):
+        return bit_count(b, *items_of(digits))
+    return b.run(str.count, formatting.binary_digits(b, digits), wanted)
 
 
-def _dataclass_default(b: "Translator", field: Any) -> Value:
-    return b.run(field.default_factory) if field.default is dataclasses.MISSING else known(field.default)
+def type_of(b: Context, value: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        cls = python_class(case.shape)
+        if not isinstance(cls, type):
+            raise UnsupportedError(f"the type of {describe(case.shape)}")
+        return known(cls)
+
+    return b.split(one, value)
+
+
+def _is_plain_test(classes: Any) -> bool:
+    """Whether `isinstance` would ask nothing of the instance but its class."""
+    if isinstance(classes, tuple | types.UnionType):
+        return all(map(_is_plain_test, classes if isinstance(classes, tuple) else classes.__args__))
+    check = getattr(type(classes), "__instancecheck__", None)
+    return (
+        check in (type.__instancecheck__, abc.ABCMeta.__instancecheck__)
+        or type(classes).__module__ == "typing"
+    )
+
+
+def is_instance(b: Context, value: Value, classes: Value, /) -> Value:
+    if not classes.is_known or not _is_plain_test(classes.constant):
+        raise UnsupportedError("isinstance with classes that vary, or that have a test of their own")
+
+    def one(case: Value) -> Value:
+        if not b.calls[-1].is_users:  # The prelude asks only about built-in classes.
+            cls = python_class(case.shape)
+            return known(isinstance(cls, type) and issubclass(cls, classes.constant))
+        return b.fold(issubclass, type_of(b, case), classes)
+
+    return b.split(one, value)
+
+
+def match_class(b: Context, subject: Value, cls: Value, count: int, keywords: tuple[str, ...]) -> Value:
+    """The attributes that a class pattern compares, or `None` if the subject is of another class."""
+
+    def one(case: Value) -> Value:
+        if not is_instance(b, case, cls).constant:
+            return NONE
+        positional = b.get(cls.constant, "__match_args__") if b.member(cls.constant, "__match_args__") else ()
+        matches_itself = count == 1 and not positional and issubclass(cls.constant, _MATCH_THEMSELVES)
+        names = (*positional[:count], *keywords)
+        if len(set(names)) + matches_itself != count + len(keywords):
+            b.fail("a class pattern has too many parts")
+        if case.is_known and not all(b.fold(hasattr, case, known(name)).constant for name in names):
+            return NONE
+        return record(tuple, [*[case] * matches_itself, *(attribute(b, case, name) for name in names)])
+
+    if not isinstance(cls.constant if cls.is_known else None, type):
+        raise UnsupportedError("a class pattern whose class varies")
+    return b.split(one, subject)

@@ -1,225 +1,214 @@
-"""Lengths and items of tuples, constant tables and lists. Every index is checked.
+"""Lengths, items and slices of tuples, strings, tables and lists. Every index is checked."""
 
-A list lives in an arena that the search empties after each node:
-
-    header: | length | capacity in words | address of the items | ...room for the first items
-"""
-
-from collections.abc import Sequence
-from typing import Any
-
+from gamesolve._compiler import lists
 from gamesolve._compiler.arithmetic import word_of
-from gamesolve._compiler.builder import Builder
-from gamesolve._compiler.markers import holds_iterator, routines_in
+from gamesolve._compiler.context import Context, primitive
+from gamesolve._compiler.ir import Word
+from gamesolve._compiler.markers import holds_iterator
+from gamesolve._compiler.pool import is_array
 from gamesolve._compiler.shapes import (
+    CHAR,
     INT,
-    SHORT,
+    TEXT,
     Buffer,
+    Char,
     Known,
     Record,
+    Row,
     Shape,
-    Table,
     UnsupportedError,
     Value,
     as_record,
-    class_of,
     describe,
-    encode,
+    folded,
     items_of,
     join,
     known,
     loosen,
-    number,
 )
-
-_LENGTH, _CAPACITY, _ITEMS, _HEADER = range(4)
-_FIRST_CAPACITY = 29
-_OUT_OF_RANGE = "an index is out of range"
 
 
 def is_sequence(value: Value) -> bool:
     """Whether it is a list, a tuple or a NamedTuple."""
-    cls = class_of(value.shape)
-    if cls in (list, tuple):
+    cls = value.cls
+    if cls is list or cls is tuple:
         return True
     return isinstance(cls, type) and issubclass(cls, tuple) and as_record(value.shape) is not None
 
 
+def is_indexable(value: Value) -> bool:
+    return is_sequence(value) or value.cls is str or is_array(value.cls)
+
+
 def is_fixed(value: Value) -> bool:
-    """Whether it is a tuple whose length is known now."""
-    return (
-        is_sequence(value) and class_of(value.shape) is not list and isinstance(value.shape, Known | Record)
-    )
+    """Whether it is a tuple that `items_of` can take apart."""
+    return isinstance(value.shape, Known | Record) and value.cls is not list and is_sequence(value)
 
 
-def length(b: Builder, sequence: Value) -> Value:
+def length(b: Context, sequence: Value) -> Word:
     shape = sequence.shape
-    if not is_sequence(sequence):
+    if not is_indexable(sequence):
         raise UnsupportedError(f"{describe(shape)} where a tuple or a list is needed")
     if isinstance(shape, Known | Record):
-        return known(len(shape.value if isinstance(shape, Known) else shape.items))
-    if isinstance(shape, Table):
-        return number(sequence.words[1])
-    return number(b.load(b.pointer(sequence.words[0]), _LENGTH))
+        return len(shape.value if isinstance(shape, Known) else shape.items)
+    if isinstance(shape, Buffer):
+        return lists.length(b, sequence)
+    return 1 if isinstance(shape, Char) else sequence.words[1]
 
 
-def item(b: Builder, sequence: Value, index: Value) -> Value:
-    size = length(b, sequence)
-    if isinstance(size.shape, Known) and isinstance(index.shape, Known):
-        place = int(word_of(b, index))
-        if not -size.shape.value <= place < size.shape.value:
-            b.fail(_OUT_OF_RANGE)
-        if isinstance(sequence.shape, Known):
-            return known(sequence.shape.value[place])
-        return items_of(sequence)[place]
-    return item_within(b, sequence, _checked_index(b, index, word_of(b, size)))
-
-
-def _checked_index(b: Builder, index: Value, size: str) -> str:
-    place = word_of(b, index)
-    place = b.select(b.compare("slt", place, 0), b.binary("add", place, size), place)
-    b.fail_if(b.compare("uge", place, size), _OUT_OF_RANGE)
-    return place
-
-
-def item_within(b: Builder, sequence: Value, index: str) -> Value:
-    """The item at an index that is known to be in range."""
-    shape = sequence.shape
-    element: Shape | None = None
+def as_row(b: Context, sequence: Value, *, is_kept: bool = True) -> Value:
+    """The items as they are now, whatever their order means. Unless kept, they may be on the stack."""
+    shape, size = sequence.shape, length(b, sequence)
     if isinstance(shape, Known):
-        offset, element = _table(b, shape.value)
-        start = b.at("@pool", offset)
-    elif isinstance(shape, Table):
-        start = b.at("@pool", sequence.words[0]) if shape.in_pool else b.pointer(sequence.words[0])
-        element = shape.item
-    elif isinstance(shape, Buffer):
-        start, element = b.pointer(b.load(b.pointer(sequence.words[0]), _ITEMS)), b.shape_at(shape.site)
-    else:
-        items = items_of(sequence)
-        for each in items:
-            element = join(element, each.shape)
-        if element is not None and holds_iterator(element):
-            raise UnsupportedError("a tuple of iterators")
-        if element is not None:
-            start = b.variable(len(items) * element.width)
-            for place, each in enumerate(items):
-                b.write(b.at(start, place * element.width), each, element)
-    if element is None:
-        b.fail(_OUT_OF_RANGE)
-    return b.read(b.at(start, b.binary("mul", index, element.width)), element)
-
-
-def _table(b: Builder, values: Sequence[Any]) -> tuple[int, Shape]:
-    """A constant sequence's place in the pool, and the shape of its items."""
-    constants, pool = b.findings.constants, b.findings.pool
-
-    def place(values: Sequence[Any], shape: Shape) -> int:
-        words = [word for value in values for word in encode(value, shape, place)]
-        pool.extend(words)
-        return len(pool) - len(words)
-
-    key = "table", Known(values)
-    if key not in constants:
-        shape = _common_shape(values)
-        constants[key] = place(values, shape), shape
-    return constants[key]  # type: ignore[no-any-return]
-
-
-def _common_shape(values: Sequence[Any]) -> Shape:
-    kinds = set(map(type, values))
-    if kinds == {tuple} and len(set(map(len, values))) == 1 and len(values[0]) <= SHORT:
-        return Record(tuple, tuple(map(_common_shape, zip(*values, strict=True))))
-    if kinds in ({tuple}, {list}):
-        return Table(kinds.pop(), _common_shape([inner for value in values for inner in value]))
-    if kinds <= {int} and all(value.bit_length() < 64 for value in values):
-        return INT
-    shape = loosen(Known(values[0]))
-    for value in values:
-        shape = join(shape, loosen(Known(value)))
-    return shape
-
-
-def new_list(b: Builder, items: Sequence[Value] = ()) -> Value:
-    address = _allocate(b, str(_HEADER + _FIRST_CAPACITY))
-    header = b.pointer(address)
-    b.store(header, _LENGTH, 0)
-    b.store(header, _CAPACITY, _FIRST_CAPACITY)
-    b.store(header, _ITEMS, b.binary("add", address, 8 * _HEADER))
-    made = Value(Buffer(list, b.site), (address,))
+        is_table = shape.cls in (list, tuple, str) or is_array(shape.cls)
+        return b.encode(shape if is_table else Known(tuple(shape.value)))
+    if isinstance(shape, Char):
+        return Value(TEXT, b.conform(sequence, TEXT))
+    if isinstance(shape, Buffer):
+        return lists.view(b, sequence)
+    if isinstance(shape, Row):
+        return sequence
+    items, element = items_of(sequence), None
     for each in items:
-        append(b, made, each)
-    return made
+        element = join(element, loosen(each.shape))
+    element = element or INT
+    if holds_iterator(element):
+        raise UnsupportedError("a tuple of iterators; make each a list")
+    words = len(items) * element.width
+    address = b.allocate(words) if is_kept else b.op(f"ptrtoint ptr {b.variable(words)} to i64")
+    start = b.pointer(address)
+    for place, each in enumerate(items):
+        b.write(b.at(start, place * element.width), each, element)
+    return Value(Row(tuple, element), (address, size))
 
 
-def _allocate(b: Builder, words: str) -> str:
-    address = b.load(b.arena_top)
-    top = b.binary("add", address, b.binary("mul", words, 8))
-    b.fail_if(b.compare("ugt", top, b.load(b.arena_end)), "the lists built for one position are too long")
-    b.store(b.arena_top, 0, top)
-    return address
+def item_shape(row: Value) -> Shape:
+    assert isinstance(row.shape, Row)
+    return row.shape.item
 
 
-def freeze(value: Value) -> Value:
-    """A list that nothing else refers to, as a tuple."""
-    assert isinstance(value.shape, Buffer)
-    return Value(Buffer(tuple, value.shape.site), value.words)
+def item(b: Context, sequence: Value, index: Value) -> Value:
+    size, place = length(b, sequence), word_of(b, index)
+    lists.require_order(b, sequence)
+    return item_within(b, sequence, lists.checked_index(b, place, size))
 
 
-def require_local_list(target: Value) -> None:
-    if not isinstance(target.shape, Buffer) or target.shape.cls is not list:
-        raise UnsupportedError(f"a change to a {describe(target.shape)} that is not a local list")
+def item_within(b: Context, sequence: Value, index: Word) -> Value:
+    """The item at an index that is in range, unless both it and the length are constants."""
+    shape = sequence.shape
+    if isinstance(shape, Char):
+        return sequence
+    if isinstance(index, int) and isinstance(shape, Known | Record) and not is_array(shape.cls):
+        if index >= int(length(b, sequence)):
+            b.fail(lists.OUT_OF_RANGE)
+        return known(shape.value[index]) if isinstance(shape, Known) else items_of(sequence)[index]
+    if length(b, sequence) == 0 if not isinstance(shape, Buffer) else b.findings.shape_at(shape.site) is None:
+        b.fail(lists.OUT_OF_RANGE)
+    row = as_row(b, sequence, is_kept=False)
+    element = item_shape(row)
+    return b.read(b.at(b.pointer(row.words[0]), b.binary("mul", index, element.width)), element)
 
 
-def _open_for(b: Builder, target: Value, value: Value) -> tuple[str, Shape]:
-    """The header of a list that may be changed, and the shape of its items once it holds `value`."""
-    require_local_list(target)
-    assert isinstance(target.shape, Buffer)
-    if holds_iterator(value.shape) or routines_in(value.shape):
-        raise UnsupportedError("a list of iterators or functions")
-    return b.pointer(target.words[0]), b.widen(target.shape.site, loosen(value.shape))
-
-
-def append(b: Builder, target: Value, value: Value) -> Value:
-    header, element = _open_for(b, target, value)
-    size = b.load(header, _LENGTH)
-    used = b.binary("mul", size, element.width)
-    needed = b.binary("add", used, element.width)
-    b.block, roomy = b.branch(b.compare("ugt", needed, b.load(header, _CAPACITY)), rarely=True)
-    capacity = b.binary("mul", needed, 2)
-    moved = _allocate(b, capacity)
-    old, size_in_bytes = b.pointer(b.load(header, _ITEMS)), b.binary("mul", used, 8)
-    b.do(
-        f"call void @llvm.memcpy.p0.p0.i64(ptr {b.pointer(moved)}, ptr {old}, i64 {size_in_bytes}, i1 false)"
-    )
-    b.store(header, _CAPACITY, capacity)
-    b.store(header, _ITEMS, moved)
-    b.merge([(b.block, known(None)), (roomy, known(None))])
-    b.write(b.at(b.pointer(b.load(header, _ITEMS)), used), value, element)
-    b.store(header, _LENGTH, b.binary("add", size, 1))
-    return known(None)
-
-
-def set_item(b: Builder, target: Value, index: Value, value: Value) -> Value:
-    header, element = _open_for(b, target, value)
-    place = b.binary("mul", _checked_index(b, index, b.load(header, _LENGTH)), element.width)
-    b.write(b.at(b.pointer(b.load(header, _ITEMS)), place), value, element)
-    return known(None)
-
-
-def drop_last(b: Builder, target: Value) -> Value:
-    """Shorten a list that is not empty."""
-    require_local_list(target)
-    header = b.pointer(target.words[0])
-    b.store(header, _LENGTH, b.binary("sub", b.load(header, _LENGTH), 1))
-    return known(None)
-
-
-def exactly(b: Builder, sequence: Value, count: int, complaint: str) -> list[Value]:
+def exactly(b: Context, sequence: Value, count: int, complaint: str, cause: object = None) -> list[Value]:
     """The items of a sequence that must have `count` of them."""
     size = length(b, sequence)
-    if isinstance(size.shape, Known):
-        if size.shape.value != count:
-            b.fail(complaint)
-        return [item(b, sequence, known(index)) for index in range(count)]
-    b.fail_if(b.compare("ne", size.words[0], count), complaint)
-    return [item_within(b, sequence, str(index)) for index in range(count)]
+    if isinstance(size, int) and size != count:
+        b.fail(complaint, cause)
+    b.fail_if(b.compare("ne", size, count), complaint, cause)
+    if is_fixed(sequence):
+        return items_of(sequence)
+    lists.require_order(b, sequence)
+    return [item_within(b, sequence, index) for index in range(count)]
+
+
+def _clipped(b: Context, bound: Value, default: Word, size: Word) -> Word:
+    def one(case: Value) -> Value:
+        if case.cls is type(None):
+            return folded(default)
+        place = word_of(b, case)
+        if (is_negative := b.compare("slt", place, 0)) == 0:
+            return folded(b.extreme("min", place, size))
+        from_end = b.extreme("max", b.binary("add", place, size), 0)
+        return folded(b.select(is_negative, from_end, b.extreme("min", place, size)))
+
+    return word_of(b, b.split(one, bound))
+
+
+def part(b: Context, sequence: Value, start: Value, stop: Value) -> Value:
+    """`sequence[start:stop]`. Only a list is copied."""
+    lists.require_order(b, sequence)
+    row = as_row(b, sequence)
+    (address, size), element = row.words, item_shape(row)
+    first = _clipped(b, start, 0, size)
+    count = b.extreme("max", b.binary("sub", _clipped(b, stop, size, size), first), 0)
+    cls = sequence.cls if sequence.cls in (list, str) or is_array(sequence.cls) else tuple
+    row = Value(
+        Row(cls, element), (b.binary("add", address, b.binary("mul", first, 8 * element.width)), count)
+    )
+    return concatenation(b, list, row) if cls is list else row
+
+
+def extend(b: Context, target: Value, more: Value) -> None:
+    """Add a sequence's items to a local list. The two may be one list."""
+    if (is_fixed(more) and len(items_of(more)) <= 2) or isinstance(more.shape, Char):
+        for each in [more] if isinstance(more.shape, Char) else items_of(more):
+            lists.append(b, target, each)
+    elif length(b, more) != 0 and not (
+        isinstance(more.shape, Buffer) and b.findings.shape_at(more.shape.site) is None
+    ):
+        lists.add_row(b, target, as_row(b, more, is_kept=False), lists.is_shuffled(b, more))
+
+
+def concatenation(b: Context, cls: type, *parts: Value) -> Value:
+    """A new list, tuple or string of the items of these sequences."""
+    made = lists.new_list(b)
+    for each in parts:
+        extend(b, made, each)
+    return made if cls is list else lists.freeze(b, made) if cls is tuple else lists.as_text(b, made)
+
+
+def code_point(b: Context, text: Value) -> Word:
+    """`ord(text)`."""
+    if text.cls is not str:
+        raise UnsupportedError(f"ord of {describe(text.shape)}")
+    (char,) = exactly(b, text, 1, "ord is given a string that is not one character")
+    return b.conform(char, CHAR)[0]
+
+
+# For the prelude
+
+
+@primitive
+def at(b: Context, sequence: Value, index: Value) -> Value:
+    """The item at an index that is in range, whatever the order means."""
+    return b.split(lambda case: item_within(b, case, word_of(b, index)), sequence)
+
+
+@primitive
+def view(b: Context, sequence: Value) -> Value:
+    """The items as a list that cannot be changed, valid until the sequence is."""
+
+    def one(case: Value) -> Value:
+        row = as_row(b, case)
+        return Value(Row(list, item_shape(row)), row.words)
+
+    return b.split(one, sequence)
+
+
+@primitive
+def in_order(b: Context, sequence: Value) -> Value:
+    """The sequence, or a fault if its order is arbitrary. A dict, whose indexes are no places, is refused."""
+
+    def one(case: Value) -> Value:
+        if case.cls is not range:
+            length(b, case)
+        lists.require_order(b, case)
+        return case
+
+    return b.split(one, sequence)
+
+
+@primitive
+def is_char(b: Context, value: Value) -> Value:
+    """Whether it is known now to be a string of one character."""
+    return known(loosen(value.shape) == CHAR)

@@ -5,12 +5,15 @@ import ctypes
 import mmap
 from collections.abc import Iterator
 
-from gamesolve._native.kernel import layout as at
-from gamesolve._native.program import Program
+from gamesolve._native.kernel import stack
+from gamesolve._native.kernel.search import geometry_of
+from gamesolve._native.kernel.stack import Control, Frame, Node
+from gamesolve._native.kernel.table import Geometry
+from gamesolve._native.program import Executable
 from gamesolve.errors import LimitError
 
 _HUGE_PAGE = 2**21
-_ARENA_BYTES = 2**26
+ARENA_BYTES = 2**26
 _FIRST_STACK_BYTES = 2**18
 _MAX_STACK_BYTES = 2**30
 _FIRST_TABLE_BYTES = 2**17
@@ -18,7 +21,7 @@ _GROWTH = 4
 _COPY_BYTES = 2**20  # How much of a table is copied between two looks at the clock.
 
 
-class Block:
+class Pages:
     """Zeroed words. The system supplies each page when it is first touched."""
 
     def __init__(self, size: int, *, huge_pages: bool = False) -> None:
@@ -38,87 +41,83 @@ class Block:
         self.size = size
         self.end = self.address + size
 
-    def row(self, address: int, count: int) -> list[int]:
-        first = (address - self.address) // 8
-        return self.words[first : first + count].tolist()
 
-
-class Worker:
-    """One thread's control row, stack and arena."""
+class ThreadMemory:
+    """One thread's control row, history, stack and arena."""
 
     def __init__(self) -> None:
-        self._block = Block(_ARENA_BYTES)
-        self.address = self._block.address
-        self.control = self._block.words
-        self.control[at.ARENA] = self.address + 8 * at.CONTROL_WORDS
-        self.control[at.ARENA_END] = self._block.end
+        self._pages = Pages(ARENA_BYTES)
+        self.control = Control(self._pages.address)
+        self.control.arena = self._pages.address + Control.size + 8 * stack.HISTORY_WORDS
+        self.control.arena_end = self._pages.end
         self._use_stack(_FIRST_STACK_BYTES)
 
     def _use_stack(self, size: int) -> None:
-        self.stack = Block(size)
-        self.control[at.STACK], self.control[at.STACK_END] = self.stack.address, self.stack.end
+        self._stack = Pages(size)
+        self.control.stack, self.control.stack_end = self._stack.address, self._stack.end
 
     def grow_stack(self) -> None:
         """The search must then start again, which costs little since the table keeps what it proved."""
-        size = self.stack.size
+        size = self._stack.size
         if size >= _MAX_STACK_BYTES:
             raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
         self._use_stack(_GROWTH * size)
 
-    def start(self, words: list[int], threshold: int) -> None:
-        stack = self.stack.words
-        stack[at.FRAME_WORDS + at.THRESHOLD] = threshold
-        for index, word in enumerate(words, at.FRAME_WORDS + at.STATE):
-            stack[index] = word
-        self.control[at.COMMAND] = at.START
+    def start(self, packed: bytes, threshold: int) -> None:
+        root = Node(self._stack.address + Frame.size)
+        root.threshold = threshold
+        ctypes.memmove(root.address + Node.size, packed, len(packed))
+        self.control.command = stack.START
 
     def path(self) -> Iterator[int]:
         """The addresses of the nodes being searched, from the deepest to the root."""
-        yield self.control[at.AT_NODE]
-        frame = self.control[at.AT_FRAME]
-        while frame != self.stack.address:
-            frame, owner = self.stack.row(frame, 2)
-            yield owner
+        yield self.control.node.address
+        words, start, frame = self._stack.words, self._stack.address, self.control.frame.address
+        while frame != start:  # A frame begins with its parent and its owner. Views are slow on a long path.
+            place = (frame - start) // 8
+            frame = words[place]
+            yield words[place + 1]
 
 
 class TableMemory:
     """A table starts small, since fresh pages cost more than a short search, and grows as it fills."""
 
-    def __init__(self, program: Program, max_bytes: float) -> None:
-        self._program = program
-        self._sizes = [max(1, int(max_bytes) // program.bucket_bytes)]
-        while self._sizes[-1] * program.bucket_bytes > 2 * _FIRST_TABLE_BYTES and self._sizes[-1] >= _GROWTH:
+    def __init__(self, executable: Executable, max_bytes: float) -> None:
+        self._executable = executable
+        geometry: Geometry = geometry_of(executable.program.plan)
+        self._bucket_bytes, self._ways = geometry.bucket_bytes, geometry.ways
+        self._sizes = [max(1, int(max_bytes) // self._bucket_bytes)]
+        while self._sizes[-1] * self._bucket_bytes > 2 * _FIRST_TABLE_BYTES and self._sizes[-1] >= _GROWTH:
             self._sizes.append(self._sizes[-1] // _GROWTH)
-        self._copier = Block(8 * at.CONTROL_WORDS) if len(self._sizes) > 1 else None
-        self._larger: Block | None = None
+        self._larger: Pages | None = None
         self._copied = self.entries = 0
-        self.block = self._allocate(self._sizes[-1])
+        self.pages = self._allocate(self._sizes[-1])
 
-    def _allocate(self, buckets: int) -> Block:
-        return Block(buckets * self._program.bucket_bytes, huge_pages=True)
+    def _allocate(self, buckets: int) -> Pages:
+        return Pages(buckets * self._bucket_bytes, huge_pages=True)
 
     @property
     def buckets(self) -> int:
-        return self.block.size // self._program.bucket_bytes
+        return self.pages.size // self._bucket_bytes
 
     @property
     def room(self) -> int:
         """How many entries may be added before `grow` is due."""
         if self.buckets == self._sizes[0]:
             return 2**40
-        return max(0, self.buckets * self._program.ways * 3 // 4 + 1 - self.entries)
+        return max(0, self.buckets * self._ways * 3 // 4 + 1 - self.entries)
 
     def grow(self) -> None:
         """One short step of moving into a larger table. Until the last one, this table can only be read."""
         buckets = self._sizes[self._sizes.index(self.buckets) - 1]
         if self._larger is None:
-            self._larger, self._copied = self._allocate(buckets), self.block.address
-        assert self._copier is not None
-        bucket_bytes, control = self._program.bucket_bytes, self._copier.words
-        count = min(_COPY_BYTES // bucket_bytes, (self.block.end - self._copied) // bucket_bytes)
-        control[at.COMMAND], control[at.COPY_FROM], control[at.COPY_COUNT] = at.COPY, self._copied, count
-        control[at.TABLE], control[at.BUCKETS] = self._larger.address, buckets
-        self._program.code.call(self._copier.address)
-        self._copied += count * bucket_bytes
-        if self._copied == self.block.end:
-            self.block, self._larger = self._larger, None
+            self._larger, self._copied = self._allocate(buckets), self.pages.address
+        row = ctypes.create_string_buffer(Control.size)
+        control = Control(ctypes.addressof(row))
+        count = min(_COPY_BYTES, self.pages.end - self._copied) // self._bucket_bytes
+        control.command, control.copy_from, control.copy_count = stack.COPY, self._copied, count
+        control.table, control.buckets = self._larger.address, buckets
+        self._executable.call(control.address)
+        self._copied += count * self._bucket_bytes
+        if self._copied == self.pages.end:
+            self.pages, self._larger = self._larger, None

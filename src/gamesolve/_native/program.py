@@ -1,51 +1,96 @@
-"""One game's rules, compiled together with the search."""
+"""One game's rules, compiled together with a kernel."""
 
-import inspect
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from gamesolve._compiler.llvm import NativeCode
-from gamesolve._compiler.shapes import Known, Shape, UnsupportedError, encode
-from gamesolve._compiler.translator import ADVICE, translate
+from gamesolve._compiler.machine_code import NativeCode
+from gamesolve._compiler.translator import Binding, translate
 from gamesolve._core.rules import Rules
-from gamesolve._core.text import brief
-from gamesolve._native.kernel import search, table
-from gamesolve._native.kernel.intrinsics import storable
+from gamesolve._native.kernel.plan import Kernel
+from gamesolve._native.obstacles import ADVICE
+from gamesolve._native.recipe import Recipe
+from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes
 from gamesolve.errors import CompileError
 
 
 class Program:
-    """The layouts of states and keys start from one sample state, and widen to all that play gives."""
+    """It serves any rules for which all that the translator read still holds. Its `code` may come later."""
 
-    def __init__(self, rules: Rules, sample: Any, *, wide: bool) -> None:
-        shapes: dict[Hashable, Shape] = {
-            "state": _layout(sample, "state", rules.play),
-            "key": _layout(rules.key_of(sample), "key", rules.key),
-        }
-        translation = translate(search.run, search.Plan(rules, wide), shapes)
-        self.wide = wide
-        self.faults = translation.faults
-        self.state_shape = shapes["state"]
-        self.key_words = shapes["key"].width
-        self.bucket_bytes = 8 * table.bucket_words(self.key_words, wide)
-        self.ways = table.ways(self.key_words, wide)
-        self.code = NativeCode(translation.text)
+    code: NativeCode
 
-    def words_of(self, state: Any) -> list[int] | None:
-        """The state as the search holds it, or `None` if it has another layout."""
+    def __init__(
+        self,
+        kernel: Kernel,
+        rules: Rules,
+        recipe: Recipe,
+        others: Sequence[Rules],
+        check_time: Callable[[], None],
+    ) -> None:
+        """The settings in which `others` differ from `rules` are left out of the code."""
+        self.recipe = recipe
+        self.others = others
+        self.plan = recipe.plan(rules)
+        self.translation = translate(
+            kernel, self.plan, root=rules, others=others, widths=dict(recipe.widths), check_time=check_time
+        )
+        self._last: Executable | None = None
+
+    def pack(self, state: Any) -> bytes | None:
+        """The state as a kernel holds it, or `None` if the layout has no room for it."""
         try:
-            return encode(state, self.state_shape)
-        except ValueError:
+            return to_bytes(self.plan.state, state)
+        except MisfitError:
             return None
 
+    def unpack(self, data: bytes) -> Any:
+        return from_bytes(self.plan.state, data)
 
-def place_of(method: Any) -> str:
-    code = getattr(inspect.unwrap(method), "__code__", None)
-    return brief(method) if code is None else f"{code.co_filename}, line {code.co_firstlineno}"
+    def bind(self, rules: Rules) -> "Executable | None":
+        last = self._last
+        if last is None or last.rules.game is not rules.game or last.rules != rules or not last.holds():
+            binding = self.translation.bind(rules)
+            if binding is None:
+                return None
+            last = self._last = Executable(self, rules, binding)
+        return last
 
 
-def _layout(sample: Any, what: str, method: Any) -> Shape:
-    try:
-        return storable(Known(sample), what)
-    except UnsupportedError as refusal:
-        raise CompileError(f"{place_of(method)}: cannot compile {refusal}. {ADVICE}") from None
+class Executable:
+    """A program, with the settings of one game object."""
+
+    def __init__(self, program: Program, rules: Rules, binding: Binding) -> None:
+        self.program = program
+        self.rules = rules
+        self.holds = binding.guards.hold
+        self._binding = binding
+
+    def call(self, address: int) -> int:
+        """Run the kernel, without the GIL. A negative status is a fault."""
+        return int(self.program.code.call(address, self._binding.address))
+
+    def fault(self, status: int, state: Any) -> "FaultError":
+        """The error for a negative status, met in working on this state."""
+        place, message, cause = self.program.translation.faults[-1 - status]
+        return FaultError(f"{place}: {message}. {ADVICE}", self, state, cause)
+
+
+class FaultError(CompileError):
+    """Compiled code stopped at a state. With a `cause`, a revised program may get further."""
+
+    def __init__(self, message: str, executable: Executable, state: Any, cause: Hashable) -> None:
+        super().__init__(message)
+        self.executable = executable
+        self.state = state
+        self.cause = cause
+
+    def replay(self) -> list[Any]:
+        """Run the rules there in Python, so that an exception of their own shows. It gives the states met."""
+        rules, state = self.executable.rules, self.state
+        moves = rules.ordered_moves(state)
+        if not moves:
+            rules.score_of(state)
+        states = [state, *(rules.step(state, move)[0] for move in moves)]
+        for each in states:
+            rules.bounds_of(each)
+            rules.checked_key(each)
+        return states

@@ -1,15 +1,16 @@
 """Which classes can be taken apart into fields: tuples, NamedTuples, attrs classes and dataclasses."""
 
+import contextlib
 import dataclasses
 import enum
 import functools
-import inspect
 import types
 from typing import Any
 
 import attrs
 
-from gamesolve._core.records import is_from_attrs, is_from_dataclasses
+from gamesolve._core.records import cached_getters, declared_fields, is_from_attrs, is_from_dataclasses
+from gamesolve.game import Game
 
 _OPERATORS = frozenset(
     f"__{prefix}{name}__"
@@ -21,6 +22,9 @@ _OPERATORS = frozenset(
         "eq ne lt le gt ge neg pos abs invert bool int index len iter reversed getitem contains getattribute"
     ).split()
 )
+
+_NUMPY_NUMBERS = frozenset(("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))))
+_BOOKKEEPING = frozenset(("_attrs_cached_hash", "__orig_class__"))
 
 
 def _owner(cls: type, name: str) -> type:
@@ -44,14 +48,20 @@ def _overridden(cls: type, names: frozenset[str]) -> str | None:
 def is_number_type(cls: type) -> bool:
     """Whether the class's values behave as plain integers do."""
     if not issubclass(cls, enum.IntEnum):
-        return cls in (int, bool)
+        return cls in (int, bool) or (cls.__module__ == "numpy" and cls.__name__ in _NUMPY_NUMBERS)
     plain = all(type(member.value) is int and member.value == int(member) for member in cls)
     return plain and not _overridden(cls, _OPERATORS)
 
 
 @functools.lru_cache(maxsize=256)
 def _field_names(cls: Any) -> tuple[str, ...] | None:
-    return _declared_fields(cls) if objection(cls) is None else None
+    return declared_fields(cls) if objection(cls) is None else None
+
+
+def forget_classes() -> None:
+    """A class may have been patched since it was last examined."""
+    for remembered in is_number_type, _field_names, _cached_names:
+        remembered.cache_clear()
 
 
 def field_names(cls: object) -> tuple[str, ...] | None:
@@ -59,24 +69,14 @@ def field_names(cls: object) -> tuple[str, ...] | None:
     return _field_names(cls) if isinstance(cls, type) else None
 
 
-def _declared_fields(cls: Any) -> tuple[str, ...] | None:
-    if issubclass(cls, tuple):
-        return getattr(cls, "_fields", None)
-    if attrs.has(cls):
-        return tuple(field.name for field in attrs.fields(cls))
-    if dataclasses.is_dataclass(cls):
-        return tuple(field.name for field in dataclasses.fields(cls))
-    return None
-
-
 def objection(cls: Any) -> str | None:
     """Why the class cannot be compiled as a record, if it cannot."""
-    names = _declared_fields(cls)
-    if names is None:
-        return "is not an int, a tuple, a NamedTuple, or a frozen attrs class or dataclass"
+    names = declared_fields(cls)
+    if names is None or issubclass(cls, Game):
+        return "is not an int, a string, a tuple, a frozenset, or a frozen attrs class or dataclass"
     if _owner(type(cls), "__call__") is not type:
         return "has a metaclass that builds its instances"
-    if any(isinstance(inspect.getattr_static(cls, name, None), property) for name in names):
+    if any(_is_computed(member_of(cls, name)) for name in names):
         return "hides a field behind a property"
     if issubclass(cls, tuple):
         method = _overridden(cls, _OPERATORS | {"__init__"})
@@ -96,12 +96,25 @@ def objection(cls: Any) -> str | None:
     return None if plain else "has a field that is left out of its constructor or its equality"
 
 
+def member_of(cls: type, name: str) -> Any:
+    """What the class or a base defines under this name, with no descriptor applied, or `None`."""
+    for owner in cls.__mro__:
+        if name in vars(owner):
+            return vars(owner)[name]
+    return None
+
+
+def _is_computed(member: object) -> bool:
+    is_storage = type(member).__name__ in ("member_descriptor", "_tuplegetter")
+    return hasattr(type(member), "__set__") and not is_storage
+
+
 def _is_generated(cls: type, name: str) -> bool:
     """Whether attrs or dataclasses wrote this method, for the fields that the class has."""
     owner = _owner(cls, name)
     method = vars(owner)[name]
     generated = is_from_attrs(method) or is_from_dataclasses(method)
-    return generated and _declared_fields(owner) == _declared_fields(cls)
+    return generated and declared_fields(owner) == declared_fields(cls)
 
 
 def orders_by_fields(cls: Any, name: str) -> bool:
@@ -113,22 +126,17 @@ def orders_by_fields(cls: Any, name: str) -> bool:
     owner = _owner(cls, name)
     return (
         _is_by_attrs(vars(owner)[name])
-        and _declared_fields(owner) == _declared_fields(cls)
+        and declared_fields(owner) == declared_fields(cls)
         and all(field.order and field.order_key is None for field in attrs.fields(owner))
     )
 
 
 def cached_getter(cls: Any, name: str) -> Any:
     """The function under a cached property, otherwise `None`."""
-    member = inspect.getattr_static(cls, name, None)
-    if type(member) is functools.cached_property:
-        return member.func
-    if isinstance(member, types.MemberDescriptorType):
-        # In a class with slots, attrs makes it a slot that a `__getattr__` of its own fills.
-        filler = vars(member.__objclass__).get("__getattr__")
-        getters = filler and inspect.signature(filler).parameters.get("cached_properties")
-        return getters.default.get(name) if getters else None
-    return None
+    owner = next((owner for owner in cls.__mro__ if name in vars(owner)), object)
+    member = vars(owner).get(name)
+    is_plain = type(member) in (functools.cached_property, types.MemberDescriptorType)
+    return cached_getters(owner).get(name) if is_plain else None
 
 
 def take_apart(value: Any) -> tuple[Any, ...] | None:
@@ -136,7 +144,30 @@ def take_apart(value: Any) -> tuple[Any, ...] | None:
     if type(value) is tuple:
         return value
     names = field_names(type(value))
-    return None if names is None else tuple(getattr(value, name) for name in names)
+    if names is None or not _is_only_fields(value, names):
+        return None
+    return tuple([getattr(value, name) for name in names])
+
+
+@functools.lru_cache(maxsize=256)
+def _cached_names(cls: type) -> tuple[str, ...]:
+    return tuple(
+        name for owner in cls.__mro__[:-1] for name in cached_getters(owner) if cached_getter(cls, name)
+    )
+
+
+def _is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
+    """Whether no attribute of the instance hides a member of its class, or a cached property's own result."""
+    cls: Any = type(value)
+    own, cached = getattr(value, "__dict__", ()), _cached_names(cls)
+    if any(name not in names and name not in cached and name not in _BOOKKEEPING for name in own):
+        return False
+    for name in cached:
+        if name in own or isinstance(member_of(cls, name), types.MemberDescriptorType):
+            with contextlib.suppress(AttributeError):  # An empty slot.
+                if object.__getattribute__(value, name) != cached_getter(cls, name)(value):
+                    return False
+    return True
 
 
 def put_together(cls: Any, items: list[Any]) -> Any:
@@ -146,6 +177,6 @@ def put_together(cls: Any, items: list[Any]) -> Any:
     record = object.__new__(cls)
     for name, item in zip(field_names(cls) or (), items, strict=True):
         object.__setattr__(record, name, item)
-    if "_attrs_cached_hash" in getattr(cls.__init__, "__code__").co_consts:  # noqa: B009
+    if "_attrs_cached_hash" in cls.__init__.__code__.co_consts:
         object.__setattr__(record, "_attrs_cached_hash", None)
     return record

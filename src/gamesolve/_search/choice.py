@@ -1,78 +1,42 @@
-"""Chooses the engine for each query, and changes it in mid-query under `engine="auto"`."""
+"""Chooses the engine for each query, and changes it in mid-query under `engine="auto"`.
+
+`auto` searches in Python until the game has cost enough. It then translates the rules, and searches on while
+another process generates their code. After any failure of the compiler, the search goes on in Python.
+"""
 
 import math
-from collections import OrderedDict
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal
-
-import attrs
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds
-from gamesolve._identity import code_id
 from gamesolve._search.book import Book
 from gamesolve._search.engine import Engine
+from gamesolve._search.history import history_of
 from gamesolve._search.memo import Memo
 from gamesolve._search.python import PythonEngine
-from gamesolve.errors import CompileError, LimitError
+from gamesolve.errors import CompileError, GameSolveError, LimitError
 
 if TYPE_CHECKING:
     from gamesolve._native.driver import CompiledEngine
+    from gamesolve._native.program import Executable, FaultError
+    from gamesolve._native.registry import Draft
 
-PATIENCE_SECONDS = 2.0
-"""The search that a game may cost in Python before `auto` compiles it."""
-_NO_ROOM = "time_limit leaves no room to compile"
-_COMPILE_SECONDS = 6.0  # The room that a time limit must leave for compiling, on a slow machine too.
-_GAMES_REMEMBERED = 256
-
-
-@attrs.define
-class _History:
-    """What this process knows about one game."""
-
-    python_seconds: float = 0.0
-    programs: list[Any] = attrs.Factory(list)
-    refusal: str | None = None
+_POLL_SECONDS = 0.02
+_SECONDS_TO_TRANSLATE = 0.5  # The least room that a time limit must leave for it.
+_SECONDS_ON_SETTINGS = 3.0  # After this long on a program that serves many settings, one gets its own.
 
 
-_histories: OrderedDict[object, _History] = OrderedDict()
+class _SwitchError(Exception):
+    """Unwinds the search, since another engine is ready or due."""
 
 
-def _history_of(rules: Rules, state_type: type) -> _History:
-    key = code_id(rules, state_type), type(rules.game), state_type
-    history = _histories[key] = _histories.pop(key, _History())
-    if len(_histories) > _GAMES_REMEMBERED:
-        _histories.popitem(last=False)
-    return history
-
-
-class _HandOverError(Exception):
-    """Unwinds the Python search when it has cost enough to be worth compiling."""
-
-
-def _hand_over() -> None:
-    raise _HandOverError
-
-
-def _if_room(meter: Meter) -> AbstractContextManager[None]:
-    if meter.seconds_left < _COMPILE_SECONDS:
-        raise CompileError(_NO_ROOM)
-    return nullcontext()
-
-
-def engine_class() -> "type[CompiledEngine]":
-    try:
-        from gamesolve._native.driver import CompiledEngine
-    except ImportError as error:
-        raise CompileError(
-            f'the compiled engine needs llvmlite, from pip install "gamesolve[fast]" ({error})'
-        ) from error
-    return CompiledEngine
+def _switch() -> None:
+    raise _SwitchError
 
 
 class EngineChoice:
@@ -93,102 +57,194 @@ class EngineChoice:
         self._wanted = wanted
         self._memory_bytes = memory_bytes
         self._threads = threads
-        self._memory: Memo[Bounds] = Memo(memory_bytes)
-        self._state_type: type | None = None
+        self._history = history_of(type(rules.game))
+        self._memo: Memo[Bounds] = Memo(memory_bytes)
+        self._python: PythonEngine | None = None
         self._compiled: CompiledEngine | None = None
-        self._fault: str | None = None
+        self._compiled_seconds = 0.0
+        self._obstacle: str | None = None
+        """What has put an end to compiling for this solver."""
         self.name: Literal["python", "compiled"] = "python"
         self.note = ""
 
     def begin(self, state: Any, share: Cache | None) -> None:
         """Choose the engine for a query about `state`. `share` is the game's part of the user's cache."""
-        self._root, self._may_move_over = state, False
-        self._share = share
-        if type(state) is not self._state_type:
-            if self._wanted != "python":
-                self._history = _history_of(self._rules, type(state))
-            self._state_type, self._compiled = type(state), None
+        self._root, self._share, self._may_compile = state, share, False
         if self._wanted == "python":
             self._use_python('engine="python" was asked for')
         elif self._wanted == "compiled":
-            self._use_compiled('engine="compiled" was asked for')
+            self.name, self.note = "compiled", 'engine="compiled" was asked for'
+            self._use_compiled(self._find() or self._finish(self._draft), self.note)
         elif self._rules.has_sum_rule:
             self._use_python("only the Python engine applies parts and nim_value inside a search")
-        elif self._fault is not None:
-            self._use_python(self._fault)
-        elif any(program.words_of(state) is not None for program in self._history.programs):
-            self._use_compiled("the game was already compiled")
-        else:
+        elif self._obstacle is not None:
+            self._use_python(self._obstacle)
+        elif not self._try_compiled("the game was already compiled"):
             self._use_python(
-                self._history.refusal or f"the game has cost under {PATIENCE_SECONDS:g} s of search"
+                self._obstacle or self._history.obstacle or "the game has cost too little to compile"
             )
-            self._may_move_over = True
+            self._may_compile = self._obstacle is None
 
     def explain(self, error: LimitError) -> None:
-        """Add to the error what would have made the search faster."""
+        """Tell what kept the search in Python."""
+        obstacle = self._obstacle or self._history.obstacle
+        if self._wanted == "auto" and self.name == "python" and obstacle:
+            error.args = (f"{error}; the search ran in Python: {obstacle}",)
 
     def test(self, state: Any, threshold: int) -> int:
-        if self.name == "compiled":
-            if self._rules.has_sum_rule:  # The compiled engine would not apply it.
-                lower, upper = self._python_rules.bounds_of(state)
-                if lower is not None and lower == upper:
-                    return lower
-            return self._test_compiled(state, threshold)
-        started = perf_counter()
-        try:
-            if self._may_move_over:
-                self._meter.set_alarm(PATIENCE_SECONDS - self._history.python_seconds, _hand_over)
+        while True:
+            try:
+                return (self._test_compiled if self.name == "compiled" else self._test_in_python)(
+                    state, threshold
+                )
+            except _SwitchError:
+                continue
+
+    # In Python
+
+    def _test_in_python(self, state: Any, threshold: int) -> int:
+        if not self._may_compile:
             return self._engine.test(state, threshold)
-        except _HandOverError:
-            pass
+        started, history = perf_counter(), self._history
+        self._meter.set_alarm(0 if history.draft else history.patience_left, self._advance_compiling)
+        try:
+            return self._engine.test(state, threshold)
         finally:
             self._meter.set_alarm(math.inf, None)
-            if self._may_move_over:
-                self._history.python_seconds += perf_counter() - started
-        self._move_over()
-        return self.test(state, threshold)
+            history.python_seconds += perf_counter() - started
 
-    def _test_compiled(self, state: Any, threshold: int) -> int:
-        assert self._compiled is not None
+    def _advance_compiling(self) -> None:
+        """It is called from inside the search, which loses nothing unless the code is ready."""
+        history, meter = self._history, self._meter
         try:
-            return self._engine.test(state, threshold)
-        except CompileError as error:
-            fault = error
-        if self._wanted == "compiled":
-            self._compiled.raise_rules_error()
-            raise fault
-        self._fault = str(fault)
-        self._use_python(self._fault)
-        return self.test(state, threshold)
+            if history.draft is None:
+                if meter.seconds_left < _SECONDS_TO_TRANSLATE:
+                    self.note, self._may_compile = (
+                        history.obstacle or "time_limit leaves no room to compile",
+                        False,
+                    )
+                    return
+                history.python_seconds, history.draft = 0.0, self._draft(meter.check_time)
+            if not history.draft.is_finished():
+                self.note = "the compiler had not finished"
+                meter.set_alarm(_POLL_SECONDS, self._advance_compiling)
+                return
+            history.python_seconds, history.draft, history.obstacle = 0.0, None, None
+        except InterruptedError:  # By Ctrl-C or a fork, so the next attempt may well succeed.
+            history.draft = None
+        except (CompileError, ImportError, MemoryError, OSError) as error:
+            self._give_up(error)
+        self._try_compiled("the game had cost enough to compile")
+        _switch()
 
-    def _move_over(self) -> None:
-        """Compile in mid-query. If that fails, Python goes on from what its cache holds."""
-        # Each attempt is paid for by its own share of search, so that trying again never dominates.
-        self._history.python_seconds, self._may_move_over = 0.0, False
-        try:
-            self._use_compiled(f"the game had cost {PATIENCE_SECONDS:g} s of search")
-        except CompileError as error:
-            self.note = str(error)
-            self._history.refusal = None if self.note == _NO_ROOM else self.note
+    def _give_up(self, error: Exception) -> None:
+        self._obstacle = (
+            str(error) if isinstance(error, CompileError) else f"the compiled engine failed ({error!r})"
+        )
+        self._history.note_refusal(self._obstacle)
+        self._use_python(self._obstacle)
+        self._may_compile = False
 
     def _use_python(self, note: str) -> None:
         self._compiled = None  # One engine at a time has the solver's memory.
-        cache = self._memory if self._share is None else self._share
-        self._engine: Engine = PythonEngine(self._python_rules, cache, self._meter)
+        if self._share is not None:
+            self._engine: Engine = PythonEngine(self._python_rules, self._share, self._meter)
+        else:
+            self._engine = self._python = self._python or PythonEngine(
+                self._python_rules, self._memo, self._meter
+            )
         self.name, self.note = "python", note
 
-    def _use_compiled(self, note: str) -> None:
-        compiled, meter = self._compiled, self._meter
-        if compiled is None:
-            compiling = meter.off_the_clock if self._wanted == "compiled" else partial(_if_room, meter)
-            with nullcontext() if self._history.programs else compiling():
-                cls = engine_class()
-            compiled = cls(
-                self._rules, self._history.programs, meter, compiling, self._memory_bytes, self._threads
-            )
-        compiled.prepare(self._root)
-        self._memory.clear()
-        self._engine = self._compiled = compiled
+    # Compiled
+
+    def _find(self) -> "Executable | None":
+        if self._compiled is not None:
+            executable = self._compiled.executable
+            if executable.holds() and executable.program.pack(self._root) is not None:
+                return executable
+        registry = self._history.registry
+        return None if registry is None else registry.find(self._rules, [self._root])
+
+    def _draft(self, check_time: Callable[[], None]) -> "Draft":
+        return self._history.programs().draft(self._rules, [self._root], check_time)
+
+    def _finish(self, draft: "Callable[[Callable[[], None]], Draft]") -> "Executable":
+        with self._meter.off_the_clock():
+            return draft(lambda: None).finish()
+
+    def _try_compiled(self, note: str) -> bool:
+        try:
+            executable = None if self._obstacle else self._find()
+            if executable is not None:
+                self._use_compiled(executable, note)
+        except MemoryError as error:
+            self._give_up(error)
+            return False
+        return executable is not None
+
+    def _use_compiled(self, executable: "Executable", note: str) -> None:
+        if self._compiled is None or self._compiled.executable is not executable:
+            from gamesolve._native.driver import CompiledEngine
+
+            self._compiled = None
+            self._compiled = CompiledEngine(executable, self._meter, self._memory_bytes, self._threads)
+            self._compiled_seconds = 0.0
+            self._memo.clear()
+        self._engine = self._compiled
         if self._share is not None:
-            self._engine = Book(self._python_rules, self._share, meter, compiled)
+            self._engine = Book(self._python_rules, self._share, self._meter, self._compiled)
         self.name, self.note = "compiled", note
+
+    def _test_compiled(self, state: Any, threshold: int) -> int:
+        assert self._compiled is not None
+        if self._rules.has_sum_rule:  # The compiled engine would not apply it.
+            lower, upper = self._python_rules.bounds_of(state)
+            if lower is not None and lower == upper:
+                return lower
+        started = perf_counter()
+        if self._compiled.executable.program.translation.has_settings:
+            self._meter.set_alarm(_SECONDS_ON_SETTINGS - self._compiled_seconds, self._specialise)
+        try:
+            return self._engine.test(state, threshold)
+        except CompileError as error:
+            if not hasattr(error, "executable"):  # The rules' own.
+                raise
+            fault: FaultError = error  # type: ignore[assignment]
+        except MemoryError as error:
+            if self._wanted == "compiled":
+                raise
+            self._give_up(error)
+            raise _SwitchError from None
+        finally:
+            self._meter.set_alarm(math.inf, None)
+            self._compiled_seconds += perf_counter() - started
+        self._recover(fault)
+        raise _SwitchError
+
+    def _recover(self, fault: "FaultError") -> None:
+        registry, history = self._history.programs(), self._history
+        if self._wanted == "compiled":
+            self._use_compiled(self._finish(lambda check: registry.revise(fault, check)), self.note)
+            return
+        self._use_python("the compiler had not finished")
+        try:
+            history.draft = registry.revise(fault, self._meter.check_wait)
+            self._may_compile = True
+        except LimitError:
+            raise
+        except Exception as error:  # If it is the rules' own, Python may never come to that position.
+            self._give_up(error if isinstance(error, GameSolveError) else fault)
+
+    def _specialise(self) -> None:
+        """Settings are quicker as constants. The wait is short beside the search that it has cost."""
+        self._compiled_seconds = -math.inf
+        if self._wanted == "compiled" or self._meter.seconds_left > 4 * _SECONDS_ON_SETTINGS:
+            registry = self._history.programs()
+            try:
+                executable = self._finish(
+                    lambda check: registry.draft_special(self._rules, [self._root], check)
+                )
+            except CompileError:
+                return
+            self._use_compiled(executable, self.note)
+            _switch()

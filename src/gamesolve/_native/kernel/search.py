@@ -6,39 +6,28 @@ a child that its bounds or its entry settles is never entered.
 
 from typing import Any
 
-import attrs
-
+from gamesolve._compiler.hashing import rough_hash
+from gamesolve._compiler.sequences import at
 from gamesolve._core.limits import MAX_DEPTH, MAX_MOVES
-from gamesolve._core.rules import Rules
-from gamesolve._native.kernel import layout as at
-from gamesolve._native.kernel import team
+from gamesolve._native.kernel import stack, team
 from gamesolve._native.kernel.intrinsics import (
     arena_top,
-    blend,
     combine,
+    constant,
     fail,
     load,
     load_shared,
     pick,
     prefetch,
-    read,
     score,
     store,
     store_shared,
     use_arena,
-    width,
-    write,
 )
-from gamesolve._native.kernel.table import (
-    NARROW,
-    OPEN,
-    Table,
-    bucket_of,
-    copy_buckets,
-    hash_of,
-    look_up,
-    save,
-)
+from gamesolve._native.kernel.packing import pack, unpack
+from gamesolve._native.kernel.plan import Plan
+from gamesolve._native.kernel.stack import Control, Frame, Node
+from gamesolve._native.kernel.table import NARROW, OPEN, Geometry, Table
 
 _UNSETTLED = -OPEN - 1
 _TAKEN, _PUT_OFF = -OPEN - 1, -OPEN  # Ranks below any priority.
@@ -46,70 +35,52 @@ _SOME_WORK = 3  # Work is the bit length of a count of nodes.
 _WINDOW = 64  # After the first move, the next is chosen among this many, so that wide nodes stay linear.
 
 
-@attrs.frozen(eq=False)
-class Plan:
-    """What is compiled: one game's rules, and whether its scores need whole words in the table."""
-
-    rules: Rules
-    wide: bool
-
-
-def run(plan: Plan, control: int) -> int:
-    """Carry out the command in the control row, and give a status."""
-    table = load(control, at.TABLE), load(control, at.BUCKETS)
-    command = load(control, at.COMMAND)
-    if command == at.COPY:
-        copy_buckets(load(control, at.COPY_FROM), load(control, at.COPY_COUNT), table, plan.wide)
-        return at.DONE
-    if command == at.START:
-        frame = load(control, at.STACK)
-        root = frame + 8 * at.FRAME_WORDS
-        store(frame, at.PARENT, 0)
-        store(frame, at.END, root + _node_bytes())
-        store(control, at.AT_FRAME, frame)
-        store(control, at.AT_NODE, root)
-        store(control, at.DEPTH, 0)
-        use_arena(load(control, at.ARENA), load(control, at.ARENA_END))
-        state = read("state", root + 8 * at.STATE)
-        bound = _settle_by_bounds(plan, root, state, load(root, at.THRESHOLD))
+def run(plan: Plan, address: int) -> int:
+    """Carry out the command in the `Control` at this address, and give a status."""
+    control = Control(address)
+    table = Table(geometry_of(plan), control.table, control.buckets)
+    if control.command == stack.COPY:
+        table.copy_buckets(control.copy_from, control.copy_count)
+        return stack.DONE
+    if control.command == stack.START:
+        frame, root = Frame(control.stack), Node(control.stack + Frame.size)
+        frame.parent, frame.end = Frame(0), root.address + _node_bytes(plan)
+        control.frame, control.node, control.depth = frame, root, 0
+        use_arena(control.arena, control.arena_end)
+        state = unpack(plan.state, root.address + Node.size)
+        bound = _settle_by_bounds(plan, root, state, root.threshold)
         if bound != _UNSETTLED:
-            store(control, at.RESULT, bound)
-            return at.DONE
+            control.result = bound
+            return stack.DONE
         _find_key(plan, root, state, table)
     return _search(plan, control, table)
 
 
-def _search(plan: Plan, control: int, table: Table) -> int:
-    frame, node, depth = load(control, at.AT_FRAME), load(control, at.AT_NODE), load(control, at.DEPTH)
-    shared = load(control, at.TEAM)
+def _search(plan: Plan, control: Control, table: Table) -> int:
+    frame, node, depth, shared = control.frame, control.node, control.depth, control.team
     is_first = False  # A frame's first child is looked up with its siblings.
     while True:
         result = _UNSETTLED if is_first else _settle_by_table(plan, control, node, table)
         if result == _UNSETTLED:
-            store(control, at.AT_FRAME, frame)
-            store(control, at.AT_NODE, node)
-            store(control, at.DEPTH, depth)
+            control.frame, control.node, control.depth = frame, node, depth
             if _is_spent(control):
-                return at.PAUSED
+                return stack.PAUSED
             if depth > MAX_DEPTH:
-                return at.TOO_DEEP
-            if shared and load(control, at.NODES) & team.POLL_MASK == team.POLL_MASK:
-                if load_shared(shared, at.FINISHED):
-                    return at.PAUSED
-                levels = team.poll(shared, frame, _key_offset(), table, plan.wide)
+                return stack.TOO_DEEP
+            if shared and control.nodes & team.POLL_MASK == team.POLL_MASK:
+                if load_shared(shared, stack.FINISHED):
+                    return stack.PAUSED
+                levels = team.poll(shared, frame, key_offset(plan), table)
                 for _ in range(levels):
                     team.unmark(shared, frame)
-                    node, frame, depth = load(frame, at.OWNER), load(frame, at.PARENT), depth - 1
+                    node, frame, depth = frame.owner, frame.parent, depth - 1
                 if levels:
                     is_first = False
                     continue
             frame = _expand(plan, control, frame, node, depth, table)
-            if not frame:
-                return at.STACK_FULL
-            if (
-                shared
-                and load(control, at.CLOCK) - load(load(frame, at.PARENT), at.STARTED) > team.WORTH_SHARING
-            ):
+            if not frame.address:
+                return stack.STACK_FULL
+            if shared and control.clock - frame.parent.started > team.WORTH_SHARING:
                 team.mark(shared, frame)
             _consult(plan, control, frame, table)
             depth += 1
@@ -118,174 +89,163 @@ def _search(plan: Plan, control: int, table: Table) -> int:
         while True:
             if result != _UNSETTLED:
                 if not depth:
-                    store(control, at.RESULT, result)
+                    control.result = result
                     if shared:
-                        store_shared(shared, at.FINISHED, 1)
-                    return at.DONE
+                        store_shared(shared, stack.FINISHED, 1)
+                    return stack.DONE
                 _back_up(plan, control, frame, node, result)
-            owner, result = load(frame, at.OWNER), load(frame, at.BEST)
-            succeeds = result >= load(owner, at.THRESHOLD)
+            owner, result = frame.owner, frame.best
+            succeeds = result >= owner.threshold
             if not succeeds:
-                is_first = not load(frame, at.TRIED)
-                node = _next_child(frame, shared)
-                if node:
+                is_first = not frame.tried
+                node = _next_child(plan, frame, shared)
+                if node.address:
                     break
-            lower, upper = load(owner, at.LOWER), load(owner, at.UPPER)
-            if not lower <= result <= upper:
-                store(control, at.AT_NODE, owner)
-                return at.CONTRADICTION
+            if not owner.lower <= result <= owner.upper:
+                control.node = owner
+                return stack.CONTRADICTION
             if not plan.wide and not -NARROW < result < NARROW:
-                return at.TOO_NARROW
+                return stack.TOO_NARROW
             lower, upper = pick(succeeds, result, -OPEN), pick(succeeds, OPEN, result)
-            work = (load(control, at.CLOCK) - load(frame, at.STARTED)).bit_length()
-            bucket = bucket_of(table, load(owner, at.HASH), plan.wide)
-            added = save(bucket, owner + _key_offset(), lower, upper, work, plan.wide, shared != 0)
-            _count(control, at.ADDED, added and work >= _SOME_WORK)
+            work = (control.clock - frame.started).bit_length()
+            is_new = table.save(owner.hash, owner.address + key_offset(plan), lower, upper, work, shared != 0)
+            control.added += is_new and work >= _SOME_WORK
             team.unmark(shared, frame)
-            node, frame, depth = owner, load(frame, at.PARENT), depth - 1
+            node, frame, depth = owner, frame.parent, depth - 1
 
 
-def _is_spent(control: int) -> bool:
-    return bool(
-        load(control, at.NODES) >= load(control, at.NODE_BUDGET)
-        or load(control, at.ADDED) >= load(control, at.ENTRY_BUDGET)
-        or load(control, at.EFFORT_BUDGET) < 0
+def _is_spent(control: Control) -> bool:
+    return (
+        control.nodes >= control.node_budget
+        or control.added >= control.entry_budget
+        or control.effort_budget < 0
     )
 
 
-def _expand(plan: Plan, control: int, parent: int, node: int, depth: int, table: Table) -> int:
-    """Push a frame for the node with its unsettled children, or give 0 if the stack is full."""
-    rules = plan.rules
-    state, threshold = read("state", node + 8 * at.STATE), load(node, at.THRESHOLD)
-    use_arena(load(control, at.ARENA), load(control, at.ARENA_END))
+def _expand(plan: Plan, control: Control, parent: Frame, node: Node, depth: int, table: Table) -> Frame:
+    """Push a frame for the node with its unsettled children. Its address is 0 if the stack is full."""
+    rules, threshold = plan.rules, node.threshold
+    use_arena(control.arena, control.arena_end)
+    state = unpack(plan.state, node.address + Node.size)
     moves = [] if rules.candidates is None else list(rules.candidates(state))
     if not moves:
         moves.extend(rules.moves(state))
     if len(moves) > MAX_MOVES:
         fail("a state has too many moves")
-    frame: int = load(parent, at.END)
-    first = end = frame + 8 * at.FRAME_WORDS
-    if first + len(moves) * _node_bytes() > load(control, at.STACK_END):
-        return 0
-    store(frame, at.PARENT, parent)
-    store(frame, at.OWNER, node)
-    store(frame, at.STARTED, load(control, at.CLOCK))
-    store(frame, at.TRIED, 0)
-    store(frame, at.MARKED, 0)
-    _count(control, at.CLOCK, 1)
-    _count(control, at.NODES, 1)
-    _count(control, at.EFFORT_BUDGET, -1 - len(moves))
+    frame = Frame(parent.end)
+    first = end = frame.address + Frame.size
+    if first + len(moves) * _node_bytes(plan) > control.stack_end:
+        return Frame(0)
+    frame.parent, frame.owner, frame.started, frame.tried, frame.marked = parent, node, control.clock, 0, 0
+    control.clock += 1
+    control.nodes += 1
+    control.effort_budget -= 1 + len(moves)
 
     best = -OPEN if moves else score(rules.final_score(state))
     after_moves = arena_top()
-    for move in moves:
-        use_arena(after_moves, load(control, at.ARENA_END))
+    for place in range(len(moves)):
+        move = at(moves, place)
+        if move is None:
+            fail("a move is None")
+        use_arena(after_moves, control.arena_end)
         reward = 0 if rules.reward is None else score(rules.reward(state, move))
         again = rules.plays_again is not None and bool(rules.plays_again(state, move))
         question = combine(threshold, "sub", reward) if again else combine(reward + 1, "sub", threshold)
-        child = write("state", end + 8 * at.STATE, rules.play(state, move))
-        bound = _settle_by_bounds(plan, end, child, question)
+        child, after = Node(end), rules.play(state, move)
+        bound = _settle_by_bounds(plan, child, after, question)
         if bound != _UNSETTLED:
             best = max(best, _worth(reward, again, bound))
             if best >= threshold:
                 break
             continue
-        _find_key(plan, end, child, table)
-        store(end, at.THRESHOLD, question)
-        store(end, at.REWARD, reward)
-        store(end, at.AGAIN, again)
+        pack(plan.state, end + Node.size, after)
+        _find_key(plan, child, after, table)
+        child.threshold, child.reward, child.again = question, reward, again
         if rules.priority is not None:
-            store(end, at.RANK, score(rules.priority(state, move)) if len(moves) > 1 else 0)
+            child.rank = score(rules.priority(state, move)) if len(moves) > 1 else 0
         else:
-            slot = at.HISTORY + (2 * blend(move) + (depth & 1) & at.HISTORY_WORDS - 1)
-            store(end, at.MOVE, slot)
-            store(end, at.RANK, load(control, slot))
-        end += _node_bytes()
+            slot = 2 * rough_hash(move) + (depth & 1) & stack.HISTORY_WORDS - 1
+            child.history = control.address + Control.size + 8 * slot
+            child.rank = load(child.history, 0)
+        end += _node_bytes(plan)
 
-    store(frame, at.FIRST, first)
-    store(frame, at.END, end)
-    store(frame, at.BEST, best)
+    frame.first, frame.end, frame.best = first, end, best
     return frame
 
 
-def _consult(plan: Plan, control: int, frame: int, table: Table) -> None:
+def _consult(plan: Plan, control: Control, frame: Frame, table: Table) -> None:
     """Look up a new frame's children, whose entries have been on their way since each was made."""
-    best, threshold = load(frame, at.BEST), load(load(frame, at.OWNER), at.THRESHOLD)
-    child, end = load(frame, at.FIRST), load(frame, at.END)
-    while child < end and best < threshold:
+    best, threshold, child, end = frame.best, frame.owner.threshold, Node(frame.first), frame.end
+    while child.address < end and best < threshold:
         bound = _settle_by_table(plan, control, child, table)
         if bound != _UNSETTLED:
             best = max(best, _worth_of(plan, child, bound))
-            store(child, at.RANK, _TAKEN)
-            store(frame, at.TRIED, 1)
-        child += _node_bytes()
-    store(frame, at.BEST, best)
+            child.rank, frame.tried = _TAKEN, 1
+        child = Node(child.address + _node_bytes(plan))
+    frame.best = best
 
 
-def _settle_by_bounds(plan: Plan, node: int, state: Any, threshold: int) -> int:
+def _settle_by_bounds(plan: Plan, node: Node, state: Any, threshold: int) -> int:
     lower, upper = -OPEN, OPEN
     if plan.rules.bounds is not None:
         low, high = plan.rules.bounds(state)
         lower, upper = -OPEN if low is None else score(low), OPEN if high is None else score(high)
         if lower > upper:
             fail("the bounds cross")
-    store(node, at.LOWER, lower)
-    store(node, at.UPPER, upper)
+    node.lower, node.upper = lower, upper
     return lower if lower >= threshold else upper if upper < threshold else _UNSETTLED
 
 
-def _find_key(plan: Plan, node: int, state: Any, table: Table) -> None:
-    key = node + _key_offset()
-    write("key", key, state if plan.rules.key is None else plan.rules.key(state))
-    hashed = hash_of(key)
-    store(node, at.HASH, hashed)
-    prefetch(bucket_of(table, hashed, plan.wide))
+def _find_key(plan: Plan, node: Node, state: Any, table: Table) -> None:
+    key = node.address + key_offset(plan)
+    if plan.rules.key is not None:
+        pack(plan.key, key, plan.rules.key(state))
+    node.hash = hashed = table.hash_of(key)
+    prefetch(table.bucket_of(hashed))
 
 
-def _settle_by_table(plan: Plan, control: int, node: int, table: Table) -> int:
-    bucket = bucket_of(table, load(node, at.HASH), plan.wide)
-    lower, upper = look_up(bucket, node + _key_offset(), plan.wide)
-    threshold = load(node, at.THRESHOLD)
-    if lower < threshold <= upper:
+def _settle_by_table(plan: Plan, control: Control, node: Node, table: Table) -> int:
+    lower, upper = table.look_up(node.hash, node.address + key_offset(plan))
+    if lower < node.threshold <= upper:
         return _UNSETTLED
-    _count(control, at.HITS, 1)
-    return lower if lower >= threshold else upper
+    control.hits += 1
+    return lower if lower >= node.threshold else upper
 
 
-def _next_child(frame: int, shared: int) -> int:
-    """Take the best ranked child, or give 0 if none is left."""
-    first, end, tried = load(frame, at.FIRST), load(frame, at.END), load(frame, at.TRIED)
-    if tried and end - first > _WINDOW * _node_bytes():
-        while first < end and load(first, at.RANK) == _TAKEN:
-            first += _node_bytes()
-        store(frame, at.FIRST, first)
-        end = min(end, first + _WINDOW * _node_bytes())
+def _next_child(plan: Plan, frame: Frame, shared: int) -> Node:
+    """Take the best ranked child. Its address is 0 if none is left."""
+    first, end, tried, size = frame.first, frame.end, frame.tried, _node_bytes(plan)
+    if tried and end - first > _WINDOW * size:
+        while first < end and Node(first).rank == _TAKEN:
+            first += size
+        frame.first = first
+        end = min(end, first + _WINDOW * size)
     while True:
-        chosen, top = 0, _TAKEN
-        for child in range(first, end, _node_bytes()):
-            rank = load(child, at.RANK)
-            chosen, top = pick(rank > top, child, chosen), max(rank, top)
-        if not chosen:
-            return 0
+        address, top = 0, _TAKEN
+        for child in range(first, end, size):
+            rank = Node(child).rank
+            address, top = pick(rank > top, child, address), max(rank, top)
+        chosen = Node(address)
+        if not address:
+            return chosen
         # All threads search the first move, which usually settles the matter. They share out the rest.
         if not (shared and tried and top != _PUT_OFF and team.is_marked(shared, chosen)):
-            store(chosen, at.RANK, _TAKEN)
-            store(frame, at.TRIED, 1)
+            chosen.rank, frame.tried = _TAKEN, 1
             return chosen
-        store(chosen, at.RANK, _PUT_OFF)
+        chosen.rank = _PUT_OFF
 
 
-def _back_up(plan: Plan, control: int, frame: int, child: int, bound: int) -> None:
+def _back_up(plan: Plan, control: Control, frame: Frame, child: Node, bound: int) -> None:
     value = _worth_of(plan, child, bound)
-    store(frame, at.BEST, max(value, load(frame, at.BEST)))
-    if plan.rules.priority is None and value >= load(load(frame, at.OWNER), at.THRESHOLD):
-        work = (load(control, at.CLOCK) - load(frame, at.STARTED)).bit_length()
-        _count(control, load(child, at.MOVE), work * work)
+    frame.best = max(value, frame.best)
+    if plan.rules.priority is None and value >= frame.owner.threshold:
+        work = (control.clock - frame.started).bit_length()
+        store(child.history, 0, load(child.history, 0) + work * work)
 
 
-def _worth_of(plan: Plan, child: int, bound: int) -> int:
-    reward = 0 if plan.rules.reward is None else load(child, at.REWARD)
-    return _worth(reward, plan.rules.plays_again is not None and load(child, at.AGAIN) != 0, bound)
+def _worth_of(plan: Plan, child: Node, bound: int) -> int:
+    reward = 0 if plan.rules.reward is None else child.reward
+    return _worth(reward, plan.rules.plays_again is not None and child.again != 0, bound)
 
 
 def _worth(reward: int, again: bool, bound: int) -> int:
@@ -293,15 +253,19 @@ def _worth(reward: int, again: bool, bound: int) -> int:
     return value
 
 
-def _count(control: int, counter: int, amount: int) -> None:
-    store(control, counter, load(control, counter) + amount)
+# Sizes, which Python works out while translating
 
 
-def _key_offset() -> int:
-    words: int = at.STATE + width("state")
-    return 8 * words
+@constant
+def geometry_of(plan: Plan) -> Geometry:
+    return Geometry(plan.key_words, plan.wide)
 
 
-def _node_bytes() -> int:
-    key_words: int = width("key")
-    return _key_offset() + 8 * key_words
+@constant
+def key_offset(plan: Plan) -> int:
+    return Node.size + 8 * plan.state_words * plan.has_key
+
+
+@constant
+def _node_bytes(plan: Plan) -> int:
+    return int(key_offset(plan)) + 8 * plan.key_words

@@ -10,6 +10,9 @@ fences give that order on processors that reorder memory accesses, such as Arm. 
 round during one read, since threads meet after every slice and a slice has far fewer than 2**31 writes.
 """
 
+import attrs
+
+from gamesolve._compiler.shapes import StandIn
 from gamesolve._native.kernel.intrinsics import (
     exchange_half,
     fence,
@@ -20,7 +23,6 @@ from gamesolve._native.kernel.intrinsics import (
     pick,
     store_half,
     store_shared,
-    width,
 )
 
 OPEN = 2**63 - 1
@@ -32,117 +34,127 @@ _MIX = 0x9E3779B97F4A7C15 - 2**64
 _SCORE_BITS = 2**13 - 1
 _WORK_BITS = 63
 
-Table = tuple[int, int]
-"""The address of the first bucket, and how many there are."""
+
+@attrs.frozen
+class Geometry:
+    """The sizes within a bucket, for keys of this many words."""
+
+    key_words: int
+    wide: bool
+
+    @property
+    def entry_bytes(self) -> int:
+        return 8 * (self.key_words + 2 * self.wide)
+
+    @property
+    def bucket_bytes(self) -> int:
+        """The fewest cache lines that hold two entries."""
+        return (2 * self.entry_bytes + 72) // 64 * 64
+
+    @property
+    def ways(self) -> int:
+        return (self.bucket_bytes - 4) // (self.entry_bytes + 4)
 
 
-def _entry_words(key_words: int, wide: bool) -> int:
-    return key_words + 2 * wide
+class Table(StandIn):
+    """Keys are given by the address of their words."""
 
+    imitates = object
+    __match_args__ = "geometry", "start", "buckets"
+    geometry: Geometry
+    start: int
+    buckets: int
 
-def bucket_words(key_words: int, wide: bool) -> int:
-    """The fewest cache lines that hold two entries."""
-    return (2 * _entry_words(key_words, wide) + 9) // 8 * 8
+    def hash_of(self, key: int) -> int:
+        """Every bit of the key reaches the top bits, which pick the bucket."""
+        mixed = 0
+        for index in range(self.geometry.key_words):
+            word = mixed ^ load(key, index)
+            mixed = (word * _MIX ^ high_product(word, _MIX)) * _MIX
+        return mixed
 
+    def bucket_of(self, hashed: int) -> int:
+        index: int = high_product(hashed, self.buckets)
+        return self.start + self.geometry.bucket_bytes * index
 
-def ways(key_words: int, wide: bool) -> int:
-    return (2 * bucket_words(key_words, wide) - 1) // (2 * _entry_words(key_words, wide) + 1)
+    def _entry_at(self, bucket: int, way: int) -> int:
+        """Ways count from 1, and their entries from the end of the bucket."""
+        return bucket + self.geometry.bucket_bytes - way * self.geometry.entry_bytes
 
+    def _find(self, bucket: int, key: int) -> int:
+        """The first way that holds the key, or 0. Ways fill in order, so an empty one never hides it."""
+        found = 0
+        for way in range(self.geometry.ways, 0, -1):
+            difference, entry = 0, self._entry_at(bucket, way)
+            for index in range(self.geometry.key_words):
+                difference |= load_shared(entry, index) ^ load(key, index)
+            found = pick(difference, found, way)
+        return found
 
-def hash_of(key: int) -> int:
-    """A hash of the key at this address. Every bit of the key reaches the top bits, which pick the bucket."""
-    mixed = 0
-    for index in range(width("key")):
-        word = mixed ^ load(key, index)
-        mixed = (word * _MIX ^ high_product(word, _MIX)) * _MIX
-    return mixed
+    def _bounds(self, bucket: int, way: int, summary: int) -> tuple[int, int]:
+        if self.geometry.wide:
+            entry, words = self._entry_at(bucket, way), self.geometry.key_words
+            return load_shared(entry, words), load_shared(entry, words + 1)
+        lower, upper = summary >> 19, summary << 45 >> 51
+        return pick(lower == -NARROW, -OPEN, lower), pick(upper == NARROW, OPEN, upper)
 
-
-def bucket_of(table: Table, hashed: int, wide: bool) -> int:
-    start, buckets = table
-    index: int = high_product(hashed, buckets)
-    return start + 8 * bucket_words(width("key"), wide) * index
-
-
-def _entry_at(bucket: int, way: int, wide: bool) -> int:
-    """Ways count from 1, and their entries from the end of the bucket."""
-    return bucket + 8 * (bucket_words(width("key"), wide) - way * _entry_words(width("key"), wide))
-
-
-def _find(bucket: int, key: int, wide: bool) -> int:
-    """The first way that holds the key, or 0. Ways fill in order, so an empty one never hides it."""
-    found = 0
-    for way in range(ways(width("key"), wide), 0, -1):
-        difference = 0
-        for index in range(width("key")):
-            difference |= load_shared(_entry_at(bucket, way, wide), index) ^ load(key, index)
-        found = pick(difference, found, way)
-    return found
-
-
-def _bounds(entry: int, summary: int, wide: bool) -> tuple[int, int]:
-    if wide:
-        return load_shared(entry, width("key")), load_shared(entry, width("key") + 1)
-    lower, upper = summary >> 19, summary << 45 >> 51
-    return pick(lower == -NARROW, -OPEN, lower), pick(upper == NARROW, OPEN, upper)
-
-
-def look_up(bucket: int, key: int, wide: bool) -> tuple[int, int]:
-    version = load_half(bucket, 0)
-    fence("acquire")
-    way = _find(bucket, key, wide)
-    if way:
-        summary = load_half(bucket, way)
-        bounds = _bounds(_entry_at(bucket, way, wide), summary, wide)
+    def look_up(self, hashed: int, key: int) -> tuple[int, int]:
+        bucket = self.bucket_of(hashed)
+        version = load_half(bucket, 0)
         fence("acquire")
-        if summary and load_half(bucket, 0) == version and not version & 1:
-            return bounds
-    return -OPEN, OPEN
+        way = self._find(bucket, key)
+        if way:
+            summary = load_half(bucket, way)
+            bounds = self._bounds(bucket, way, summary)
+            fence("acquire")
+            if summary and load_half(bucket, 0) == version and not version & 1:
+                return bounds
+        return -OPEN, OPEN
 
+    def save(self, hashed: int, key: int, lower: int, upper: int, work: int, shared: bool) -> bool:
+        """Add proven bounds, if need be in place of the cheapest entry. True if the key is new."""
+        bucket, words = self.bucket_of(hashed), self.geometry.key_words
+        version = load_half(bucket, 0)
+        if shared:
+            if version & 1 or not exchange_half(bucket, version, version + 1):
+                return False
+            fence("release")
+        way = self._find(bucket, key)
+        summary = load_half(bucket, way) if way else 0
+        if summary:
+            low, high = self._bounds(bucket, way, summary)
+            lower, upper, work = max(lower, low), min(upper, high), max(work, summary & _WORK_BITS)
+        else:
+            way = self._cheapest(bucket)
+            entry = self._entry_at(bucket, way)
+            for index in range(words):
+                store_shared(entry, index, load(key, index))
+        if self.geometry.wide:
+            store_half(bucket, way, work)
+            store_shared(self._entry_at(bucket, way), words, lower)
+            store_shared(self._entry_at(bucket, way), words + 1, upper)
+        else:
+            store_half(
+                bucket, way, max(lower, -NARROW) << 19 | (min(upper, NARROW) & _SCORE_BITS) << 6 | work
+            )
+        if shared:
+            fence("release")
+            store_half(bucket, 0, version + 2)
+        return not summary
 
-def save(bucket: int, key: int, lower: int, upper: int, work: int, wide: bool, shared: bool) -> bool:
-    """Add proven bounds, if need be in place of the cheapest entry. True if the key is new to the table."""
-    version = load_half(bucket, 0)
-    if shared:
-        if version & 1 or not exchange_half(bucket, version, version + 1):
-            return False
-        fence("release")
-    way = _find(bucket, key, wide)
-    summary = load_half(bucket, way) if way else 0
-    if summary:
-        low, high = _bounds(_entry_at(bucket, way, wide), summary, wide)
-        lower, upper, work = max(lower, low), min(upper, high), max(work, summary & _WORK_BITS)
-    else:
-        way = _cheapest(bucket, wide)
-        for index in range(width("key")):
-            store_shared(_entry_at(bucket, way, wide), index, load(key, index))
-    if wide:
-        store_half(bucket, way, work)
-        store_shared(_entry_at(bucket, way, wide), width("key"), lower)
-        store_shared(_entry_at(bucket, way, wide), width("key") + 1, upper)
-    else:
-        store_half(bucket, way, max(lower, -NARROW) << 19 | (min(upper, NARROW) & _SCORE_BITS) << 6 | work)
-    if shared:
-        fence("release")
-        store_half(bucket, 0, version + 2)
-    return not summary
+    def _cheapest(self, bucket: int) -> int:
+        cheapest, least = 0, _WORK_BITS + 1
+        for way in range(1, self.geometry.ways + 1):
+            work = load_half(bucket, way) & _WORK_BITS
+            cheapest, least = pick(work < least, way, cheapest), min(work, least)
+        return cheapest
 
-
-def _cheapest(bucket: int, wide: bool) -> int:
-    cheapest, least = 0, _WORK_BITS + 1
-    for way in range(1, ways(width("key"), wide) + 1):
-        work = load_half(bucket, way) & _WORK_BITS
-        cheapest, least = pick(work < least, way, cheapest), min(work, least)
-    return cheapest
-
-
-def copy_buckets(first: int, count: int, table: Table, wide: bool) -> None:
-    """Save into `table` the entries of `count` buckets of another, from the address `first`."""
-    for index in range(count):
-        bucket = first + 8 * bucket_words(width("key"), wide) * index
-        for way in range(1, ways(width("key"), wide) + 1):
-            entry, summary = _entry_at(bucket, way, wide), load_half(bucket, way)
-            if summary:
-                lower, upper = _bounds(entry, summary, wide)
-                target = bucket_of(table, hash_of(entry), wide)
-                save(target, entry, lower, upper, summary & _WORK_BITS, wide, False)
+    def copy_buckets(self, first: int, count: int) -> None:
+        """Save the entries of `count` buckets of another table, from the address `first`."""
+        for index in range(count):
+            bucket = first + self.geometry.bucket_bytes * index
+            for way in range(1, self.geometry.ways + 1):
+                entry, summary = self._entry_at(bucket, way), load_half(bucket, way)
+                if summary:
+                    lower, upper = self._bounds(bucket, way, summary)
+                    self.save(self.hash_of(entry), entry, lower, upper, summary & _WORK_BITS, False)

@@ -1,0 +1,165 @@
+"""Which loops give the same result whatever the order of their items.
+
+Compiled code goes through a set in another order than Python. A loop over one may pass on nothing from
+round to round but sums, extremes and constant flags, and may leave early only in one way, taking nothing from
+its items.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gamesolve._compiler.bytecode import NULL, Instruction
+from gamesolve._compiler.flow import LOADS, STORES, Listing, Traversal
+
+_GROUPS = {"+": "+", "-": "+", "*": "*", "|": "|", "&": "&", "^": "^"}
+_PUSHES = frozenset(("const", "load", "take", "capture", "load_cell", "global", "copy"))
+_POPS = frozenset(("jump_if", "jump_unless", "pop", "store", "store_cell"))
+_CHANGES = frozenset(("append", "extend", "insert", "add", "update", "remove", "discard", "pop"))
+_EFFECTS = {
+    **dict.fromkeys(_PUSHES, 1),
+    **dict.fromkeys((*_POPS, "binary", "append", "extend", "add_member", "update", "format", "yield"), -1),
+    **dict.fromkeys(("add_pair", "delete_item", "store_attribute", "match_class"), -2),
+    "function_attribute": -1,
+    "store_item": -3,
+}
+
+
+class Verdict(NamedTuple):
+    totals: dict[str, set[str]] | None
+    """The variables that pass from round to round, with their operators. `None` if the order may matter."""
+    bad_exits: frozenset[tuple[int, int]]
+    """The early ways out that depend on the order, each from an instruction to its successor."""
+
+
+@functools.lru_cache(maxsize=1024)
+def judge(listing: Listing, loop: Traversal) -> Verdict:
+    instructions, depths = listing.instructions, _depths(listing)
+    assigned = {instructions[index].argument for index in loop.body if instructions[index].op in STORES}
+    carried = assigned.intersection(listing.live[loop.step])
+    totals: Any = {name: _operators(listing, loop, name, depths) for name in carried}
+
+    tainted = assigned | {
+        instructions[index].argument
+        for index in loop.body
+        if instructions[index].op in LOADS and instructions[index + 1].op == "attribute"
+        if instructions[index + 1].argument in _CHANGES
+    }
+    exits = [
+        (index, target)
+        for index in loop.body
+        for target in listing.successors[index]
+        if target not in loop.body and target not in listing.doomed
+        if index not in loop.ends or (index == loop.step and target == index + 1)
+    ]
+    yields = any(instructions[index].op == "yield" for index in loop.body)
+    is_one_way = len({_continuation(listing, target) for _, target in exits}) == 1 and not yields
+    return Verdict(
+        None if None in totals.values() else totals,
+        frozenset(
+            (index, target)
+            for index, target in exits
+            if not is_one_way or index == loop.step or tainted.intersection(listing.live[target])
+        ),
+    )
+
+
+def _continuation(listing: Listing, index: int) -> str:
+    """What happens from here on, as text that is the same for two copies of one `return`."""
+    steps: list[object] = []
+    while len(listing.successors[index]) == 1 and len(steps) < 20:
+        if listing.instructions[index].op != "jump":
+            steps.append(listing.instructions[index][:2])
+        index = listing.successors[index][0]
+    return repr((steps, listing.instructions[index].op == "return" or index))
+
+
+def _effect(instruction: Instruction) -> int:
+    op, argument, _ = instruction
+    if op in ("build_tuple", "build_list", "build_set", "build_slice", "build_string", "call_starred"):
+        return int(1 - argument)
+    effects: dict[str, Callable[[], int]] = {
+        "call": lambda: -1 - argument[0],
+        "build_dict": lambda: 1 - 2 * argument,
+        "build_keyed_dict": lambda: -argument,
+        "function": lambda: -(argument or 0).bit_count(),
+        "unpack": lambda: argument - 1,
+        "unpack_starred": lambda: (argument & 255) + (argument >> 8),
+    }
+    return int(effects[op]()) if op in effects else _EFFECTS.get(op, 0)
+
+
+def _depths(listing: Listing) -> dict[int, int]:
+    """The height of the stack before each instruction."""
+    depths, waiting = {0: 0}, [0]
+    while waiting:
+        index = waiting.pop()
+        instruction = listing.instructions[index]
+        for successor in listing.successors[index]:
+            if successor not in depths and successor < len(listing.instructions):
+                effect = _effect(instruction)
+                if instruction.op in ("next", "delegate"):
+                    effect = 1 if successor == index + 1 else -(instruction.op == "next")
+                depths[successor] = depths[index] + effect
+                waiting.append(successor)
+    return depths
+
+
+def _operators(listing: Listing, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
+    """How the loop updates a variable, if it does so in one commutative way and makes no other use of it."""
+    instructions = listing.instructions
+    uses = [index for index in loop.body if instructions[index].op in LOADS | STORES]
+    loads, stores = (
+        {index for index in uses if instructions[index].op in kind and instructions[index].argument == name}
+        for kind in (LOADS, STORES)
+    )
+    if not loads:
+        sources = {repr(instructions[index - 1][:2]) for index in stores}
+        is_flag = len(sources) == 1 and instructions[min(stores) - 1].op == "const"
+        return set() if is_flag and not stores & listing.targets else None
+    updates = [_update(listing, index, depths) or _running_extreme(listing, index) for index in loads]
+    symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
+    groups = {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
+    is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
+    return symbols if is_update and len(groups) == 1 and None not in groups else None
+
+
+def _update(listing: Listing, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
+    """Follow a loaded value through operators that it is the left operand of, to the store of the result."""
+    instructions, height, symbols = listing.instructions, depths[load] + 1, list[str]()
+    if instructions[load + 1].op == "binary" and instructions[load + 1].argument != "-":
+        return load + 2, [f"{instructions[load + 1].argument}"]
+    for index in range(load + 1, len(instructions)):
+        op, argument, _ = instruction = instructions[index]
+        above = depths.get(index, height + 9) - height
+        if op in ("store", "store_cell") and not above:
+            return (index, symbols) if symbols else None
+        if op == "binary" and above == 1:
+            symbols.append(argument)
+        elif op == "call" and argument == (2, ()) and above <= 1 and not symbols:
+            callee = next(at for at in range(load, -1, -1) if depths.get(at) == depths[index] - 3)
+            is_named = instructions[callee].op == "global" and instructions[callee - 1].argument is NULL
+            return (index + 1, [instructions[callee].argument]) if is_named else None
+        elif op in ("copy", "swap"):
+            if argument > above:
+                return None
+        elif op != "jump" and above + _effect(instruction) <= 0 and not (op in _POPS and above):
+            return None
+    return None
+
+
+def _running_extreme(listing: Listing, load: int) -> tuple[int, list[str]] | None:
+    """`if item > best: best = item`, with nothing else under the `if`."""
+    instructions = listing.instructions
+    item, (op, symbol, _) = instructions[load - 1], instructions[load + 1]
+    if item.op != "load" or op != "binary" or symbol[0] not in "<>" or symbol in ("<<", ">>"):
+        return None
+    test = load + 2 + (instructions[load + 2].op == "unary" and instructions[load + 2].argument == "bool")
+    if instructions[test].op not in ("jump_if", "jump_unless") or load in listing.targets:
+        return None
+    then, otherwise = listing.successors[test][:: 1 if instructions[test].op == "jump_unless" else -1]
+    if instructions[then][:2] != item[:2] or _continuation(listing, then + 2) != _continuation(
+        listing, otherwise
+    ):
+        return None
+    return then + 1, ["max" if symbol[0] == ">" else "min"]

@@ -1,0 +1,115 @@
+"""The hash table under dicts and sets: a list of distinct keys, and for a long one an index into it.
+
+The index is a row of slots for linear probing, whose count is a power of two, followed by how many have been
+used. A slot holds a key's place plus 1, or is empty, or has been vacated. A short list is simply searched.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gamesolve._compiler.context import outlined
+from gamesolve._compiler.hashing import hashable, spread, spread_constant
+from gamesolve._compiler.lists import integers, push, put, set_length, touch
+from gamesolve._compiler.sequences import at, view
+
+FEW = 24
+_EMPTY, _VACATED = 0, -1
+
+
+def constant_index(keys: Sequence[Any]) -> list[int]:
+    """The index that `_rebuild` would make. This one is run, by Python."""
+    if len(keys) <= FEW // 2:
+        return []
+    slots = [_EMPTY] * (2 << len(keys).bit_length())
+    for place, key in enumerate(keys, 1):
+        slot = spread_constant(key) % len(slots)
+        while slots[slot]:
+            slot = (slot + 1) % len(slots)
+        slots[slot] = place
+    return [*slots, len(keys)]
+
+
+def find(keys: Any, slots: Any, key: Any) -> Any:
+    """The key's place, or -1."""
+    hashable(key)
+    if slots:
+        return at(slots, _slot_of(view(keys), view(slots), key)) - 1
+    for place in range(len(keys)):
+        if at(keys, place) == key:
+            return place
+    return -1
+
+
+@outlined
+def _slot_of(keys: Any, slots: Any, key: Any) -> Any:
+    """The slot that holds the key, or else the empty one that ends the search for it."""
+    mask = len(slots) - 2
+    slot = spread(key) & mask
+    while (entry := at(slots, slot)) != _EMPTY and (entry == _VACATED or not at(keys, entry - 1) == key):  # noqa: SIM201
+        slot = slot + 1 & mask
+    return slot
+
+
+def index_last(keys: Any, slots: Any) -> None:
+    """After a key has been appended."""
+    if len(keys) > FEW or slots:
+        _index_last(view(keys), slots)
+
+
+def index_for(keys: Any) -> Any:
+    slots = integers()
+    if len(keys) > FEW:
+        _rebuild(view(keys), slots)
+    return slots
+
+
+@outlined
+def _index_last(keys: Any, slots: Any) -> None:
+    size = len(slots) - 1
+    if size < 0 or 2 * at(slots, size) >= size:
+        _rebuild(keys, slots)
+    else:
+        _enter(keys, slots, len(keys) - 1)
+
+
+@outlined
+def _rebuild(keys: Any, slots: Any) -> None:
+    set_length(slots, 0)
+    if len(keys) > FEW:
+        for _ in range((2 << (len(keys) + len(keys) // 2).bit_length()) + 1):
+            push(slots, _EMPTY)
+        for place in range(len(keys)):
+            _enter(keys, slots, place)
+
+
+def _enter(keys: Any, slots: Any, place: int) -> None:
+    size = len(slots) - 1
+    slot = spread(at(keys, place)) & size - 1
+    while at(slots, slot) != _EMPTY:
+        slot = slot + 1 & size - 1
+    put(slots, slot, place + 1)
+    put(slots, size, at(slots, size) + 1)
+
+
+def remove_by_swap(keys: Any, slots: Any, place: int) -> None:
+    """The last key takes the place of this one."""
+    last = len(keys) - 1
+    if slots:
+        _vacate(view(keys), slots, place)
+    put(keys, place, at(keys, last))
+    set_length(keys, last)
+    touch(keys)
+
+
+@outlined
+def _vacate(keys: Any, slots: Any, place: int) -> None:
+    gone = _slot_of(keys, view(slots), at(keys, place))
+    put(slots, _slot_of(keys, view(slots), at(keys, len(keys) - 1)), place + 1)
+    put(slots, gone, _VACATED)
+
+
+def reindex(keys: Any, slots: Any) -> None:
+    """After keys have moved."""
+    touch(keys)
+    if slots or len(keys) > FEW:
+        _rebuild(view(keys), slots)

@@ -1,0 +1,231 @@
+"""Sets and frozensets. Their order is arbitrary, and loops over them are held to that."""
+
+from typing import Any, ClassVar
+
+from gamesolve._compiler.context import any_order
+from gamesolve._compiler.iteration import members_of
+from gamesolve._compiler.lists import integers, order_matters, push, set_length
+from gamesolve._compiler.prelude.probing import find, index_for, index_last, reindex, remove_by_swap
+from gamesolve._compiler.prelude.support import refuse
+from gamesolve._compiler.sequences import at, view
+from gamesolve._compiler.shapes import StandIn
+
+_SETS = set, frozenset
+
+
+def new_set(items: Any = (), /) -> Any:
+    if isinstance(items, _SETS):
+        keys = list(view(items.members))  # type: ignore[union-attr]
+        return Set(keys, index_for(keys))
+    made = Set([], integers())
+    _add_all(made, items)
+    return made
+
+
+def new_frozenset(items: Any = (), /) -> Any:
+    if isinstance(items, frozenset):
+        return items
+    made = new_set(items)
+    return FrozenSet(view(made.members), view(made.slots))
+
+
+@any_order
+def _add_all(target: Any, items: Any) -> None:
+    for item in view(items.members) if isinstance(items, _SETS) else items:  # type: ignore[union-attr]
+        target.add(item)
+
+
+def _as_set(items: Any) -> Any:
+    return items if isinstance(items, _SETS) else new_set(items)
+
+
+def _operand(other: Any) -> Any:
+    if not isinstance(other, _SETS):
+        refuse("an operator between a set and something else; make that a set")
+    return other
+
+
+def _those(keys: list[Any], source: Any, other: Any, wanted: bool) -> list[Any]:
+    """Add the members of `source` that are in `other`, or those that are not."""
+    for key in view(source.members):
+        if (key in other) == wanted:
+            push(keys, key)
+    return keys
+
+
+def _is_within(inner: Any, outer: Any) -> bool:
+    if len(inner) > len(outer):
+        return False
+    for key in view(inner.members):  # noqa: SIM110
+        if key not in outer:
+            return False
+    return True
+
+
+class FrozenSet(StandIn):
+    imitates: ClassVar[Any] = frozenset
+    __match_args__ = "members", "slots"
+    members: Any
+    slots: Any
+
+    def of(self, keys: list[Any]) -> Any:
+        """A set of this class, from a list of distinct keys that nothing else refers to."""
+        return FrozenSet(view(keys), view(index_for(keys)))
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __iter__(self) -> Any:
+        return members_of(self.members)
+
+    def __contains__(self, key: Any) -> bool:
+        return find(self.members, self.slots, key) >= 0  # type: ignore[no-any-return]
+
+    def copy(self) -> Any:
+        return self.of(list(view(self.members)))
+
+    def __or__(self, other: Any) -> Any:
+        return self.of(_those(list(view(self.members)), _operand(other), self, False))
+
+    def __and__(self, other: Any) -> Any:
+        # Of two equal members, such as 1 and True, Python keeps that of the smaller set.
+        keys: list[Any] = []
+        if len(_operand(other)) > len(self):
+            _those(keys, self, other, True)
+        else:
+            _those(keys, other, self, True)
+        return self.of(keys)
+
+    def __sub__(self, other: Any) -> Any:
+        return self.of(_those([], self, _operand(other), False))
+
+    def __xor__(self, other: Any) -> Any:
+        return self.of(_those(_those([], self, _operand(other), False), other, self, False))
+
+    def __eq__(self, other: Any) -> bool:
+        return len(self) == len(other) and _is_within(self, other)
+
+    def __le__(self, other: Any) -> bool:
+        return _is_within(self, _operand(other))
+
+    def __lt__(self, other: Any) -> bool:
+        return len(self) < len(_operand(other)) and _is_within(self, other)
+
+    def __ge__(self, other: Any) -> bool:
+        return _is_within(_operand(other), self)
+
+    def __gt__(self, other: Any) -> bool:
+        return len(self) > len(_operand(other)) and _is_within(other, self)
+
+    def union(self, *others: Any) -> Any:
+        made = new_set(self)
+        made.update(*others)
+        return self.of(made.members)
+
+    def intersection(self, *others: Any) -> Any:
+        if not others:
+            return self.copy()
+        if isinstance(others[0], _SETS):
+            common = self & others[0]
+        else:
+            common = self.of(_those([], new_set(others[0]), self, True))
+        return common.intersection(*others[1:]) if len(others) > 1 else common
+
+    def difference(self, *others: Any) -> Any:
+        if not others:
+            return self.copy()
+        rest = self - _as_set(others[0])
+        return rest.difference(*others[1:]) if len(others) > 1 else rest
+
+    def symmetric_difference(self, other: Any, /) -> Any:
+        return self ^ _as_set(other)
+
+    def issubset(self, other: Any, /) -> bool:
+        return _is_within(self, _as_set(other))
+
+    def issuperset(self, other: Any, /) -> bool:
+        for key in other:  # noqa: SIM110
+            if key not in self:
+                return False
+        return True
+
+    def isdisjoint(self, other: Any, /) -> bool:
+        for key in other:  # noqa: SIM110
+            if key in self:
+                return False
+        return True
+
+
+class Set(FrozenSet):
+    imitates = set
+
+    def of(self, keys: list[Any]) -> Any:
+        return Set(keys, index_for(keys))
+
+    def add(self, key: Any, /) -> None:
+        if key not in self:
+            push(self.members, key)
+            index_last(self.members, self.slots)
+
+    def discard(self, key: Any, /) -> None:
+        place = find(self.members, self.slots, key)
+        if place >= 0:
+            remove_by_swap(self.members, self.slots, place)
+
+    def remove(self, key: Any, /) -> None:
+        place = find(self.members, self.slots, key)
+        if place < 0:
+            raise KeyError
+        remove_by_swap(self.members, self.slots, place)
+
+    def pop(self) -> Any:
+        if not self.members:
+            raise KeyError
+        if len(self.members) > 1:
+            order_matters()
+        key = at(self.members, 0)
+        self.clear()
+        return key
+
+    def clear(self) -> None:
+        set_length(self.members, 0)
+        reindex(self.members, self.slots)
+
+    def become(self, other: Any) -> Any:
+        """Take the members of a set that is not this one."""
+        set_length(self.members, 0)
+        for key in view(other.members):
+            push(self.members, key)
+        reindex(self.members, self.slots)
+        return self
+
+    def update(self, *others: Any) -> None:
+        if others:
+            _add_all(self, others[0])
+            self.update(*others[1:])
+
+    def difference_update(self, *others: Any) -> None:
+        self.become(self.difference(*others))
+
+    def intersection_update(self, *others: Any) -> None:
+        self.become(self.intersection(*others))
+
+    def symmetric_difference_update(self, other: Any, /) -> None:
+        self.become(self.symmetric_difference(other))
+
+    def __ior__(self, other: Any) -> Any:
+        _add_all(self, _operand(other))
+        return self
+
+    def __iand__(self, other: Any) -> Any:
+        return self.become(self & other)
+
+    def __isub__(self, other: Any) -> Any:
+        if len(_operand(other)) >= len(self):
+            return self.become(self - other)
+        for key in view(other.members):
+            self.discard(key)
+        return self
+
+    def __ixor__(self, other: Any) -> Any:
+        return self.become(self ^ other)

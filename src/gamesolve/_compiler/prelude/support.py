@@ -1,0 +1,23 @@
+"""What all of the prelude shares."""
+
+from gamesolve._compiler.context import Context, primitive
+from gamesolve._compiler.shapes import UnsupportedError, Value, known
+
+NOTHING = object()
+"""An argument that was not given, or a result that has not been found yet."""
+
+
+@primitive
+def present(b: Context, value: Value) -> Value:
+    """A value that is not `NOTHING`. The translator then knows so too."""
+    return b.split(lambda case: b.fail("a value is missing") if case == known(NOTHING) else case, value)
+
+
+@primitive
+def refuse(b: Context, what: Value) -> Value:
+    raise UnsupportedError(what.constant)
+
+
+@primitive
+def fault(b: Context, message: Value) -> Value:
+    b.fail(message.constant)

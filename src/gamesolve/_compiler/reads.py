@@ -1,0 +1,228 @@
+"""Everything that a translation read from Python's objects, so that its code is used only while that holds.
+
+A read is a call on constants, such as `getattr(game, "width")`, with a snapshot of its result. Replaying the
+reads from another root, such as an equal game, pairs each object with its counterpart there.
+"""
+
+import collections
+import enum
+import functools
+import operator
+import types
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import attrs
+
+from gamesolve._compiler.pool import is_array
+from gamesolve._core.guards import Guards
+from gamesolve._core.records import is_frozen
+from gamesolve._packing.records import field_names, take_apart
+
+_ATOMS = frozenset((int, bool, str, bytes, float, range, type(None)))
+_MUTABLE = (list, set, dict, collections.deque, collections.Counter, collections.defaultdict)
+_DICTS = (dict, collections.Counter, collections.defaultdict, types.MappingProxyType)
+VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_HEAP_TYPE = 1 << 9
+# Python adds these to a class when it is first pickled or inspected.
+_BOOKKEEPING = frozenset(("__slotnames__", "__annotations__", "__annotations_cache__", "__annotate_func__"))
+
+
+@attrs.frozen
+class Raised:
+    """The result of a call that raised an exception."""
+
+    cls: type
+
+
+def members_of(cls: type) -> tuple[tuple[str, int], ...]:
+    """A read that tells when a class has been patched. The read's snapshot keeps the members alive."""
+    return tuple((name, id(member)) for name, member in vars(cls).items() if name not in _BOOKKEEPING)
+
+
+def _parts(value: Any) -> Sequence[Any] | None:
+    """What the compiler may look at without another read. `None` for an object that only reads look into."""
+    kind = type(value)
+    if kind in (tuple, frozenset, list, set, *VIEWS):
+        return tuple(value)
+    if kind is collections.deque:
+        return *value, value.maxlen
+    if kind in _DICTS:
+        return *value, *value.values(), getattr(value, "default_factory", None)
+    if kind is types.MethodType:
+        return value.__func__, value.__self__
+    if kind is types.BuiltinMethodType:
+        return value.__qualname__, value.__self__
+    if kind is slice:
+        return value.start, value.stop, value.step
+    if kind is super:
+        return value.__thisclass__, value.__self__
+    if is_array(kind):
+        return value.dtype.str, str(value.shape), value.tobytes()
+    return (value.cls,) if kind is Raised else take_apart(value)
+
+
+class Snapshot:
+    """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
+
+    __slots__ = ("inner", "is_plain", "parts", "value")
+
+    def __init__(self, value: Any, seen: dict[int, "Snapshot"]) -> None:
+        self.value, self.is_plain = value, False
+        seen[id(value)] = self
+        self.parts = _parts(value)
+        self.inner: dict[int, Snapshot] = {}
+        """A snapshot of each part that is no atom, by its index."""
+        if self.parts is not None and not _ATOMS.issuperset(map(type, self.parts)):
+            for index, part in enumerate(self.parts):
+                if type(part) not in _ATOMS:
+                    self.inner[index] = seen.get(id(part)) or Snapshot(part, seen)
+        is_container = type(value) in (tuple, frozenset, list, set, dict)
+        self.is_plain = type(value) in _ATOMS or (
+            is_container and all(s.is_plain for s in self.inner.values())
+        )
+
+    def matches(self, other: Any, counterparts: dict[int, Any]) -> bool:
+        """Whether `other` can take the value's place. It notes the counterpart of each object inside."""
+        value = self.value
+        if type(other) is not type(value):
+            return False
+        if type(value) in _ATOMS:
+            return other is value or bool(other == value)
+        if id(value) in counterparts and counterparts[id(value)] is other:
+            return True
+        if self.parts is None:
+            is_instance = type(value).__flags__ & _HEAP_TYPE and not isinstance(value, type | enum.Enum)
+            is_twin = type(value) is types.FunctionType and other.__globals__ is value.__globals__
+            may_differ = is_instance or is_twin or type(value) is types.CellType
+            is_number = type(value).__module__ == "numpy" and other == value
+            if is_number or not (other is value or may_differ):
+                return bool(is_number)
+            return counterparts.setdefault(id(value), other) is other
+        counterparts[id(value)] = other
+        if other is value and type(value) is tuple and not self.inner:
+            return True
+        parts = _parts(other)
+        if parts is None or len(parts) != len(self.parts):
+            return False
+        if not self.inner:
+            return parts == self.parts and (other is value or all(map(_same_type, parts, self.parts)))
+        return all(
+            self.inner[index].matches(new, counterparts)
+            if index in self.inner
+            else _same_type(new, old) and new == old
+            for index, (new, old) in enumerate(zip(parts, self.parts, strict=True))
+        )
+
+
+def _same_type(first: object, second: object) -> bool:
+    return type(first) is type(second)
+
+
+@attrs.define(eq=False)
+class Read:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    result: Any = None
+    snapshot: Snapshot | None = None
+    """`None` for a setting, whose result is handed to the code as data and so may differ."""
+
+    def bound(self, counterparts: dict[int, Any]) -> "functools.partial[Any]":
+        function, *arguments = (counterparts.get(id(each), each) for each in (self.function, *self.arguments))
+        keywords = {name: counterparts.get(id(each), each) for name, each in self.keywords.items()}
+        return functools.partial(function, *arguments, **keywords)
+
+
+def outcome(call: Callable[[], Any]) -> Any:
+    try:
+        return call()
+    except Exception as error:
+        return Raised(type(error))
+
+
+class Reads:
+    """`others` are roots like this one. A read whose result differs for one of them may become a setting."""
+
+    def __init__(self, root: object, others: Iterable[object] = ()) -> None:
+        self.root = root
+        self._reads: list[Read] = []
+        self._seen: dict[int, Snapshot] = {}
+        self._others = [{id(root): other} for other in others]
+        self._members: list[object] = []
+
+    def is_plain(self, value: Any) -> bool:
+        return type(value) in _ATOMS or self._snapshot(value).is_plain
+
+    def _snapshot(self, value: Any) -> Snapshot:
+        return self._seen.get(id(value)) or Snapshot(value, self._seen)
+
+    def add(self, read: Read) -> list[Any]:
+        """List a read that has been made, and give the results for other roots that differ from its own."""
+        read.snapshot = self._snapshot(read.result)
+        self._reads.append(read)
+        if read.function is members_of:
+            self._members += vars(read.arguments[0]).values()
+        results = [(outcome(read.bound(counterparts)), counterparts) for counterparts in self._others]
+        return [result for result, counterparts in results if not read.snapshot.matches(result, counterparts)]
+
+    def unsteady(self) -> Callable[..., Any] | None:
+        """A function that gives another result when the reads are made in another order, if there is one."""
+        for read in self._reads[::-1] * 2:
+            if read.snapshot is not None and not read.snapshot.matches(outcome(read.bound({})), {}):
+                return read.function
+        return None
+
+    def replay(self, root: object) -> tuple[Guards, dict[Read, Any]] | None:
+        """If the reads hold from this root: guards that tell when they may no longer, and the settings."""
+        counterparts, guards, settings = {id(self.root): root}, Guards(), {}
+        guarded: set[int] = set()
+        for read in self._reads:
+            call = read.bound(counterparts)
+            result = outcome(call)
+            if read.snapshot is None:
+                settings[read] = result
+            elif not read.snapshot.matches(result, counterparts):
+                return None
+            is_same = result is read.result and read.snapshot is not None
+            _guard(guards, call, read.snapshot if is_same else Snapshot(result, {}), guarded)  # type: ignore[arg-type]
+        return guards, settings
+
+
+def _guard(guards: Guards, call: "functools.partial[Any]", result: Snapshot, guarded: set[int]) -> None:
+    value = result.value
+    if call.func is members_of:
+        guards.add_contents(vars(call.args[0]))
+    elif type(value) is types.MethodType and call.func is getattr:
+        for part in "__func__", "__self__":
+            read = functools.partial(operator.attrgetter(f"{call.args[1]}.{part}"), call.args[0])
+            guards.add_read(read, getattr(value, part))
+    elif outcome(call) is value:
+        guards.add_read(call, value)
+        _guard_contents(guards, result, guarded)
+    else:
+        guards.add_read(functools.partial(_gives_again, call, result), True)
+
+
+def _gives_again(call: Callable[[], Any], result: Snapshot) -> bool:
+    """Later reads look into the objects of the first result, so a new one must hold those very objects."""
+    counterparts: dict[int, Any] = {}
+    if not result.matches(outcome(call), counterparts):
+        return False
+    return all(id(other) == old or _parts(other) is not None for old, other in counterparts.items())
+
+
+def _guard_contents(guards: Guards, snapshot: Snapshot, guarded: set[int]) -> None:
+    value = snapshot.value
+    if snapshot.parts is None or id(value) in guarded:
+        return
+    guarded.add(id(value))
+    if type(value) in (*_MUTABLE, types.MappingProxyType):
+        guards.add_contents(value)
+    elif is_array(type(value)):
+        guards.add_read(lambda: _parts(value) == snapshot.parts, True)
+    elif (names := field_names(type(value))) and not is_frozen(type(value)):
+        for name in names:
+            guards.add_read(functools.partial(getattr, value, name), getattr(value, name))
+    for inner in snapshot.inner.values():
+        _guard_contents(guards, inner, guarded)

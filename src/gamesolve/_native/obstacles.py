@@ -1,0 +1,55 @@
+"""Names what stops each of a game's rules from compiling, since a kernel's translation stops at the first."""
+
+import contextlib
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from gamesolve._compiler.context import Context, primitive
+from gamesolve._compiler.pool import common_shape
+from gamesolve._compiler.shapes import Value
+from gamesolve._compiler.translator import translate
+from gamesolve._native.kernel.packing import unpack
+from gamesolve._native.kernel.plan import Plan
+from gamesolve._native.sampling import sample_states
+from gamesolve.errors import CompileError
+
+ADVICE = 'See "What compiles" in the manual, or use engine="python"'
+
+_OF_STATES = "moves", "final_score", "key", "bounds", "candidates"
+_OF_MOVES = "play", "reward", "plays_again", "priority"
+
+
+@primitive
+def _one_of(b: Context, samples: Value, address: Value) -> Value:
+    return b.read(b.pointer(address.words[0]), common_shape(samples.constant, b.lift))
+
+
+def _call_rule(trial: tuple[Plan, str, Any, list[Any]], address: int) -> int:
+    plan, name, rule, moves = trial
+    state = unpack(plan.state, address)
+    result = rule(state, _one_of(moves, address)) if name in _OF_MOVES else rule(state)
+    if name in ("moves", "candidates"):
+        list(result)
+    return 0
+
+
+def with_all_obstacles(
+    first: CompileError, plan: Plan, state: Any, check_time: Callable[[], None]
+) -> CompileError:
+    rules, moves = plan.rules, list[Any]()
+    with contextlib.suppress(Exception):
+        for each in sample_states(rules, [state], 20):
+            moves += islice(rules.moves(each), 20)
+    found: dict[str, list[str]] = {}
+    for name in (*_OF_STATES, *_OF_MOVES[: len(_OF_MOVES) * bool(moves)]):
+        if (rule := getattr(rules, name)) is not None:
+            try:
+                translate(_call_rule, (plan, name, rule, moves), check_time=check_time)
+            except CompileError as error:
+                found.setdefault(str(error), []).append(name)
+    found.setdefault(str(first), [])
+    lines = [
+        f"{message} (in {' and '.join(names)})" if names else message for message, names in found.items()
+    ]
+    return CompileError(".\n".join(lines) + f". {ADVICE}")

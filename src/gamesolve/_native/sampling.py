@@ -1,0 +1,41 @@
+"""A few random games in Python, to see what a game's states look like before they get a layout."""
+
+import contextlib
+import random
+from collections.abc import Sequence
+from itertools import islice
+from time import perf_counter
+from typing import Any
+
+from gamesolve._core.rules import Rules
+
+_MOST_MOVES = 200
+_SECONDS_A_PLY = (
+    0.001  # Only slow rules get this far, so the same game gives the same sample, and the same code.
+)
+
+
+def sample_states(rules: Rules, starts: Sequence[Any], plies: int) -> list[Any]:
+    """The starts, and states from about this many plies of play. A line on which the rules fail just ends."""
+    chance, states = random.Random(0), list(starts)
+    deadline = perf_counter() + plies * _SECONDS_A_PLY
+    while plies > 0 and perf_counter() < deadline:
+        state, plies = chance.choice(starts), plies - 1
+        with contextlib.suppress(Exception):
+            while (
+                plies > 0
+                and perf_counter() < deadline
+                and (moves := list(islice(rules.moves(state), _MOST_MOVES)))
+            ):
+                states.append(rules.play(state, moves[-(plies & 1)]))
+                state, plies = rules.play(state, chance.choice(moves)), plies - 1
+                states.append(state)
+    return states
+
+
+def keys_of(rules: Rules, states: Sequence[Any]) -> list[Any]:
+    keys = []
+    for state in states:
+        with contextlib.suppress(Exception):
+            keys.append(rules.key_of(state))
+    return keys

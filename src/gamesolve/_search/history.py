@@ -1,0 +1,57 @@
+"""What this process has spent on each class of game, and what it has compiled for it."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import attrs
+
+from gamesolve._core.interrupts import interrupts_deferred
+
+if TYPE_CHECKING:
+    from gamesolve._native.registry import Draft, Registry
+
+PATIENCE_SECONDS = 0.6
+"""The search that a game may cost in Python before `auto` starts to compile it."""
+
+
+@attrs.define
+class History:
+    game_class: type
+    python_seconds: float = 0.0
+    """Since the last attempt to compile. Each attempt is paid for, so that trying again never dominates."""
+    refusals: int = 0
+    obstacle: str | None = None
+    """Why the last attempt failed."""
+    draft: "Draft | None" = None
+    """A program whose code another process is generating."""
+    registry: "Registry | None" = None
+    """`None` until the compiler has been imported for this game."""
+    _has_warned: bool = False
+
+    @property
+    def patience_left(self) -> float:
+        return PATIENCE_SECONDS * 8.0 ** min(self.refusals, 20) - self.python_seconds
+
+    def programs(self) -> "Registry":
+        if self.registry is None:
+            with interrupts_deferred():
+                from gamesolve._native.driver import search_programs
+            self.registry = search_programs(self.game_class)
+        return self.registry
+
+    def note_refusal(self, obstacle: str) -> None:
+        self.obstacle, self.draft = obstacle, None
+        self.refusals += 1
+        # An adapter's rules are another library's, and are not meant to compile.
+        if not self._has_warned and not self.game_class.__module__.startswith("gamesolve.adapters"):
+            import logging  # Slow to import, and seldom needed.
+
+            self._has_warned = True
+            logging.getLogger("gamesolve").warning(
+                "%s runs in Python, many times more slowly than compiled: %s",
+                self.game_class.__name__,
+                obstacle,
+            )
+
+
+history_of = functools.lru_cache(maxsize=256)(History)
