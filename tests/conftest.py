@@ -2,7 +2,9 @@ import pytest
 
 
 def pytest_addoption(parser):
-    parser.addoption("--programs", type=int, default=24, help="how many random programs to compile")
+    parser.addoption(
+        "--programs", type=int, default=5, help="how many random programs of each theme to compile"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

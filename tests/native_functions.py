@@ -23,8 +23,8 @@ class Native:
     With `widening`, it is compiled again with wider integers after an overflow, as a game is.
     """
 
-    def __init__(self, function, *, widening=False):
-        self.function, self.widening, self.widths, self.message = function, widening, {}, None
+    def __init__(self, function, *, widening=False, widths=()):
+        self.function, self.widening, self.widths, self.message = function, widening, dict(widths), None
         self.pages = Pages(2**26)
         self.pages.words[3], self.pages.words[4] = self.pages.address + 64, self.pages.end
         self.compile()
@@ -62,3 +62,24 @@ def assert_same_as_python(function, **options):
         results.add(in_python(function, x, y))
         assert native(x, y) == in_python(function, x, y), (x, y, native.message)
     assert len(results - {FAULT}) > 2
+
+
+def digest(value):
+    """A number that depends on all of a value, its classes included, but not on the order within a set."""
+    if value is None:
+        return 1
+    if isinstance(value, int):
+        return value % 1_000_003 + 2 * isinstance(value, bool)
+    if isinstance(value, str):
+        return _mixed(3, map(ord, value))
+    if isinstance(value, set | frozenset):
+        return (sum(digest(member) ** 2 for member in value) + isinstance(value, set)) % 1_000_003
+    if isinstance(value, dict):
+        return _mixed(5, map(digest, value.items()))
+    return _mixed(7 + isinstance(value, list), map(digest, value))
+
+
+def _mixed(total, numbers):
+    for number in numbers:
+        total = (total * 31 + number) % 1_000_003
+    return total

@@ -1,14 +1,83 @@
-"""Seeded random programs, with loops, generators, closures and aliased lists, give Python's results."""
+"""Seeded random programs give Python's results. All have loops, generators, closures and aliased lists."""
 
 import itertools
+import operator
 import random
 
 import pytest
-from native_functions import compile_function, in_python
+from native_functions import compile_function, digest, in_python
+from small_games import minimax
+
+from gamesolve import LastMoveWins, solve
 
 PREAMBLE = """
 import enum
+from collections import Counter, deque
+from copy import copy, deepcopy
+from dataclasses import dataclass, replace
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
+
+class Side(enum.Enum):
+    LEFT, RIGHT = "lr"
+
+    @property
+    def other(self):
+        return Side.RIGHT if self is Side.LEFT else Side.LEFT
+
+@dataclass(frozen=True)
+class Piece:
+    size: int
+    marks: tuple = ()
+    side: Side = Side.LEFT
+    LIMIT = 4
+
+    @property
+    def weight(self):
+        return self.size * len(self.marks)
+
+    def grown(self, by):
+        return Piece(self.size + by, (*self.marks, by)[-3:], self.side)
+
+    def __iter__(self):
+        return iter((self.size, self.side is Side.LEFT, *self.marks))
+
+@dataclass(frozen=True)
+class Option:
+    n: int
+    allowed = True
+
+    def __post_init__(self):
+        if self.n == 1:
+            object.__setattr__(self, "allowed", False)
+
+OPTIONS = tuple(map(Option, range(3)))
+
+def matched(piece, n):
+    match piece:
+        case Piece(size, (first, *_)) if size > n:
+            return first
+        case Piece(side=Side.RIGHT):
+            return 5
+    return n
+
+def halvings(n):
+    return 1 + halvings(abs(n) // 2) if n else 0
+
+def backwards(items):
+    return backwards(items[1:]) + items[:1] if items else ()
+
+def counting(n):
+    if n > 0:
+        yield from counting(n - 1)
+        yield n
+
+def filled(items, n):
+    if n > 0 and len(items) < 9:
+        items.append(n)
+        return filled(items, n - 1) + 1
+    return len(items)
 
 class Kind(enum.IntEnum):
     A, B, C = range(3)
@@ -36,8 +105,15 @@ def digest(items):
 
 def function(x, y):
     a, b, total, row, one, two, maybe = x, 1, 0, (x, y), [y], [], None
+    calls = 0
+
+    def bump(by):
+        nonlocal calls
+        calls += by
+        return calls
+
 """
-RESULT = "return digest([a, b, total, digest(row), digest(one), digest(two), digest(maybe or ())])"
+RESULT = "return digest([a, b, calls, total, digest(row), digest(one), digest(two), digest(maybe or ())])"
 
 # In these templates NUM is a number and SEQ a sequence.
 LEAVES = {
@@ -81,43 +157,218 @@ STATEMENTS = [
 LOOPS = ["for a in range(NUM % 4):", "for b in tuple(SEQ)[:4]:", "for a in pausing(NUM, SEQ[:3]):"]
 
 
-def expand(rng, template, depth):
-    text = ""
-    while (place := min((template + kind).find(kind) for kind in FORMS)) < len(template):
-        kind = template[place : place + 3]
-        inner = (
-            expand(rng, rng.choice(FORMS[kind]), rng.randrange(depth)) if depth else rng.choice(LEAVES[kind])
-        )
-        text, template = text + template[:place] + inner, template[place + 3 :]
-    return text + template
+# Each theme adds a kind of value, which is held in two variables, and the forms that use it.
+THEMES = {
+    "sequences": None,
+    "strings": {
+        "start": '"ab.B"[x % 4 :], "a" * y',
+        "leaves": ['""', '"a"', '"ab"', '"B.a b"', '"."'],
+        "forms": [
+            *("(VAL + VAL)[:9]", "VAL[NUM:]", "VAL[:NUM]", "VAL[::-1]", "(VAL * (NUM % 3))[:9]", "str(NUM)"),
+            *(
+                "VAL.upper()",
+                "VAL.swapcase()",
+                "VAL.strip(VAL)",
+                "VAL.replace(VAL, VAL)[:9]",
+                "max(VAL, VAL)",
+            ),
+            *(
+                "(VAL + 'z')[NUM % 2 - 1]",
+                "VAL.join(VAL.split('a'))[:9]",
+                "''.join(sorted(VAL))",
+                "chr(97 + NUM % 3)",
+            ),
+            *(
+                "(VAL if NUM else VAL)",
+                "(VAL or VAL)",
+                "'%s-%d' % (VAL[:3], NUM)",
+                "(VAL.split() or ['q'])[-1]",
+            ),
+        ],
+        "NUM": [
+            *(
+                "len(VAL)",
+                "(VAL == VAL)",
+                "(VAL < VAL)",
+                "(VAL in VAL)",
+                "VAL.count(VAL)",
+                "VAL.find(VAL, NUM)",
+            ),
+            *("VAL.startswith(VAL)", "VAL.endswith((VAL, 'a'), NUM)", "VAL.islower()", "int(str(NUM))"),
+        ],
+        "SEQ": ["[ord(c) for c in VAL]", "tuple(map(len, VAL.split('.')))"],
+        "statements": ["u += VAL[:2]", "for v in VAL: a += v == 'a'"],
+    },
+    "sets": {
+        "start": "{x, y, 1}, frozenset(range(y))",
+        "leaves": ["set()", "{1, 2}", "frozenset(LONG)", "frozenset()"],
+        "forms": [
+            *(f"(VAL {symbol} VAL)" for symbol in "|&-^"),
+            *(
+                "{NUM + 0, NUM + 0}",
+                "{n + 0 for n in SEQ}",
+                "frozenset(VAL)",
+                "{n // 2 for n in VAL if n != NUM}",
+            ),
+            *("VAL.difference(SEQ)", "VAL.union(range(NUM % 40))", "(VAL if NUM else VAL)", "VAL.copy()"),
+        ],
+        "NUM": [
+            *("len(VAL)", "(NUM in VAL)", "(VAL == VAL)", "(VAL <= VAL)", "(VAL > VAL)", "sum(VAL)"),
+            *("max(VAL, default=NUM)", "VAL.isdisjoint(SEQ)", "any(n > NUM for n in VAL)"),
+            "len({frozenset(VAL), frozenset(VAL)})",
+        ],
+        "SEQ": ["sorted(VAL)[:9]"],
+        "statements": [
+            *("u |= VAL", "u -= VAL", "v &= VAL", "u = set(u); u.add(NUM + 0)", "v = set(v); v.discard(NUM)"),
+            "for n in frozenset(VAL): total += n * x",
+        ],
+    },
+    "dicts": {
+        "start": "{x: y, 1: 2}, {}",
+        "leaves": ["{}", "{1: 5, 0: 3}"],
+        "forms": [
+            *(
+                "{NUM: NUM, NUM: NUM}",
+                "{n: NUM for n in SEQ}",
+                "(VAL | VAL)",
+                "{**VAL, NUM: 1}",
+                "VAL.copy()",
+            ),
+            *("dict(Counter(SEQ))", "dict(zip(range(NUM % 40), range(50)))", "(VAL if NUM else VAL)"),
+        ],
+        "NUM": ["len(VAL)", "(NUM in VAL)", "VAL.get(NUM, NUM)", "(VAL == VAL)", "sum(VAL.values())"],
+        "SEQ": ["list(VAL)[:9]", "[p + q for p, q in VAL.items()][:9]", "tuple(deque(SEQ))"],
+        "statements": ["u[NUM] = NUM", "a = u.pop(NUM, 0)", "b = v.setdefault(NUM, NUM)", "u.update(VAL)"],
+    },
+    "objects": {
+        "start": "Piece(x), Piece(y, (x, 1), Side.RIGHT)",
+        "leaves": ["Piece(1)", "Piece(2, (3,))"],
+        "forms": [
+            *("Piece(NUM, tuple(SEQ))", "replace(VAL, size=NUM)", "VAL.grown(NUM)", "(VAL if NUM else VAL)"),
+            *("replace(VAL, side=VAL.side.other)", "max(VAL, VAL, key=attrgetter('size'))", "copy(VAL)"),
+        ],
+        "NUM": [
+            *(
+                "VAL.size",
+                "VAL.weight",
+                "(VAL == VAL)",
+                "(VAL.side is VAL.side)",
+                "VAL.LIMIT",
+                "matched(VAL, NUM)",
+            ),
+            *("OPTIONS[NUM % 3].allowed", "next((n for n in pausing(NUM, SEQ) if n > NUM), 0)"),
+        ],
+        "SEQ": ["VAL.marks", "list(islice(pausing(NUM, SEQ), NUM % 3))"],
+        "statements": ["one = deepcopy([one, u])[0]"],
+    },
+    "recursion": {
+        "start": "(x,), ()",
+        "leaves": ["()", "(1,)"],
+        "forms": [
+            "backwards(tuple(SEQ)[:5])",
+            "backwards(VAL)",
+            "(VAL + VAL)[:6]",
+            "tuple(counting(NUM % 4))",
+        ],
+        "NUM": ["halvings(NUM)", "bump(NUM)", "len(VAL)", "filled(one, NUM % 3)"],
+        "SEQ": ["VAL", "[(z := NUM) + z for _ in (1, 2)]"],
+        "statements": ["bump(NUM)"],
+    },
+    "wide": {
+        "start": "x << 70, y + 2**63",
+        "leaves": ["2**64 - 1", "2**63", "-(2**63)", "3**50", "x", "1"],
+        "forms": [
+            *(f"(VAL {symbol} VAL)" for symbol in "+-&|^"),
+            *(
+                "(VAL % 2**70 * (VAL % 2**40))",
+                "(VAL % 2**90 << NUM % 35)",
+                "(VAL >> NUM % 99)",
+                "~VAL",
+                "-VAL",
+            ),
+            *("(VAL // (VAL or 3))", "(VAL % (VAL or 3))", "(VAL & 2**64 - 1)", "max(VAL, VAL)", "abs(VAL)"),
+        ],
+        "NUM": ["(VAL < VAL)", "(VAL == VAL)", "(VAL % 101)", "(VAL).bit_count()", "(VAL).bit_length()"],
+        "SEQ": ["[n % 7 for n in (VAL, VAL)]"],
+        "statements": ["u += VAL"],
+    },
+}
 
 
-def block(rng, depth, *, in_loop=False):
-    lines = []
-    for _ in range(rng.randint(1, 3)):
-        if not depth or rng.random() < 0.6:
-            exits = ["if NUM: break", "if NUM: continue"] * in_loop
-            lines.append(expand(rng, rng.choice(STATEMENTS + exits), rng.randint(0, 2)))
-            continue
-        head = rng.choice(["if NUM:", "if NUM:", *LOOPS])
-        lines += [
-            expand(rng, head, rng.randint(0, 1)),
-            *block(rng, depth - 1, in_loop=in_loop or head in LOOPS),
-        ]
-        if rng.random() < 0.5:
-            lines += ["else:", *block(rng, depth - 1, in_loop=in_loop)]
-    return ["    " + line for line in lines]
+class Writer:
+    def __init__(self, seed, theme):
+        self.rng, self.leaves, self.forms, self.statements = random.Random(seed), LEAVES, FORMS, STATEMENTS
+        self.start, self.result = "0, 0", "0"
+        if theme:
+            self.start, self.result = theme["start"], "summary(u) + 3 * summary(v)"
+            self.leaves = LEAVES | {"VAL": ["u", "v"] * 3 + [f"({leaf})" for leaf in theme["leaves"]]}
+            self.forms = {kind: FORMS[kind] + 3 * theme[kind] for kind in FORMS} | {"VAL": theme["forms"]}
+            self.statements = STATEMENTS + 4 * ["u = VAL", "v = VAL", "u, v = v, VAL", *theme["statements"]]
+
+    def expand(self, template, depth):
+        rng, text = self.rng, ""
+        while (place := min((template + kind).find(kind) for kind in self.forms)) < len(template):
+            kind = template[place : place + 3]
+            inner = self.expand(rng.choice(self.forms[kind]), rng.randrange(depth)) if depth else None
+            text += template[:place] + (inner or rng.choice(self.leaves[kind]))
+            template = template[place + 3 :]
+        return text + template
+
+    def block(self, depth, *, in_loop=False):
+        rng, lines = self.rng, []
+        for _ in range(rng.randint(1, 3)):
+            if not depth or rng.random() < 0.6:
+                exits = ["if NUM: break", "if NUM: continue"] * in_loop
+                lines.append(self.expand(rng.choice(self.statements + exits), rng.randint(0, 2)))
+                continue
+            head = rng.choice(["if NUM:", "if NUM:", *LOOPS])
+            lines += [
+                self.expand(head, rng.randint(0, 1)),
+                *self.block(depth - 1, in_loop=in_loop or head in LOOPS),
+            ]
+            if rng.random() < 0.5:
+                lines += ["else:", *self.block(depth - 1, in_loop=in_loop)]
+        return ["    " + line for line in lines]
+
+    def program(self):
+        lines = [f"    u, v = {self.start}", *self.block(2), *self.block(1), f"    {RESULT} + {self.result}"]
+        return PREAMBLE + "\n".join(lines)
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("seed", range(metafunc.config.getoption("programs")))
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("programs")))
 
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
-def test_a_generated_program(seed):
-    rng, namespace = random.Random(seed), {"__name__": "generated"}
-    source = PREAMBLE + "\n".join([*block(rng, 2), *block(rng, 1), "    " + RESULT])
-    exec(source, namespace)
-    native = compile_function(namespace["function"])
+@pytest.mark.parametrize("theme", THEMES)
+def test_a_generated_program(theme, seed):
+    namespace = {"__name__": "generated", "summary": digest}
+    while True:
+        source = Writer(seed, THEMES[theme]).program()
+        try:
+            exec(source, namespace)
+            break
+        except SyntaxError:  # Such as := where a comprehension forbids it.
+            seed += 10**6
+    native = compile_function(
+        namespace["function"],
+        widening=True,
+        widths={"+": 256, "*": 256, "<<": 256} if theme == "wide" else {},
+    )
     for x, y in itertools.product(range(-2, 4), repeat=2):
-        assert native(x, y) == in_python(namespace["function"], x, y), f"{x=}, {y=}{source}"
+        assert native(x, y) == in_python(namespace["function"], x, y), f"{x=}, {y=}, {native.message}{source}"
+
+
+@pytest.mark.parametrize("rule", [operator.add, operator.sub, operator.mul, operator.lshift, pow], ids=repr)
+def test_a_built_in_that_a_kernel_calls_is_checked(rule):
+    class Growing(LastMoveWins):
+        play = staticmethod(rule)
+
+        def moves(self, state):
+            return ((3, 7) if rule in (operator.lshift, pow) else (2**61, 2**62 + 1)) * (
+                1 < abs(state) < 2**64
+            )
+
+    for state in range(2, 8):
+        assert solve(Growing(), state, engine="compiled").value == minimax(Growing())(state)[0]

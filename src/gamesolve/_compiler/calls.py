@@ -227,11 +227,14 @@ class Translator(Context):
             if code.co_varnames[:1] == (".0",):  # A generator expression calls `iter` at once.
                 given[0] = operators.unary(self, "iter", given[0])
             return record(Paused(routine, 0), given)
-        site, variables = self.new_site(), dict(zip(argument_names(code), given, strict=True))
+        names, variables = (
+            (self.new_site(), self.new_copy()),
+            dict(zip(argument_names(code), given, strict=True)),
+        )
 
         def attempt() -> Value:
             return self.merge(
-                self._run_frame(routine, site, lambda frame: frame.start(variables.copy())).returns
+                self._run_frame(routine, names, lambda frame: frame.start(variables.copy())).returns
             )
 
         return self.settled(attempt)
@@ -240,15 +243,19 @@ class Translator(Context):
         nesting = sum(call.routine.code is routine.code for call in self.calls[self._inlined_from :])
         if nesting >= _MAX_NESTING and not _is_own(routine):
             raise UnsupportedError(f"the recursion in {routine.code.co_name}; return a list")
-        frame = self._run_frame(routine, self.new_site(), lambda frame: frame.resume(generators))
+        frame = self._run_frame(
+            routine, (self.new_site(), self.new_copy()), lambda frame: frame.resume(generators)
+        )
         return Step(frame.yields, [block for block, _ in frame.returns])
 
-    def _run_frame(self, routine: Routine, site: int, run: Callable[[CallFrame], None]) -> CallFrame:
+    def _run_frame(
+        self, routine: Routine, names: tuple[int, int], run: Callable[[CallFrame], None]
+    ) -> CallFrame:
         try:
             self._check_time()
         except Exception as error:
             raise InterruptionError(error) from None
-        call = Activation(routine, site, _is_users(routine), shuffled_below=self.shuffled_below)
+        call = Activation(routine, *names, _is_users(routine), shuffled_below=self.shuffled_below)
         frame = CallFrame(self, call)
         self.calls.append(call)
         try:
@@ -265,8 +272,9 @@ class Translator(Context):
         self, key: Hashable, routine: Routine, body: Callable[[list[Value]], Value], is_rare: bool
     ) -> None:
         def inside(arguments: list[Value], order: Word) -> Value:
+            site = self.site_for(key)
             outer, self._inlined_from = self._inlined_from, len(self.calls)
-            self.calls.append(Activation(_OUTLINE, self.site_for(key), False, shuffled_below=order))
+            self.calls.append(Activation(_OUTLINE, site, site, False, shuffled_below=order))
             try:
                 return body(arguments)
             finally:

@@ -77,11 +77,13 @@ class Activation:
 
     routine: Routine
     site: int
+    copy: int
     is_users: bool
     index: int = 0
     line: int = 0
     sites_made: int = 0
-    """How many sites the current instruction has asked for."""
+    copies_made: int = 0
+    """How many of each the current instruction has asked for."""
     shuffled_below: Word = 0
     """Inside a loop whose order is arbitrary, the arena's top at the start of this round. Otherwise 0."""
     own_sites: set[Hashable] = attrs.Factory(set)
@@ -128,12 +130,38 @@ class Context(ValueBuilder, abc.ABC):
         return self.calls[-1].shuffled_below if self.calls else 0
 
     def new_site(self) -> int:
-        """A name for this point of the program, by the calls that lead to it. Each attempt gives the same."""
+        """A name for this point of the program, by the calls that lead to it. Each attempt gives the same.
+
+        The variants of a choice share their sites, or a loop could make a new one in each attempt.
+        """
         if not self.calls:
             return 0
         call = self.calls[-1]
         call.sites_made += 1
         return self.site_for((call.site, call.index, call.sites_made))
+
+    def new_copy(self) -> int:
+        """Like `new_site`, but it tells apart the copies of the code that a choice's variants get."""
+        if not self.calls:
+            return 0
+        call = self.calls[-1]
+        call.copies_made += 1
+        return self.site_for(("copy", call.copy, call.index, call.copies_made))
+
+    def each(self, cases: Sequence[Edge], operation: Callable[[Value], Value]) -> list[Edge]:
+        call = self.calls[-1]
+        counts = [call.sites_made]
+
+        def from_the_same_site(case: Value) -> Value:
+            call.sites_made = counts[0]
+            try:
+                return operation(case)
+            finally:
+                counts.append(call.sites_made)
+
+        edges = super().each(cases, from_the_same_site)
+        call.sites_made = max(counts)
+        return edges
 
     def site_for(self, key: Hashable) -> int:
         return self._sites.setdefault(key, len(self._sites) + 1)
@@ -161,6 +189,7 @@ class Context(ValueBuilder, abc.ABC):
         if read not in self._kept:
             is_pure = isinstance(read.function, _BUILT_IN) or read.function in (bool, tuple, slice, range)
             is_settled = is_pure and all(map(self.reads.is_plain, (*read.arguments, *read.keywords.values())))
+            read.place = self.place
             others = [] if is_settled else self.reads.add(read)
             shape = self._setting_shape([read.result, *others]) if others and may_vary else None
             self._kept[read] = None if shape is None else (len(self.data), shape)
@@ -191,6 +220,7 @@ class Context(ValueBuilder, abc.ABC):
         key = id(namespace), name
         if key not in self._folds:
             read = self._folds[key] = Read(namespace.get, (name, MISSING), {}, namespace.get(name, MISSING))
+            read.place = self.place
             self.reads.add(read)
         return self._folds[key].result
 

@@ -162,8 +162,12 @@ class Expressions:
 
     def _op_build_tuple(self, count: int) -> None:
         items = self._pop(count)
-        is_constant = all(item.is_known for item in items) and self.call.is_users
-        self.stack.append(self.b.fold(_row, *items) if is_constant else record(tuple, items))
+        if all(item.cls is type for item in items):
+            self.stack.append(known(tuple([item.constant for item in items])))
+        elif self.call.is_users and all(item.is_known for item in items):
+            self.stack.append(self.b.fold(_row, *items))
+        else:
+            self.stack.append(record(tuple, items))
 
     def _op_build_list(self, count: int) -> None:
         self.stack.append(lists.new_list(self.b, self._pop(count)))

@@ -12,7 +12,7 @@ from typing import Any
 from gamesolve._compiler.context import Context, is_own
 from gamesolve._compiler.pool import is_array
 from gamesolve._compiler.prelude import copying
-from gamesolve._compiler.reads import VIEWS, Raised, outcome
+from gamesolve._compiler.reads import VIEWS, Raised, is_library_value, outcome
 from gamesolve._compiler.shapes import Value
 from gamesolve._core.records import is_frozen
 from gamesolve._identity.naming import is_library_module
@@ -20,21 +20,7 @@ from gamesolve._packing.records import field_names, is_number_type, take_apart
 
 CACHED_FUNCTION = type(functools.cache(abs))
 
-_VALUES = (
-    int,
-    str,
-    bytes,
-    float,
-    range,
-    slice,
-    enum.Enum,
-    type,
-    super,
-    frozenset,
-    types.GenericAlias,
-    types.UnionType,
-    Raised,
-)
+_VALUES = int, str, slice, enum.Enum, type, super, Raised
 _GETTERS = (operator.itemgetter, operator.attrgetter)
 _COLLECTIONS = (list, set, dict, collections.Counter, collections.deque)
 
@@ -60,7 +46,9 @@ def is_unchanging(value: Any) -> bool:
     if value is None or issubclass(cls, (*_VALUES, *_GETTERS, *VIEWS)) or is_number_type(cls):
         return True
     items = take_apart(value)
-    return items is not None and is_frozen(type(value)) and all(map(is_unchanging, items))
+    if items is None:
+        return is_library_value(value) and not isinstance(value, types.MethodType | types.BuiltinMethodType)
+    return is_frozen(cls) and all(map(is_unchanging, items))
 
 
 def fold_fresh(

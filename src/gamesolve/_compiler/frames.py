@@ -105,7 +105,7 @@ class CallFrame(Expressions):
             raise UnsupportedError("rules that are this large once every call is inlined")
         while True:
             op, argument, call.line = listing.instructions[index]
-            call.index, call.sites_made = index, 0
+            call.index, call.sites_made, call.copies_made = index, 0, 0
             if call.is_users:
                 b.last_users, call.is_building = call, op in _BUILDING
                 call.made_now.clear()
@@ -127,7 +127,7 @@ class CallFrame(Expressions):
 
     def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
         b, names, assigned = self.b, self.listing.live[index], self.listing.loops[index]
-        loop, shapes = (self.call.site, index), {}
+        loop, shapes = (self.call.copy, index), {}
         for place, value in enumerate(values):
             shape, is_assigned = value.shape, place < len(names) and names[place] in assigned
             if is_assigned and (
@@ -154,9 +154,9 @@ class CallFrame(Expressions):
         b, loop, fits = self.b, self._loops[index], True
         for place, value in enumerate(values):
             if place in loop.shapes:
-                fits &= b.findings.widen(((self.call.site, index), place), value.shape) == loop.shapes[place]
+                fits &= b.findings.widen(((self.call.copy, index), place), value.shape) == loop.shapes[place]
             elif value is not loop.values[place] and value != loop.values[place]:
-                b.findings.note(("varies", (self.call.site, index), place))
+                b.findings.note(("varies", (self.call.copy, index), place))
                 fits = False
         if fits:
             sources = b.leave((b.block, values), loop.header, loop.shapes)

@@ -145,9 +145,9 @@ def _count_digits(b: Context, digits: Value, wanted: Value, /) -> Value:
 def type_of(b: Context, value: Value, /) -> Value:
     def one(case: Value) -> Value:
         cls = python_class(case.shape)
-        if not isinstance(cls, type):
+        if not isinstance(cls, type) and b.calls[-1].is_users:
             raise UnsupportedError(f"the type of {describe(case.shape)}")
-        return known(cls)
+        return known(cls if isinstance(cls, type) else object)
 
     return b.split(one, value)
 

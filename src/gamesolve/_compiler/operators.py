@@ -303,7 +303,7 @@ def _on_sequences(b: Context, symbol: str, left: Value, right: Value) -> Value |
     if is_fixed(left) and is_fixed(right):
         items = items_of(left) + items_of(right)
         # A tuple that grows in a loop has no one length.
-        size = b.findings.widen(("length", b.new_site()), Known(len(items)))
+        size = b.findings.widen(("length", b.calls[-1].site, b.calls[-1].index), Known(len(items)))
         if isinstance(size, Known) and len(items) <= _LONGEST_RECORD:
             return record(tuple, items)
     return sequences.concatenation(b, kind, left, right)

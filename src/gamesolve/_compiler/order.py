@@ -117,7 +117,7 @@ def _operators(listing: Listing, loop: Traversal, name: str, depths: dict[int, i
         sources = {repr(instructions[index - 1][:2]) for index in stores}
         is_flag = len(sources) == 1 and instructions[min(stores) - 1].op == "const"
         return set() if is_flag and not stores & listing.targets else None
-    updates = [_update(listing, index, depths) or _running_extreme(listing, index) for index in loads]
+    updates = [_running_extreme(listing, index) or _update(listing, index, depths) for index in loads]
     symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
     groups = {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
     is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)

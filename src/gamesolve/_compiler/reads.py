@@ -17,6 +17,7 @@ import attrs
 from gamesolve._compiler.pool import is_array
 from gamesolve._core.guards import Guards
 from gamesolve._core.records import is_frozen
+from gamesolve._identity.naming import is_library_class
 from gamesolve._packing.records import field_names, take_apart
 
 _ATOMS = frozenset((int, bool, str, bytes, float, range, type(None)))
@@ -62,6 +63,12 @@ def _parts(value: Any) -> Sequence[Any] | None:
     return (value.cls,) if kind is Raised else take_apart(value)
 
 
+def is_library_value(value: Any) -> bool:
+    """Whether it is a value that `==` tells all about, such as a `Fraction` or `int | None`."""
+    cls: Any = type(value)
+    return cls.__eq__ is not object.__eq__ and cls.__hash__ is not None and is_library_class(cls)
+
+
 class Snapshot:
     """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
 
@@ -95,9 +102,10 @@ class Snapshot:
             is_instance = type(value).__flags__ & _HEAP_TYPE and not isinstance(value, type | enum.Enum)
             is_twin = type(value) is types.FunctionType and other.__globals__ is value.__globals__
             may_differ = is_instance or is_twin or type(value) is types.CellType
-            is_number = type(value).__module__ == "numpy" and other == value
-            if is_number or not (other is value or may_differ):
-                return bool(is_number)
+            if is_library_value(value):
+                return bool(other == value)
+            if other is not value and not may_differ:
+                return False
             return counterparts.setdefault(id(value), other) is other
         counterparts[id(value)] = other
         if other is value and type(value) is tuple and not self.inner:
@@ -127,6 +135,7 @@ class Read:
     result: Any = None
     snapshot: Snapshot | None = None
     """`None` for a setting, whose result is handed to the code as data and so may differ."""
+    place: str = ""
 
     def bound(self, counterparts: dict[int, Any]) -> "functools.partial[Any]":
         function, *arguments = (counterparts.get(id(each), each) for each in (self.function, *self.arguments))
@@ -166,11 +175,11 @@ class Reads:
         results = [(outcome(read.bound(counterparts)), counterparts) for counterparts in self._others]
         return [result for result, counterparts in results if not read.snapshot.matches(result, counterparts)]
 
-    def unsteady(self) -> Callable[..., Any] | None:
-        """A function that gives another result when the reads are made in another order, if there is one."""
+    def unsteady(self) -> Read | None:
+        """One that gives another result when the reads are made in another order, if there is one."""
         for read in self._reads[::-1] * 2:
             if read.snapshot is not None and not read.snapshot.matches(outcome(read.bound({})), {}):
-                return read.function
+                return read
         return None
 
     def replay(self, root: object) -> tuple[Guards, dict[Read, Any]] | None:

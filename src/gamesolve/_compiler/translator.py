@@ -92,11 +92,7 @@ def translate(
 
     try:
         b.settled(whole)
-        if (unsteady := b.reads.unsteady()) is not None:
-            raise UnsupportedError(
-                f"rules that change what {getattr(unsteady, '__name__', 'they')} gives or reads"
-            )
-        return Translation(b)
+        unsteady, translation = b.reads.unsteady(), Translation(b)
     except InterruptionError as interruption:
         raise interruption.args[0] from None
     except UnsupportedError as refusal:
@@ -105,3 +101,8 @@ def translate(
         raise CompileError(f"{b.place}: cannot compile a value or a call that nests this deeply") from None
     except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.
         raise CompileError(f"{b.place}: cannot compile this ({error!r})") from error
+    if unsteady is not None:
+        raise CompileError(
+            f"{unsteady.place}: cannot compile rules that change what they read; keep such data in the state"
+        )
+    return translation

@@ -6,7 +6,7 @@ from typing import Any
 
 from gamesolve._compiler.context import Context, primitive
 from gamesolve._compiler.lists import address_of
-from gamesolve._compiler.prelude.support import fault, refuse
+from gamesolve._compiler.prelude.support import by_variant, fault, refuse
 from gamesolve._compiler.shapes import Buffer, Known, Value, as_record, known, python_class, within
 from gamesolve._packing.records import is_number_type
 
@@ -39,6 +39,10 @@ def _is_value(b: Context, value: Value, is_deep: Value) -> Value:
 
 
 def copy(x: Any) -> Any:
+    return by_variant(_shallow, x)
+
+
+def _shallow(x: Any) -> Any:
     if isinstance(x, _COLLECTIONS):
         return x.copy()
     if not _is_value(x, False):
@@ -47,14 +51,14 @@ def copy(x: Any) -> Any:
 
 
 def deepcopy(x: Any) -> Any:
-    return _deep(x, set())
+    return by_variant(_deep, x, set())
 
 
 def _deep(value: Any, seen: set[int]) -> Any:
     if _is_value(value, True):
         return value
     if type(value) is tuple:
-        return tuple([_deep(item, seen) for item in value])
+        return tuple([by_variant(_deep, item, seen) for item in value])
     if type(value) not in (list, set, dict):
         refuse("a deepcopy of anything but lists, tuples, sets, dicts and values that never change")
     inside: Any = value
@@ -65,5 +69,9 @@ def _deep(value: Any, seen: set[int]) -> Any:
         fault("deepcopy meets one collection twice; build a new one for each place")
     seen.add(address)
     if type(value) is list:
-        return [_deep(item, seen) for item in value]
-    return value.copy() if type(value) is set else {key: _deep(item, seen) for key, item in value.items()}
+        return [by_variant(_deep, item, seen) for item in value]
+    return (
+        value.copy()
+        if type(value) is set
+        else {key: by_variant(_deep, item, seen) for key, item in value.items()}
+    )

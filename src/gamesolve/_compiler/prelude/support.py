@@ -21,3 +21,9 @@ def refuse(b: Context, what: Value) -> Value:
 @primitive
 def fault(b: Context, message: Value) -> Value:
     b.fail(message.constant)
+
+
+@primitive
+def by_variant(b: Context, function: Value, value: Value, *rest: Value) -> Value:
+    """Call a function on each shape that the value may have, so that its tests of the class are settled."""
+    return b.split(lambda case: b.call(function, [case, *rest], {}), value)
