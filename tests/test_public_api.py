@@ -34,7 +34,7 @@ PUBLIC = {
         "Solver": "best_line best_moves move_values outcome solve solve_many stats value",
         "SolverOptions": "",
         "Stats": "cache_hits engine engine_note nodes seconds",
-        "Tablebase": "best_line best_moves distance value",
+        "Tablebase": "best_line best_moves distance grundy items load save value",
         "grundy": "",
         "solve": "",
         "tabulate": "",
@@ -117,7 +117,7 @@ def test_there_are_no_other_modules():
 TYPED_PROGRAM = """
 from typing import assert_type
 import attrs
-from gamesolve import LastMoveWins, Solver, solve, tabulate
+from gamesolve import LastMoveWins, Solver, Tablebase, solve, tabulate
 from gamesolve.caches import LRUCache
 from gamesolve.games.hearts import Card, Hearts, deal, verdict
 
@@ -135,6 +135,9 @@ class Take(LastMoveWins[int, int]):
 assert_type(solve(Hearts(), deal("2H", "3H"), cache={}, time_limit=1).move, Card | None)
 assert_type(Solver(Take(), cache=LRUCache(8)).move_values(3), dict[int, int])
 assert_type(tabulate(Take(), 3).best_line(3), tuple[int, ...])
+assert_type(list(tabulate(Take(), starts=range(3)).items()), list[tuple[int, int]])
+assert_type(Tablebase.load("take.table", Take()), Tablebase[int, int])
+tabulate(Take(), 3).grundy("3")  # misuse
 solve(Take(), 3, engine="quick")  # misuse
 solve(Take(), 3, thread=2)  # misuse
 Solver(Take()).solve("3")  # misuse

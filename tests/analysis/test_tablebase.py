@@ -6,7 +6,7 @@ import random
 import attrs
 import pytest
 
-from gamesolve import Game, InputError, LastMoveWins, LimitError, RulesError, tabulate
+from gamesolve import Game, ImpartialGame, InputError, LastMoveWins, LimitError, RulesError, tabulate
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.testing import reference_value
 
@@ -270,17 +270,62 @@ def test_rewards_with_a_cycle_are_refused():
         tabulate(game, 0)
 
 
-def test_max_states():
-    assert len(tabulate(Take(), 9, max_states=10)) == 10
-    with pytest.raises(LimitError, match="max_states=9 "):
-        tabulate(Take(), 9, max_states=9)
+def test_max_states(engine):
+    assert len(tabulate(Take(), 9, max_states=10, engine=engine)) == 10
+    for starts in [9], [9, *range(8)], itertools.count():
+        with pytest.raises(LimitError, match="max_states=9 "):
+            tabulate(Take(), starts=starts, max_states=9, engine=engine)
+
+
+def test_iteration_gives_the_starts_and_then_goes_breadth_first(engine):
+    table = tabulate(Take(), starts=iter([2, 9, 2, 0]), engine=engine)
+    assert list(table) == [2, 9, 0, 1, 8, 6, 5, 7, 4, 3]
+    assert list(table.items()) == [(pile, -1 if pile % 7 in (0, 2) else 1) for pile in table]
+
+
+def test_exactly_one_of_state_and_starts():
+    assert list(tabulate(plain({None: [1]}), None)) == [None, 1]
+    for arguments in {}, {"state": None, "starts": [1]}:
+        with pytest.raises(InputError, match="exactly one of state and starts"):
+            tabulate(Take(), **arguments)
+    for starts in 5, []:
+        with pytest.raises(InputError, match=r"^starts is"):
+            tabulate(Take(), starts=starts)
+
+
+def test_grundy_values(engine):
+    class Piles(ImpartialGame):
+        def moves(self, piles):
+            return [(place, take) for place in range(3) for take in range(1, piles[place] + 1)]
+
+        def play(self, piles, move):
+            return tuple(pile - move[1] * (place == move[0]) for place, pile in enumerate(piles))
+
+    table = tabulate(Piles(), (70, 3, 9), engine=engine)
+    assert all(table.grundy((a, b, c)) == a ^ b ^ c for a, b, c in table)
+    with pytest.raises(InputError, match="is not in the table"):
+        table.grundy((71, 0, 0))
+
+
+def test_grundy_needs_an_impartial_game_without_cycles(engine):
+    class Ring(ImpartialGame):
+        def moves(self, place):
+            return [1] if place else []
+
+        def play(self, place, move):
+            return place % 5 + move
+
+    with pytest.raises(InputError, match="without cycles"):
+        tabulate(Ring(), starts=[0, 1], engine=engine).grundy(0)
+    with pytest.raises(InputError, match="Take is not one"):
+        tabulate(Take(), 3, engine=engine).grundy(3)
 
 
 def test_progress(monkeypatch):
     ticks = itertools.count()
     monkeypatch.setattr("gamesolve._core.meter.perf_counter", lambda: next(ticks) / 100)
     reports = []
-    tabulate(Take(), 301, progress=reports.append)
+    tabulate(Take(), 301, progress=reports.append, engine="python")
     counts = [report.nodes for report in reports]
     assert counts == sorted(counts)
     assert 0 < counts[0] < counts[-2] == counts[-1] == 302
@@ -297,7 +342,17 @@ def test_a_state_outside_the_table(method, state):
         getattr(table, method)(state)
 
 
-@pytest.mark.parametrize("option", [{"max_states": 0}, {"max_states": 1e6}, {"progress": True}])
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"max_states": 0},
+        {"max_states": 1e6},
+        {"progress": True},
+        {"engine": "c"},
+        {"threads": 0},
+        {"time_limit": -1},
+    ],
+)
 def test_bad_options(option):
     with pytest.raises(InputError, match=f"^{next(iter(option))} is"):
         tabulate(Take(), 5, **option)
@@ -310,7 +365,7 @@ def test_broken_rules():
         tabulate(plain({0: [1]}, {1: 0.5}), 0)
 
 
-def test_a_table_can_be_pickled():
+def test_a_table_can_be_pickled(engine):
     game = ConnectFour(2, 2)
-    table = pickle.loads(pickle.dumps(tabulate(game, game.start())))
+    table = pickle.loads(pickle.dumps(tabulate(game, game.start(), engine=engine)))
     assert table.best_moves(game.start()) == (1, 2)

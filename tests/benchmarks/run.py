@@ -26,6 +26,7 @@ BENCHMARKS = [
     caches.sqlite,
     boards.stopping,
     whole_games.tablebases,
+    whole_games.dobutsu_shogi,
     whole_games.heap_games,
     batch.two_workers,
     batch.flat_memory,

@@ -1,14 +1,29 @@
 """Tablebases, the sum rule and octal periods."""
 
+import contextlib
 import multiprocessing
+import os
+import random
+import statistics
+import tempfile
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from time import process_time
+from math import isqrt
 
+from dobutsu import Dobutsu, position
 from report import peak_bytes, row, timed
+from rook_ending import Ending, RookEnding
 
-from gamesolve import solve, tabulate
+from gamesolve import ImpartialGame, LimitError, Tablebase, solve, tabulate
+from gamesolve._tables.file import open_table
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.heaps import Heaps, Octal
+
+MANY = 2**31
+# John Tromp's counts of positions.
+CONNECT_FOUR = {(4, 4): 161_029, (5, 4): 3_945_711, (5, 5): 69_763_700}
+# Tetsuro Tanaka's, of all positions, and of the unfinished ones by value.
+DOBUTSU = 246_803_167, {1: 56_474_473, -1: 40_328_395, 0: 2_682_700}
 
 
 class Unmerged(ConnectFour):
@@ -18,23 +33,58 @@ class Unmerged(ConnectFour):
         return state
 
 
-def tabulate_connect_four(width, height, cls=ConnectFour):
-    """Entries, entries a second, and bytes an entry at the peak of a fresh process's memory."""
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_tabulate_here, cls(width, height)).result()
+class Squares(ImpartialGame):
+    """Take away a square number."""
+
+    def moves(self, heap):
+        return [root * root for root in range(1, isqrt(heap) + 1)]
+
+    def play(self, heap, take):
+        return heap - take
 
 
 def tablebases(options):
-    for cls, unit in (Unmerged, "states"), (ConnectFour, "keys"):
-        for width, height in ((4, 4), (4, 5))[: 1 if options.quick else 2]:
-            count, rate, size = tabulate_connect_four(width, height, cls)
-            row(
-                f"`tabulate`, Connect Four {width}x{height}, {count:,} {unit}",
-                rate,
-                "a second",
-                at_least=50_000,
-            )
-            row("The same: memory", size, "bytes each", at_most=250)
+    count, python_rate, size = _in_new_process(_tabulate_connect_four, 4, 4, "python")
+    row(f"`tabulate` in Python, Connect Four 4x4, {count:,} states", python_rate, "a second", at_least=50_000)
+    row("The same: memory", size, "bytes each", at_most=250)
+    for width, height in ((5, 4), (5, 5))[: 1 if options.quick else 2]:
+        count, rate, size = _in_new_process(_tabulate_connect_four, width, height, "compiled")
+        row(
+            f"Compiled, Connect Four {width}x{height}, {count:,} states", rate, "a second", at_least=3_000_000
+        )
+        row("The same, against Python's rate", rate / python_rate, "times", at_least=25)
+        row("The same: memory", size, "bytes each", at_most=48)
+
+    start = Ending(white_king=(0, 0), rook=(1, 1), black_king=(4, 4), is_whites_turn=True)
+    table, seconds = _once_compiled(RookEnding(), [start])
+    assert max(table.distance(state) for state, value in table.items() if value > 0) == 2 * 16 - 1
+    row(f"King and rook against king, {len(table):,} positions", seconds, "s", at_most=1)
+    table, seconds = _once_compiled(Squares(), range(100_001))
+    assert table.grundy(100_000) == 25
+    row("Grundy values of taking a square, up to 100,000", seconds, "s", at_most=1)
+
+
+def dobutsu_shogi(options):
+    """The quick run has no giraffes."""
+    start = position(".le.c..C.EL.") if options.quick else Dobutsu().start()
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "dobutsu.table")
+        count, value, seconds, peak, saving = _in_new_process(_tabulate_dobutsu, start, path)
+        row(f"Dobutsu shogi, {count:,} positions, two threads", seconds, "s", at_most=600)
+        row("The same: memory", peak / 1e9, "GB", at_most=12)
+        row(
+            "Its file",
+            os.path.getsize(path) / count,
+            "bytes each",
+            at_most=6,
+            note=f"saved in {saving:.0f} s",
+        )
+        opening, asking, peak = _in_new_process(_ask_dobutsu, start, path)
+        row("Opening it", 1000 * opening, "ms", at_most=50)
+        row("One `value` from it", 1000 * asking, "ms", at_most=1)
+        row("The same: memory", peak / 1e6, "MB", at_most=100)
+        unfinished = _unfinished_by_value(path)
+        assert options.quick or (count, unfinished, value) == (*DOBUTSU, -1), (count, unfinished, value)
 
 
 def heap_games(options):
@@ -45,9 +95,52 @@ def heap_games(options):
     row("The period of the octal game 0.356", seconds, "s", at_most=10)
 
 
-def _tabulate_here(game):
-    before, started = peak_bytes(), process_time()
-    table = tabulate(game, game.start())
-    seconds, grown = process_time() - started, peak_bytes() - before
-    assert table.value(game.start()) == 0
-    return len(table), len(table) / seconds, grown / len(table)
+def _in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _once_compiled(game, starts):
+    tabulate(game, starts=starts, engine="compiled")
+    return timed(lambda: tabulate(game, starts=starts, engine="compiled"))
+
+
+def _tabulate_connect_four(width, height, engine):
+    """States, states a second, and bytes a state at the peak, all after compiling."""
+    game = Unmerged(width, height)
+    with contextlib.suppress(LimitError):
+        tabulate(game, game.start(), max_states=10_000, engine=engine)
+    before = peak_bytes()
+    table, seconds = timed(lambda: tabulate(game, game.start(), max_states=MANY, engine=engine))
+    assert (len(table), table.value(game.start())) == (CONNECT_FOUR[width, height], 0)
+    return len(table), len(table) / seconds, (peak_bytes() - before) / len(table)
+
+
+def _tabulate_dobutsu(start, path):
+    table, seconds = timed(lambda: tabulate(Dobutsu(), start, max_states=MANY, engine="compiled", threads=2))
+    _, saving = timed(lambda: table.save(path))
+    return len(table), table.value(start), seconds, peak_bytes(), saving
+
+
+def _ask_dobutsu(start, path):
+    """The positions are the last unfinished ones of random games, so that few share a block."""
+    game, chance, states = Dobutsu(), random.Random(0), set()
+    while len(states) < 2000:
+        state = start
+        while moves := list(game.moves(state)):
+            last, state = state, game.play(state, chance.choice(moves))
+        states.add(last)
+    table, opening = timed(lambda: Tablebase.load(path, game))
+    asking = statistics.mean(timed(lambda state=state: table.value(state))[1] for state in states)
+    return opening, asking, peak_bytes()
+
+
+def _unfinished_by_value(path):
+    """It reads the file's blocks, since `items` would play through every move in Python."""
+    file, pairs = open_table(path), Counter()
+    listing = file.listing()
+    assert listing.columns == {"value": 1, "distance": 1}
+    for start, block in zip(range(0, len(file), listing.block_entries), listing.blocks, strict=True):
+        count = min(listing.block_entries, len(file) - start)
+        pairs.update(zip(block[-2 * count : -count], map(bool, block[-count:]), strict=True))
+    return {1: pairs[2, True], -1: pairs[1, True], 0: pairs[0, False]}

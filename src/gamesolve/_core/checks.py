@@ -6,7 +6,7 @@ from typing import Any
 
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
-from gamesolve.errors import RulesError
+from gamesolve.errors import InputError, RulesError
 
 
 def is_iterable(value: object) -> bool:
@@ -59,4 +59,11 @@ def contradiction(state: Any) -> RulesError:
     return RulesError(
         f"the search contradicts what bounds, key, candidates or the cache said about {brief(state)}; "
         "gamesolve.testing.check_game finds the method at fault"
+    )
+
+
+def not_impartial(game: object) -> InputError:
+    return InputError(
+        f"grundy needs an ImpartialGame under normal play, which overrides none of final_score, "
+        f"reward and plays_again; {type(game).__name__} is not one"
     )

@@ -144,7 +144,7 @@ def take_apart(value: Any) -> tuple[Any, ...] | None:
     if type(value) is tuple:
         return value
     names = field_names(type(value))
-    if names is None or not _is_only_fields(value, names):
+    if names is None or not is_only_fields(value, names):
         return None
     return tuple([getattr(value, name) for name in names])
 
@@ -156,7 +156,7 @@ def _cached_names(cls: type) -> tuple[str, ...]:
     )
 
 
-def _is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
+def is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
     """Whether no attribute of the instance hides a member of its class, or a cached property's own result."""
     cls: Any = type(value)
     own, cached = getattr(value, "__dict__", ()), _cached_names(cls)
@@ -175,7 +175,7 @@ def put_together(cls: Any, items: list[Any]) -> Any:
     if issubclass(cls, tuple):
         return tuple.__new__(cls, items)
     record = object.__new__(cls)
-    for name, item in zip(field_names(cls) or (), items, strict=True):
+    for name, item in zip(declared_fields(cls) or (), items, strict=True):
         object.__setattr__(record, name, item)
     if "_attrs_cached_hash" in cls.__init__.__code__.co_consts:
         object.__setattr__(record, "_attrs_cached_hash", None)

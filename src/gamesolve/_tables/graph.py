@@ -1,18 +1,20 @@
 """Every position that a game can reach, numbered, with its moves stored backwards in compact arrays."""
 
+import sys
 from array import array
 from collections import deque
-from collections.abc import MutableSequence
+from collections.abc import MutableSequence, Sequence
 from typing import Any
 
 import attrs
 
+from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
-from gamesolve.errors import LimitError
+from gamesolve._core.table_limits import too_many_states
+from gamesolve._native.headroom import require_memory
 
-MOST_STATES = 2**31 - 1
-"""A position's number shares 32 bits with a flag."""
+_MOVES_PER_LOOK = 2**14  # At the machine's memory.
 
 
 @attrs.frozen
@@ -37,18 +39,26 @@ class Graph:
     """The finished positions, by final score."""
 
 
-def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
-    """Follow `moves` breadth first. A state is let go once its moves are listed; only its key stays."""
-    key_of, legal_moves, step = rules.key, rules.legal_moves, rules.guarded(start).step
-    numbers = {rules.checked_key(start): 0}
-    move_counts, last_into, earlier, sources = array("I"), array("I", [0]), array("I", [0]), array("I", [0])
+def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) -> Graph:
+    """Follow `moves` breadth first from starts whose keys differ.
+
+    A state is let go once its moves are listed; only its key stays.
+    """
+    key_of, legal_moves, step = rules.key, rules.legal_moves, guarded(rules, starts).step
+    numbers = {rules.key_of(start): number for number, start in enumerate(starts)}
+    move_counts, earlier, sources = array("I"), array("I", [0]), array("I", [0])
+    last_into = array("I", [0]) * len(starts)
     rewards: MutableSequence[int] | None = None
     endings: dict[int, array[int]] = {}
-    waiting = deque([start])
+    waiting, next_look = deque(starts), _MOVES_PER_LOOK
 
     while waiting:
         meter.count_node()
         state, number = waiting.popleft(), len(move_counts)
+        if len(sources) >= next_look:
+            next_look = len(sources) + _MOVES_PER_LOOK
+            # A dict doubles all at once, and the values will take about as much.
+            require_memory(2 * sys.getsizeof(numbers))
         moves = legal_moves(state)
         move_counts.append(len(moves))
         if not moves:
@@ -70,12 +80,17 @@ def explore(rules: Rules, start: Any, max_states: int, meter: Meter) -> Graph:
                 earlier.append(0)
                 last_into.append(len(sources))
             else:
-                raise LimitError(f"the game reaches more than max_states={max_states:,} positions")
+                raise too_many_states(max_states)
             if reward or rewards is not None:
                 rewards = _with_reward(rewards or array("b", bytes(len(sources))), reward)
             sources.append(2 * number + again)
 
     return Graph(numbers, move_counts, last_into, earlier, sources, rewards, endings)
+
+
+def guarded(rules: Rules, starts: Sequence[Any]) -> Rules:
+    """The rules for play from these states, watched if any of them is mutable."""
+    return rules.guarded(next((start for start in starts if not is_hashable(start)), starts[0]))
 
 
 def _with_reward(rewards: MutableSequence[int], reward: int) -> MutableSequence[int]:

@@ -4,9 +4,8 @@ from array import array
 from typing import Any
 
 from gamesolve._core.meter import Meter
-from gamesolve._core.text import brief
+from gamesolve._core.table_limits import endless_rewards
 from gamesolve._tables.graph import Graph
-from gamesolve.errors import RulesError
 
 
 def retrograde_analysis(graph: Graph, meter: Meter) -> tuple[list[int], "array[int]"]:
@@ -74,22 +73,41 @@ def backward_induction(graph: Graph, meter: Meter) -> list[int]:
             move = earlier[move]
 
     if len(queue) < len(values):
-        repeating = brief(_on_cycle(graph, open_moves))
-        raise RulesError(
-            f"the game has both a nonzero reward and a cycle, through {repeating}, so endless play has no "
-            "total; keep the score in the state and pay it in final_score"
-        )
+        raise endless_rewards(_on_cycle(graph, open_moves, meter))
     return values
 
 
-def _on_cycle(graph: Graph, open_moves: "array[int]") -> Any:
+def grundy_values(graph: Graph, meter: Meter) -> list[int] | None:
+    """The Sprague-Grundy values of an impartial game, or `None` if it has a cycle."""
+    last_into, earlier, sources = graph.last_into, graph.earlier, graph.sources
+    open_moves = graph.move_counts[:]
+    values = [0] * len(open_moves)  # Until a position is settled, a bit for each value that it can move to.
+    queue = graph.endings.get(-1, array("I"))[:]
+    for position in queue:
+        meter.check_time()
+        reached = values[position]
+        least_missing = ~reached & reached + 1
+        values[position] = least_missing.bit_length() - 1
+        move = last_into[position]
+        while move:
+            source = sources[move] >> 1
+            values[source] |= least_missing
+            open_moves[source] -= 1
+            if not open_moves[source]:
+                queue.append(source)
+            move = earlier[move]
+    return values if len(queue) == len(values) else None
+
+
+def _on_cycle(graph: Graph, open_moves: "array[int]", meter: Meter) -> Any:
     """The key of a position that repeats. Every open position has a move to another open one."""
     onward = array("I", [0]) * len(open_moves)
     for position, move in enumerate(graph.last_into):
+        meter.check_time()
         while move and open_moves[position]:
             onward[graph.sources[move] >> 1] = position
             move = graph.earlier[move]
-    position = 0  # The start reaches every cycle, so it is open.
+    position = next(position for position, count in enumerate(open_moves) if count)
     for _ in onward:
         position = onward[position]
     return next(key for key, number in graph.numbers.items() if number == position)

@@ -1,9 +1,9 @@
 """Sprague-Grundy values."""
 
+from gamesolve._core.checks import not_impartial
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import rules_of
 from gamesolve._search.nim_values import NimValues
-from gamesolve.errors import InputError
 from gamesolve.game import ImpartialGame, Move, State
 
 __all__ = ["grundy"]
@@ -15,9 +15,6 @@ def grundy(game: ImpartialGame[State, Move], state: State) -> int:
     """The Sprague-Grundy value: the size of the Nim heap that plays like this state. 0 is a loss."""
     rules = rules_of(game)
     if not rules.impartial:
-        raise InputError(
-            f"grundy needs an ImpartialGame under normal play, which overrides none of final_score, "
-            f"reward and plays_again; {type(game).__name__} is not one"
-        )
+        raise not_impartial(game)
     rules.accept(state)
     return NimValues(rules, Meter(), _MEMORY_BYTES).of(state)

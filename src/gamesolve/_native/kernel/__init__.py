@@ -1,4 +1,4 @@
-"""The compiled search and its table. This code is translated together with a game's rules.
+"""The compiled search and tabulation. This code is translated, most of it together with a game's rules.
 
 Its own arithmetic wraps around unchecked, since it works on addresses and hashes. Sums of scores are checked.
 """

@@ -35,6 +35,15 @@ _SCORE_BITS = 2**13 - 1
 _WORK_BITS = 63
 
 
+def hash_of(key: int, words: int) -> int:
+    """Every bit of the key reaches the top bits, which pick its place."""
+    mixed = 0
+    for index in range(words):
+        word = mixed ^ load(key, index)
+        mixed = (word * _MIX ^ high_product(word, _MIX)) * _MIX
+    return mixed
+
+
 @attrs.frozen
 class Geometry:
     """The sizes within a bucket, for keys of this many words."""
@@ -66,12 +75,7 @@ class Table(StandIn):
     buckets: int
 
     def hash_of(self, key: int) -> int:
-        """Every bit of the key reaches the top bits, which pick the bucket."""
-        mixed = 0
-        for index in range(self.geometry.key_words):
-            word = mixed ^ load(key, index)
-            mixed = (word * _MIX ^ high_product(word, _MIX)) * _MIX
-        return mixed
+        return hash_of(key, self.geometry.key_words)
 
     def bucket_of(self, hashed: int) -> int:
         index: int = high_product(hashed, self.buckets)

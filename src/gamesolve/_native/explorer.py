@@ -1,0 +1,189 @@
+"""Drives the compiled exploration of a whole game, in slices between which Python looks at the limits."""
+
+import ctypes
+from collections.abc import Sequence
+from time import perf_counter
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.table_limits import MOST_TABLE_MOVES, too_many_states, too_many_table_moves
+from gamesolve._native.driver import call_together
+from gamesolve._native.graph_memory import GrowingRow, enlarged
+from gamesolve._native.kernel import exploring
+from gamesolve._native.kernel.exploring import Batch
+from gamesolve._native.kernel.packed_graph import BATCH_FULL, DONE, FULL, TOO_NARROW
+from gamesolve._native.memory import ARENA_BYTES, Pages
+from gamesolve._native.packed_table import PackedTable
+from gamesolve._native.program import Executable
+from gamesolve._native.registry import Registry, registry_for
+
+_SLICE_SECONDS = 0.01
+_CAUTIOUS_EFFORT = 500  # For the first slice, when nothing is known of how slow the rules are.
+_WORTH_A_THREAD = 0.1  # The least part of a slice's work that a thread is started for.
+_FIRST_BATCH_BYTES = 2**16
+_FIRST_SLOT_BITS = 12
+
+
+def exploring_programs(game_class: type) -> Registry:
+    return registry_for(exploring.explore, game_class)
+
+
+def explore_compiled(
+    executable: Executable, starts: Sequence[bytes], max_states: int, meter: Meter, threads: int
+) -> PackedTable:
+    """The graph from packed starts whose keys differ. `FaultError` where the program can go no further."""
+    try:
+        is_wide = executable.rules.reward is not None
+        return _Explorer(executable, max_states, meter, threads, is_wide=is_wide).run(starts)
+    except _NarrowError:
+        pass
+    return _Explorer(executable, max_states, meter, threads, is_wide=True).run(starts)
+
+
+class _NarrowError(Exception):
+    """A final score needs a whole word."""
+
+
+class _Hand:
+    """One thread's batch, children and arena."""
+
+    def __init__(self, table: PackedTable, meter: Meter) -> None:
+        self._pages = Pages(ARENA_BYTES)
+        self._children = GrowingRow(_FIRST_BATCH_BYTES, meter.check_time)
+        batch = self.batch = Batch(self._pages.address)
+        batch.graph, batch.arena, batch.arena_end = table.graph, batch.address + Batch.size, self._pages.end
+        self.grow()
+
+    def grow(self) -> None:
+        self._children.reserve(2 * self.batch.room)
+        self.batch.children, self.batch.room = self._children.address, self._children.size
+
+
+class _Explorer:
+    def __init__(
+        self, executable: Executable, max_states: int, meter: Meter, threads: int, *, is_wide: bool
+    ) -> None:
+        self._executable, self._plan = executable, executable.program.plan
+        self._max_states, self._meter, self._threads = max_states, meter, threads
+        self._table = PackedTable(self._plan.key, is_wide=is_wide, check_time=meter.check_time)
+        self._graph = self._table.graph
+        self._hands = [_Hand(self._table, meter)]
+        self._effort = _CAUTIOUS_EFFORT
+        """The positions and moves that a thread gets through in a slice."""
+
+    def run(self, starts: Sequence[bytes]) -> PackedTable:
+        graph, meter = self._graph, self._meter
+        self._reserve_positions(len(starts))
+        packed = b"".join(starts)
+        ctypes.memmove(self._states.address, packed, len(packed))
+        graph.count = len(starts)
+        self._expand([range(graph.count)], exploring.FIND_KEYS)
+        self._make_room()
+        effort_each = 1.0
+        while graph.expanded < graph.count:
+            first, moves = graph.expanded, graph.move_count
+            most = max(1, int(self._effort / effort_each))
+            team = min(self._threads, (graph.count - first) // max(1, int(_WORTH_A_THREAD * most)))
+            if team > 1:
+                share = min(most, (graph.count - first) // team)
+                self._expand(
+                    [range(first + n * share, first + (n + 1) * share) for n in range(team)], exploring.EXPAND
+                )
+                for hand in self._hands[:team]:
+                    hand.batch.command = exploring.MERGE
+                    self._call(hand)
+            else:
+                self._explore_alone()
+            effort_each = 1 + (graph.move_count - moves) / max(1, graph.expanded - first)
+            if self._plan.has_key:
+                self._states.release(8 * self._plan.state_words * graph.expanded)
+            meter.nodes = max(meter.nodes, graph.expanded)  # An earlier attempt may have got further.
+            meter.check_time()
+        return self._table
+
+    def _explore_alone(self) -> None:
+        batch = self._hands[0].batch
+        batch.command, batch.position, batch.stop = exploring.EXPLORE, self._graph.expanded, self._graph.count
+        batch.effort = self._effort
+        self._adapt(batch, self._call(self._hands[0]))
+
+    def _call(self, hand: _Hand) -> float:
+        """Go on until the batch is merged. It gives the seconds that the kernel took."""
+        seconds, status = 0.0, FULL
+        while status in (FULL, BATCH_FULL):
+            started = perf_counter()
+            status = self._executable.call(hand.batch.address)
+            seconds += perf_counter() - started
+            self._attend(hand, status)
+        return seconds
+
+    def _expand(self, parts: list[range], command: int) -> None:
+        """Have a thread go through each range of positions."""
+        self._hands += [_Hand(self._table, self._meter) for _ in parts[len(self._hands) :]]
+        hands = self._hands[: len(parts)]
+        for hand, part in zip(hands, parts, strict=True):
+            hand.batch.command, hand.batch.position, hand.batch.stop = command, part.start, part.stop
+        while hands:
+            for hand in hands:
+                hand.batch.effort = 2 * self._effort
+            started = perf_counter()
+            statuses = call_together(self._executable, [hand.batch.address for hand in hands])
+            if command == exploring.EXPAND:
+                hands[0].batch.effort -= self._effort
+                self._adapt(hands[0].batch, perf_counter() - started)
+            for hand, status in zip(hands, statuses, strict=True):
+                self._attend(hand, status)
+            hands = [hand for hand, status in zip(hands, statuses, strict=True) if status != DONE]
+            self._meter.check_time()
+
+    def _adapt(self, batch: Batch, seconds: float) -> None:
+        spent = self._effort - batch.effort
+        if spent > self._effort // 4 or seconds > _SLICE_SECONDS:
+            self._effort = 1 + int(min(4 * self._effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
+
+    def _attend(self, hand: _Hand, status: int) -> None:
+        batch, size = hand.batch, 8 * self._plan.state_words
+        if status == BATCH_FULL:
+            hand.grow()
+        elif status == TOO_NARROW:
+            raise _NarrowError
+        elif status == FULL:
+            self._make_room((batch.made - batch.merged) // exploring.child_bytes(self._plan))
+        elif status < 0:
+            state = self._executable.program.unpack(
+                ctypes.string_at(self._states.address + size * batch.position, size)
+            )
+            raise self._executable.fault(status, state)
+
+    def _make_room(self, moves: int = 0) -> None:
+        """For this many more moves if they are what has none, and otherwise for more positions."""
+        table, graph = self._table, self._graph
+        if graph.move_count + moves > graph.move_room:
+            if graph.move_count + moves > MOST_TABLE_MOVES:
+                raise too_many_table_moves()
+            graph.move_room = min(enlarged(graph.move_count + moves), MOST_TABLE_MOVES)
+            table.reserve("targets", 4 * graph.move_room)
+            if self._plan.rules.reward is not None:
+                table.reserve("rewards", 8 * graph.move_room)
+            return
+        if moves and graph.count == self._max_states:
+            raise too_many_states(self._max_states)
+        bits = max(_FIRST_SLOT_BITS, graph.slot_bits)
+        while graph.count >= _capacity(bits):
+            bits += 1 if bits >= 20 else 2
+        if bits != graph.slot_bits:
+            table.index(bits)
+        self._reserve_positions(min(enlarged(graph.count), _capacity(bits), self._max_states))
+
+    def _reserve_positions(self, count: int) -> None:
+        table, plan = self._table, self._plan
+        self._states = table.reserve("keys", 8 * plan.key_words * count)
+        if plan.has_key:
+            self._states = table.reserve("states", 8 * plan.state_words * count)
+        table.reserve("first_move", 4 * (count + 1))
+        table.reserve("values", (8 if self._graph.is_wide else 4) * count)
+        self._graph.position_room = count
+
+
+def _capacity(bits: int) -> int:
+    """The positions that a hash table holds before probing gets slow."""
+    return 3 << bits - 2

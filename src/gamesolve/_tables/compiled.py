@@ -1,0 +1,99 @@
+"""A table from the compiled engine. Importing this imports the compiler."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import attrs
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve._native.explorer import explore_compiled, exploring_programs
+from gamesolve._native.obstacles import ADVICE
+from gamesolve._native.packed_table import PackedTable, SortedRows, compile_settling
+from gamesolve._native.program import Executable, FaultError
+from gamesolve._native.recipe import place_of
+from gamesolve._native.registry import Draft
+from gamesolve._packing.layouts import MisfitError
+from gamesolve._tables.entries import Entry, Listing, listing_of
+from gamesolve._tables.file import pickled
+from gamesolve._tables.key_forms import form_of, is_ambiguous, packer_of
+from gamesolve.errors import CompileError
+
+
+class PackedEntries:
+    def __init__(self, table: PackedTable) -> None:
+        self._table = table
+        self._count = table.graph.count
+        self._form = form_of(table.key)
+        self._pack = packer_of(self._form).pack
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickled(self)
+
+    def get(self, key: Any) -> Entry | None:
+        try:
+            return self._table.find(self._pack(key))
+        except MisfitError:
+            return None
+
+    def listing(self) -> Listing:
+        rows = SortedRows(self._table)
+        return listing_of(self._form, rows.column_bits, self._count, rows.read, 8)
+
+
+def is_compiled(rules: Rules, starts: Sequence[Any]) -> bool:
+    """Whether this process has a program for them already."""
+    return exploring_programs(type(rules.game)).find(_without_hints(rules), starts) is not None
+
+
+def draft_for(rules: Rules, starts: Sequence[Any], check_time: Callable[[], None]) -> Draft:
+    return exploring_programs(type(rules.game)).draft(_without_hints(rules), starts, check_time)
+
+
+def tabulate_compiled(
+    rules: Rules,
+    starts: Sequence[Any],
+    max_states: int,
+    meter: Meter,
+    threads: int,
+    compiling: Callable[[], AbstractContextManager[Callable[[], None]]],
+) -> PackedEntries:
+    """Each compilation runs inside `compiling()`, which may refuse it, and gives what to call meanwhile."""
+    rules, programs = _without_hints(rules), exploring_programs(type(rules.game))
+    executable = programs.find(rules, starts)
+    while True:
+        packed: list[Any] = [None] if executable is None else list(map(executable.program.pack, starts))
+        if executable is None or None in packed:
+            with compiling() as check_time:
+                executable = programs.draft(rules, starts, check_time).finish()
+                compile_settling()
+            continue
+        _require_one_number_a_key(executable)
+        try:
+            table = explore_compiled(executable, packed, max_states, meter, threads)
+            break
+        except FaultError as error:
+            fault = error.with_traceback(None)  # Its frames hold the graph.
+        with compiling() as check_time:
+            executable = programs.revise(fault, check_time).finish()
+    table.settle(is_impartial=rules.impartial)
+    return PackedEntries(table)
+
+
+def _without_hints(rules: Rules) -> Rules:
+    """But for `key`."""
+    return attrs.evolve(rules, bounds=None, candidates=None, priority=None, parts=None, nim_value=None)
+
+
+def _require_one_number_a_key(executable: Executable) -> None:
+    """A search loses only time if it holds a position twice, but a table would count it twice."""
+    rules = executable.rules
+    if is_ambiguous(executable.program.plan.key):
+        raise CompileError(
+            f"{place_of(rules.key or rules.play)}: cannot compile a table whose keys mix classes with equal "
+            f"values, such as int and bool, or tuple and a NamedTuple. {ADVICE}"
+        )

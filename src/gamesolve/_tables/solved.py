@@ -1,0 +1,168 @@
+"""What every kind of table has beside its entries: the rules, the starts, and the way to and from a file."""
+
+import copy
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import attrs
+
+from gamesolve._core.freezing import is_hashable
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.table_limits import too_many_states
+from gamesolve._core.text import brief
+from gamesolve._native.headroom import out_of_memory
+from gamesolve._tables.entries import DictEntries, Entries, Entry
+from gamesolve._tables.file import TableFile, open_table, replacing, write_table
+from gamesolve._tables.stamp import Stamp, StampCheck
+from gamesolve._tables.starts import decode_starts, encode_starts
+from gamesolve.errors import CacheError, InputError, RulesError
+
+
+def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter: Meter) -> list[Any]:
+    """The first of the states with each key."""
+    starts: dict[Any, Any] = {}
+    for state in states:
+        rules.accept(state)
+        starts.setdefault(rules.checked_key(state), _own(state))
+        if len(starts) > max_states:
+            raise too_many_states(max_states)
+        meter.check_time()
+    if not starts:
+        raise InputError("starts is empty; expected at least one state")
+    return list(starts.values())
+
+
+class SolvedStates:
+    """Entries, reached by states."""
+
+    def __init__(
+        self, rules: Rules, entries: Entries, starts: Sequence[Any] | None, stamps: Sequence[Stamp]
+    ) -> None:
+        """With no starts, they are still in the file that has the entries.
+
+        The stamps are from before and after the rules ran, since they may fill a memo that a pickle holds.
+        """
+        self.rules = rules
+        self._entries = entries
+        self._starts = starts
+        self._stamps = stamps
+        self._check: StampCheck | None = None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], rules: Rules, kind: str) -> Self:
+        name = _name_of(path)
+        file = open_table(name)
+        try:
+            found, stamp = file.header["kind"], Stamp(**file.header["rules"])
+        except (KeyError, TypeError) as error:
+            raise file.damaged("its header names no rules") from error
+        if found != kind:
+            raise CacheError(f"{name} holds a table of the kind {found!r}, not {kind!r}")
+        solved = cls(rules, file, None, [stamp])
+        solved._check = StampCheck(rules, stamp, name)
+        return solved
+
+    def save(self, path: str | os.PathLike[str], kind: str) -> None:
+        name, stamp = _name_of(path), self._stamps[0]
+        if stamp.obstacle is not None:
+            raise CacheError(
+                "cannot save a table of this game, since another process could not recognise its rules: "
+                f"they hold {stamp.obstacle}; use plain data or a top-level function instead"
+            )
+        about = {"kind": kind, "rules": attrs.asdict(stamp, filter=lambda field, _: field.name != "obstacle")}
+        starts = self._encoded_starts()
+        try:
+            with replacing(name) as stream:
+                write_table(stream, self._entries, about, starts)
+        except MemoryError:
+            raise out_of_memory() from None
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.rules.game, self._entries, self._starts, self._stamps
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        game, self._entries, self._starts, self._stamps = state
+        self.rules = rules_of(game)
+        try:
+            self._check = StampCheck(self.rules, self._stamps[0], "the pickled table")
+        except CacheError:
+            self._check = StampCheck(self.rules, self._stamps[-1], "the pickled table")
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def entry(self, state: Any) -> Entry:
+        self.rules.game.validate(state)
+        if self._check is not None:
+            self._check.admit(state)
+        key = self.rules.key_of(state)
+        entry = self._entries.get(key) if is_hashable(key) else None
+        if entry is None:
+            raise InputError(f"{brief(state)} is not in the table of positions reached from {self._source()}")
+        return entry
+
+    def child_entry(self, state: Any, child: Any) -> Entry:
+        entry = self._entries.get(self.rules.key_of(child))
+        if entry is None:
+            raise mismatch(state)
+        return entry
+
+    def states(self) -> Iterator[Any]:
+        if self.rules.key is None and isinstance(self._entries, DictEntries):
+            return iter(self._entries.numbers)
+        return (state for state, _ in self.items())
+
+    def items(self) -> Iterator[tuple[Any, Entry]]:
+        if self.rules.key is None and isinstance(self._entries, DictEntries):
+            return ((state, self.child_entry(state, state)) for state in self._entries.numbers)
+        if self._starts is None:
+            self._starts = decode_starts(self._encoded_starts())
+        return self._walk(self._starts)
+
+    def _walk(self, starts: Sequence[Any]) -> Iterator[tuple[Any, Entry]]:
+        """Find the states again. Keeping one beside each key would double the table's size."""
+        rules, key_of = self.rules, self.rules.key_of
+        for start in starts:
+            yield _own(start), self.entry(start)
+        found, waiting = set(map(key_of, starts)), deque(starts)
+        while waiting and len(found) < len(self):
+            state = waiting.popleft()
+            for move in rules.legal_moves(state):
+                child = rules.play(state, move)
+                if (key := key_of(child)) not in found:
+                    found.add(key)
+                    waiting.append(child)
+                    yield _own(child), self.child_entry(state, child)
+        if len(found) < len(self):
+            raise mismatch(starts[0])
+
+    def _encoded_starts(self) -> bytes:
+        if self._starts is not None:
+            return encode_starts(self._starts)
+        assert isinstance(self._entries, TableFile)
+        return self._entries.starts()
+
+    def _source(self) -> str:
+        return "its starts" if self._starts is None or self._starts[1:2] else brief(self._starts[0])
+
+
+def mismatch(state: object) -> RulesError:
+    return RulesError(
+        f"the moves of {brief(state)} are not those tabulated for its key; "
+        "gamesolve.testing.check_game finds the method at fault"
+    )
+
+
+def _own(state: Any) -> Any:
+    """A state that the table and its user do not share, if the user could change it."""
+    return state if is_hashable(state) else copy.deepcopy(state)
+
+
+def _name_of(path: str | os.PathLike[str]) -> str:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InputError(f"path is {brief(path)}; expected the name of a file")
+    return name

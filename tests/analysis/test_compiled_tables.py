@@ -1,0 +1,298 @@
+"""The compiled engine against the Python one, which test_tablebase.py holds to independent solvers."""
+
+import _thread
+import pickle
+import random
+import subprocess
+import sys
+import threading
+from typing import NamedTuple
+
+import attrs
+import pytest
+from stored_tables import TABLES
+
+from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
+from gamesolve._native import headroom
+from gamesolve._native.kernel import settling
+from gamesolve._packing.fitting import fit, with_room
+from gamesolve._tables import building
+from gamesolve._tables.key_forms import form_of, packer_of
+from gamesolve.games.connect_four import ConnectFour
+from gamesolve.games.kalah import Kalah
+
+
+class Node(NamedTuple):
+    """The graph is in its states, so that one compilation serves them all."""
+
+    seed: int
+    size: int
+    reach: int
+    """How far back a move may lead. With 0 there is no cycle."""
+    stakes: int
+    place: int = 0
+
+
+def scrambled(node, salt):
+    mixed = (node.seed * 7919 + node.place * 104_729 + salt * 1_299_709) % 1_000_003
+    return mixed * mixed % 999_983
+
+
+class Maze(Game):
+    def moves(self, node):
+        return range(0 if node.place == node.size else scrambled(node, 0) % 5 + (node.place < 3))
+
+    def play(self, node, move):
+        low = max(0, node.place + 1 - node.reach)
+        return node._replace(place=low + scrambled(node, move + 1) % min(node.size + 1 - low, 40 * low + 9))
+
+    def plays_again(self, node, move):
+        return scrambled(node, move + 9) % 4 == 0
+
+    def final_score(self, node):
+        return (scrambled(node, 20) % 41 - 20) * node.stakes // 20
+
+
+class TollMaze(Maze):
+    def reward(self, node, move):
+        return (scrambled(node, move + 30) % 7 - 3) * (node.stakes // 3)
+
+
+class LooseMaze(Maze):
+    """Its key merges different games, so the table depends on which state comes first."""
+
+    def key(self, node):
+        return node.place // 2
+
+
+class Endless(LastMoveWins):
+    def moves(self, number):
+        return 1, 2
+
+    def play(self, number, move):
+        return (2 * number + move) % 2**40
+
+
+@attrs.frozen
+class Countdown(LastMoveWins):
+    """What happens far from the start escapes the sample that the layouts come from."""
+
+    surprise: str
+
+    def moves(self, state):
+        return [1] if state[0] else []
+
+    def play(self, state, move):
+        left, extra = state
+        if left == 10 and self.surprise == "wide":
+            return left - 1, 2**100
+        if left == 10 and self.surprise == "bool":
+            return left - 1, extra == 0
+        return left - 1, 10 // (left - 10) if self.surprise == "error" else extra
+
+
+def answers(table):
+    return [(state, value, table.distance(state)) for state, value in table.items()]
+
+
+def assert_same(game, starts, threads=(1,)):
+    expected = tabulate(game, starts=starts, engine="python")
+    for count in threads:
+        table = tabulate(game, starts=starts, engine="compiled", threads=count)
+        assert len(table) == len(expected)
+        assert answers(table) == answers(expected), starts
+    return table
+
+
+@pytest.mark.parametrize("stakes", [1, 3, 20, 2**40])
+def test_graphs_with_and_without_cycles(stakes):
+    chance = random.Random(stakes)
+    tabulate(Maze(), Node(99, 999, 999, 2**40), engine="compiled")
+    values = set()
+    for seed in range(40):
+        start = Node(seed, chance.choice((5, 30, 200)), chance.choice((0, 0, 2, 5, 200)), stakes)
+        values |= {value for _, value in assert_same(Maze(), [start, start._replace(place=4)]).items()}
+    assert {-stakes, 0, stakes} <= values
+
+
+def test_rewards():
+    for seed, stakes in enumerate((2**50, 0, 3, 1000)):
+        assert_same(TollMaze(), [Node(seed, 300, 0, stakes)])
+    assert_same(TollMaze(), [Node(1, 300, 9, 2)])
+    with pytest.raises(RulesError, match="nonzero reward and a cycle, through Node"):
+        tabulate(TollMaze(), Node(1, 300, 9, 3), engine="compiled")
+    with pytest.raises(CompileError, match="outgrows 64 bits"):
+        tabulate(
+            attrs.make_class("Rich", [], (Countdown,), class_body={"reward": rich})(""),
+            (9, 0),
+            engine="compiled",
+        )
+
+
+def rich(self, state, move):
+    return 2**62 if state[0] % 2 else -(2**62)
+
+
+@pytest.fixture
+def short_slices(monkeypatch):
+    """So that threads share even a small game."""
+    monkeypatch.setattr("gamesolve._native.explorer._SLICE_SECONDS", 0.0002)
+    monkeypatch.setattr("gamesolve._native.explorer._FIRST_BATCH_BYTES", 1)
+
+
+@pytest.mark.usefixtures("short_slices")
+def test_any_number_of_threads_gives_the_same_table():
+    assert_same(Maze(), [Node(1, 12_000, 12_000, 20)], threads=(2, 5))
+    assert_same(LooseMaze(), [Node(2, 12_000, 12_000, 20)], threads=(1, 3))
+    assert_same(Kalah(3, 2), [Kalah(3, 2).start()], threads=(3,))
+
+
+def test_steps_that_pause_go_on_where_they_were(tmp_path):
+    """Both tables take several steps of every kind."""
+    game = Maze()
+    for reach in 0, 500:
+        starts = [Node(3, 600_000, reach, 20)]
+        table = tabulate(
+            game, starts=[starts[0]._replace(place=n) for n in range(0, 600_000, 10)], engine="compiled"
+        )
+        assert len(table) > settling.EFFORT // 3
+        table.save(tmp_path / "maze.table")
+        loaded, checked = Tablebase.load(tmp_path / "maze.table", game), 0
+        for node in (starts[0]._replace(place=place) for place in range(0, 600_000, 700)):
+            assert (loaded.value(node), loaded.distance(node)) == (table.value(node), table.distance(node))
+            signs = {move: 1 if game.plays_again(node, move) else -1 for move in game.moves(node)}
+            worths = [sign * table.value(game.play(node, move)) for move, sign in signs.items()]
+            assert table.value(node) == max(worths, default=game.final_score(node))
+            checked += len(table.best_moves(node))
+        assert checked > 500
+
+
+def test_connect_four_has_tromps_count():
+    class Unmerged(ConnectFour):
+        def key(self, state):
+            return state
+
+    game = Unmerged(4, 5)
+    table = tabulate(game, game.start(), engine="compiled", threads=2)
+    assert (len(table), table.value(game.start())) == (1_706_255, 0)
+
+
+def test_keys_of_two_words_are_saved_in_order(tmp_path):
+    table = assert_same(Maze(), [Node(99, 999, 999, 2**40), Node(7, 999, 0, 1)])
+    table.save(tmp_path / "maze.table")
+    assert answers(Tablebase.load(tmp_path / "maze.table", Maze())) == answers(table)
+    assert answers(pickle.loads(pickle.dumps(table))) == answers(table)
+
+
+@pytest.mark.parametrize("misfits", [0, 2])
+def test_a_form_gives_its_layouts_numbers(misfits):
+    game, starts = TABLES["bags"]
+    bags = list(tabulate(game, starts=starts, engine="python"))
+    layout = with_room(fit(bags), misfits)
+    bits, pack = packer_of(form_of(layout))
+    assert (bits, list(map(pack, bags))) == (layout.bits, list(map(layout.pack, bags)))
+
+
+def test_a_state_that_outgrows_its_layout():
+    assert_same(Countdown("wide"), [(5000, 0)])
+
+
+def test_the_rules_own_exception_passes_through():
+    with pytest.raises(ZeroDivisionError):
+        tabulate(Countdown("error"), (5000, 0), engine="compiled")
+
+
+def test_equal_keys_of_different_classes_are_one_position(monkeypatch):
+    with pytest.raises(CompileError, match="keys mix classes with equal values"):
+        tabulate(Countdown("bool"), starts=[(5000, 0), (9, 1)], engine="compiled")
+    assert len(tabulate(Countdown("bool"), starts=[(5000, 0), (9, 1)])) == 5001
+
+
+def test_auto_moves_over_to_the_compiled_engine(monkeypatch):
+    class Fresh(Endless):
+        pass
+
+    def too_slow(report):
+        assert report.seconds < 60
+
+    monkeypatch.setattr(building, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(
+        "gamesolve._tables.graph.too_many_states", lambda _: AssertionError("still in Python")
+    )
+    with pytest.raises(LimitError, match="max_states"):
+        tabulate(Fresh(), 0, max_states=8_000_000, progress=too_slow)
+
+
+def test_auto_goes_on_in_python_where_the_rules_do_not_compile(monkeypatch):
+    game, starts = TABLES["shelf"]
+    monkeypatch.setattr(building, "_PATIENCE_SECONDS", 0)
+    assert len(tabulate(game, starts=starts)) == 48
+    with pytest.raises(CompileError):
+        tabulate(game, starts=starts, engine="compiled")
+
+
+def test_time_limit(engine):
+    with pytest.raises(LimitError, match=r"time_limit=0\.05 "):
+        tabulate(Endless(), 0, max_states=2**40, engine=engine, threads=2, time_limit=0.05)
+
+
+def test_progress_and_ctrl_c(engine, monkeypatch):
+    def interrupt(report):
+        counts.append(report.nodes)
+        if report.nodes > 20_000:
+            _thread.interrupt_main()
+
+    counts, threads = [], threading.active_count()
+    monkeypatch.setattr("gamesolve._core.meter._REPORT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        tabulate(Endless(), 0, max_states=2**40, engine=engine, threads=3, progress=interrupt)
+    assert len(counts) > 2
+    assert counts == sorted(counts)
+    assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"proc/meminfo": "MemAvailable: 60000 kB"},
+        {
+            "proc/self/cgroup": "0::/jobs/mine",
+            "sys/fs/cgroup/jobs/mine/memory.max": "max",
+            "sys/fs/cgroup/jobs/memory.max": "900000000",
+            "sys/fs/cgroup/jobs/memory.current": "890000000",
+            "sys/fs/cgroup/jobs/memory.stat": "anon 5\ninactive_file 1000",
+        },
+        {
+            "proc/self/cgroup": "5:cpu:/\n4:memory:/elsewhere",
+            "sys/fs/cgroup/memory/memory.limit_in_bytes": "900000000",
+            "sys/fs/cgroup/memory/memory.usage_in_bytes": "890000000",
+            "sys/fs/cgroup/memory/memory.stat": "total_inactive_file 1000",
+        },
+    ],
+)
+def test_a_machine_or_a_container_that_is_nearly_full(files, engine, tmp_path, monkeypatch):
+    for name, text in {"proc/meminfo": "MemAvailable: 9000000 kB", **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(headroom, "_SYSTEM", tmp_path)
+    with pytest.raises(LimitError, match="too large for this machine's memory"):
+        tabulate(Endless(), 0, engine=engine)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_limit_on_the_address_space(engine):
+    source = f"""
+import resource
+from gamesolve import LimitError, tabulate
+from gamesolve.games.connect_four import ConnectFour
+game = ConnectFour()
+for most in 10, 2**40:
+    try:
+        tabulate(game, game.start(), max_states=most, engine={engine!r})
+    except LimitError as error:
+        print(error)
+    size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    room = {2**23 if engine == "python" else 2**27}
+    resource.setrlimit(resource.RLIMIT_AS, (size + room, resource.RLIM_INFINITY))
+"""
+    assert "too large for this machine" in subprocess.check_output([sys.executable, "-c", source], text=True)
