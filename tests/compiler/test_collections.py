@@ -132,6 +132,14 @@ def set_algebra(x, y):
 
 
 @compiles
+def sets_from_generators(x, y):
+    s = {*(n * n for n in range(x)), y}
+    s.update((n for n in range(y)), iter((7, 8)))
+    common, rest = s.intersection(iter((1, x)), iter((x, y))), s.difference(n + 1 for n in range(y))
+    return digest([s.union(iter((x,))), common, rest])
+
+
+@compiles
 def changes_to_sets(x, y):
     s = {x, 1, 2, 3}
     alias, before = s, frozenset(s)

@@ -11,6 +11,7 @@ from gamesolve._compiler.sequences import at, view
 from gamesolve._compiler.shapes import StandIn
 
 _SETS = set, frozenset
+_ABSENT = object()  # An argument may be an iterator, and a tuple that holds one can be looked at only once.
 
 
 def new_set(items: Any = (), /) -> Any:
@@ -122,20 +123,17 @@ class FrozenSet(StandIn):
         made.update(*others)
         return self.of(made.members)
 
-    def intersection(self, *others: Any) -> Any:
-        if not others:
+    def intersection(self, first: Any = _ABSENT, second: Any = _ABSENT, /, *others: Any) -> Any:
+        if first is _ABSENT:
             return self.copy()
-        if isinstance(others[0], _SETS):
-            common = self & others[0]
-        else:
-            common = self.of(_those([], new_set(others[0]), self, True))
-        return common.intersection(*others[1:]) if len(others) > 1 else common
+        common = self & first if isinstance(first, _SETS) else self.of(_those([], new_set(first), self, True))
+        return common if second is _ABSENT else common.intersection(second, *others)
 
-    def difference(self, *others: Any) -> Any:
-        if not others:
+    def difference(self, first: Any = _ABSENT, second: Any = _ABSENT, /, *others: Any) -> Any:
+        if first is _ABSENT:
             return self.copy()
-        rest = self - _as_set(others[0])
-        return rest.difference(*others[1:]) if len(others) > 1 else rest
+        rest = self - _as_set(first)
+        return rest if second is _ABSENT else rest.difference(second, *others)
 
     def symmetric_difference(self, other: Any, /) -> Any:
         return self ^ _as_set(other)
@@ -199,10 +197,10 @@ class Set(FrozenSet):
         reindex(self.members, self.slots)
         return self
 
-    def update(self, *others: Any) -> None:
-        if others:
-            _add_all(self, others[0])
-            self.update(*others[1:])
+    def update(self, first: Any = _ABSENT, /, *others: Any) -> None:
+        if first is not _ABSENT:
+            _add_all(self, first)
+            self.update(*others)
 
     def difference_update(self, *others: Any) -> None:
         self.become(self.difference(*others))
