@@ -193,6 +193,18 @@ def test_a_form_gives_its_layouts_numbers(misfits):
     assert (bits, list(map(pack, bags))) == (layout.bits, list(map(layout.pack, bags)))
 
 
+def test_moves_out_of_a_set_come_in_pythons_order():
+    class Scattered(LastMoveWins):
+        def moves(self, pile):
+            return {take for take in (17, 9, 2, 4) if take <= pile}
+
+        def play(self, pile, take):
+            return pile - take
+
+    assert list(Scattered().moves(99)) != [17, 9, 2, 4]
+    assert_same(Scattered(), [99])
+
+
 def test_a_state_that_outgrows_its_layout():
     assert_same(Countdown("wide"), [(5000, 0)])
 

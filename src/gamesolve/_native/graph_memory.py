@@ -51,6 +51,11 @@ class GrowingRow:
             self.bytes[start : self.size : mmap.PAGESIZE] = bytes((self.size - start) // mmap.PAGESIZE)
             self._check_time()
 
+    def clear(self) -> None:
+        for start in range(0, self.size, _STEP_BYTES):
+            ctypes.memset(self.address + start, 0, min(_STEP_BYTES, self.size - start))
+            self._check_time()
+
     def release(self, size: int) -> None:
         """The first bytes are needed no more."""
         size -= size % _HUGE_PAGE

@@ -70,8 +70,9 @@ class PackedTable:
             setattr(self.graph, name, 0)
 
     def index(self, bits: int) -> None:
-        """Put every position in a new hash table. It is built from the keys, so the old one goes first."""
-        self.drop("slots")
+        """Put every position in a new hash table. It is built from the keys, in the memory of the old one."""
+        if self.graph.slots:
+            self._rows["slots"].clear()
         self.reserve("slots", 4 << bits)
         self.graph.slot_bits = bits
         self._run(self._task(), settling.INDEX)
@@ -79,21 +80,19 @@ class PackedTable:
     def settle(self, *, is_impartial: bool) -> None:
         """Work out the values of a graph that is all explored, and let go of its moves."""
         graph = self.graph
-        self.drop("slots", "states")
+        self.drop("states")
         self.reserve("marks", 4 * graph.count)
         if is_impartial:
             self.reserve("grundy", 4 * graph.count)
         repeating = self._descend()
         if repeating is not None:
             if graph.is_paid:
-                size = 8 * graph.key_words
-                raise endless_rewards(
-                    from_bytes(self.key, ctypes.string_at(graph.keys + size * repeating, size))
-                )
-            self.drop("grundy", "rewards")
+                raise endless_rewards(self.key_of(repeating))
+            self.drop("grundy", "rewards", "slots")
             self._retrograde()
         self.drop("first_move", "targets", "rewards")
-        self.index((graph.count * 4 // 3 + 1).bit_length())
+        if not graph.slots:
+            self.index(graph.slot_bits)
         self.columns = ("value", "distance", "grundy")[: 1 if graph.is_paid else 3 if graph.grundy else 2]
         self._values = memoryview(self._rows["values"].bytes).cast("q" if graph.is_wide else "i")
         self._marks = memoryview(self._rows["marks"].bytes).cast("I")
@@ -106,8 +105,13 @@ class PackedTable:
         question = self._question[:]
         question.frombytes(code.to_bytes(self._key_bytes, "little"))
         position = self._settling.call(question.buffer_info()[0]) - 1
-        if position < 0:
-            return None
+        return None if position < 0 else self.entry_of(position)
+
+    def key_of(self, position: int) -> Any:
+        size = 8 * self.graph.key_words
+        return from_bytes(self.key, self._rows["keys"].bytes[size * position : size * (position + 1)])
+
+    def entry_of(self, position: int) -> dict[str, int]:
         entry = {"value": self._values[position]}
         if "distance" in self.columns:
             entry["distance"] = self._marks[position] - SETTLED
@@ -153,7 +157,7 @@ class PackedTable:
         return GrowingRow(size, self._check_time)
 
     def _task(self) -> Pages:
-        pages = Pages(Task.size)
+        pages = Pages(Task.size + 8 * settling.HASHES)
         Task(pages.address).graph = self.graph
         return pages
 

@@ -1,6 +1,6 @@
 """A table from the compiled engine. Importing this imports the compiler."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -39,6 +39,12 @@ class PackedEntries:
             return self._table.find(self._pack(key))
         except MisfitError:
             return None
+
+    def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
+        table = self._table
+        if table.graph.is_shuffled:
+            return None
+        return ((table.key_of(position), table.entry_of(position)) for position in range(self._count))
 
     def listing(self) -> Listing:
         rows = SortedRows(self._table)

@@ -37,6 +37,9 @@ class Entries(Protocol):
     def get(self, key: Any) -> Entry | None:
         """The key must be hashable."""
 
+    def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
+        """Each key with its entry, as the Python engine finds them. `None` if that order is not kept."""
+
     def listing(self) -> Listing: ...
 
 
@@ -77,7 +80,10 @@ class DictEntries:
 
     def get(self, key: Any) -> Entry | None:
         number = self.numbers.get(key)
-        return None if number is None else {name: column[number] for name, column in self.columns.items()}
+        return None if number is None else self._entry_of(number)
+
+    def in_order(self) -> Iterator[tuple[Any, Entry]]:
+        return ((key, self._entry_of(number)) for key, number in self.numbers.items())
 
     def listing(self) -> Listing:
         form, codes = self._coded()
@@ -95,6 +101,9 @@ class DictEntries:
             return b"".join([field[n].to_bytes(width, "little") for n in chosen for field, width in fields])
 
         return listing_of(form, bits, len(codes), rows, 1)
+
+    def _entry_of(self, number: int) -> Entry:
+        return {name: column[number] for name, column in self.columns.items()}
 
     def _coded(self) -> tuple[Form, list[int]]:
         """A form for the keys, and their numbers in it."""

@@ -154,6 +154,9 @@ class TableFile:
             low += width * count
         return entry
 
+    def in_order(self) -> None:
+        """A file has its entries in the order of their keys."""
+
     def listing(self) -> Listing:
         return Listing(self.header["key"], self._columns, self._block_entries, map(self._block, self._blocks))
 

@@ -116,8 +116,8 @@ class SolvedStates:
         return (state for state, _ in self.items())
 
     def items(self) -> Iterator[tuple[Any, Entry]]:
-        if self.rules.key is None and isinstance(self._entries, DictEntries):
-            return ((state, self.child_entry(state, state)) for state in self._entries.numbers)
+        if self.rules.key is None and (items := self._entries.in_order()) is not None:
+            return items
         if self._starts is None:
             self._starts = decode_starts(self._encoded_starts())
         return self._walk(self._starts)

@@ -4,6 +4,7 @@ Positions are expanded into a batch of children, whose slots and keys are fetche
 batch each and only read the graph. One thread then merges the batches in order, and only it adds positions.
 """
 
+from gamesolve._compiler.lists import shuffled
 from gamesolve._compiler.sequences import at
 from gamesolve._core.limits import MAX_MOVES
 from gamesolve._native.kernel.intrinsics import (
@@ -57,6 +58,7 @@ class Batch(View):
     """This and the next two are in bytes, from `children`."""
     made: int = word()
     merged: int = word()
+    is_shuffled: int = word()
 
 
 class Child(View):
@@ -119,6 +121,7 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
     moves = list(rules.moves(state))
     if len(moves) > MAX_MOVES:
         fail("a state has too many moves")
+    batch.is_shuffled |= shuffled(moves)
     if batch.made + len(moves) * _size(plan) > batch.room:
         return BATCH_FULL
     if not moves:
@@ -192,6 +195,7 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
         moves = number_at(graph.first_move, position + 1)
         graph.most_moves = max(graph.most_moves, moves)
         store_half(graph.first_move, position + 1, number_at(graph.first_move, position) + moves)
+    graph.is_shuffled |= batch.is_shuffled
     graph.expanded, batch.made, batch.merged = batch.position, 0, 0
     return True
 

@@ -11,7 +11,7 @@ Numbers of positions and moves are unsigned half words.
 """
 
 from gamesolve._compiler.shapes import StandIn
-from gamesolve._native.kernel.intrinsics import load, load_half, prefetch, store, store_half
+from gamesolve._native.kernel.intrinsics import load, load_half, pick, prefetch, store, store_half
 from gamesolve._native.kernel.table import hash_of
 from gamesolve._native.kernel.views import View, word
 
@@ -39,6 +39,8 @@ class PackedGraph(View):
     """Whether a value takes a whole word, and not half of one."""
     is_paid: int = word()
     """Whether any reward is not 0."""
+    is_shuffled: int = word()
+    """Whether some moves came out of a set, and so perhaps in another order than Python's."""
     slot_bits: int = word()
     # The rest are the addresses of rows.
     slots: int = word()
@@ -100,9 +102,12 @@ class KeyIndex(StandIn):
         prefetch(self.slots + 4 * self._home(hashed))
 
     def fetch_key(self, hashed: int) -> None:
-        """That of the first position whose slot agrees with the hash."""
-        position = self.position_in(self._next_like(hashed, self._home(hashed)))
-        prefetch(self.key_of(max(position, 0)))
+        """That of a position whose slot is near and agrees with the hash. A branch would cost more."""
+        home, mask, likely = self._home(hashed), self._mask(), 1
+        for step in 2, 1, 0:
+            untagged = number_at(self.slots, home + step & mask) ^ self._tag(hashed)
+            likely = pick(untagged <= mask, untagged, likely)
+        prefetch(self.key_of(likely - 1))
 
     def slot_for(self, hashed: int, key: int) -> int:
         """The slot that has the key, or else the empty one where it belongs."""
@@ -124,7 +129,7 @@ class KeyIndex(StandIn):
         return (number_at(self.slots, slot) & self._mask()) - 1
 
     def fill(self, slot: int, hashed: int, position: int) -> None:
-        store_half(self.slots, slot, hashed << (self.bits & 63) | position + 1)
+        store_half(self.slots, slot, self._tag(hashed) | position + 1)
 
     def add(self, hashed: int, position: int) -> None:
         """Its key is known to be new."""
@@ -134,7 +139,7 @@ class KeyIndex(StandIn):
         self.fill(slot, hashed, position)
 
     def _next_like(self, hashed: int, slot: int) -> int:
-        mask, tag = self._mask(), hashed << (self.bits & 63) & _HALF
+        mask, tag = self._mask(), self._tag(hashed)
         while True:
             held = number_at(self.slots, slot)
             if not held or held ^ tag <= mask:
@@ -143,6 +148,9 @@ class KeyIndex(StandIn):
 
     def _home(self, hashed: int) -> int:
         return hashed >> (32 - self.bits & 63)
+
+    def _tag(self, hashed: int) -> int:
+        return hashed << (self.bits & 63) & _HALF
 
     def _mask(self) -> int:
         return (1 << (self.bits & 63)) - 1

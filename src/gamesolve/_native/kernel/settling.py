@@ -4,7 +4,7 @@ Without cycles, a depth-first walk settles each position after its children. Wit
 around for retrograde analysis, as `_tables.retrograde` describes it. Each step is short, and can be resumed.
 """
 
-from gamesolve._native.kernel.intrinsics import combine, load, pick, prefetch, store_half
+from gamesolve._native.kernel.intrinsics import combine, load, pick, prefetch, store, store_half
 from gamesolve._native.kernel.packed_graph import (
     CYCLE,
     DONE,
@@ -26,6 +26,8 @@ FIND, INDEX, DESCEND, COUNT_SOURCES, PLACE_SOURCES, TURN_AROUND, GATHER_ENDINGS,
 
 EFFORT = 2**19
 """The positions and moves of one call."""
+HASHES = 256
+"""The words after a `Task`, for the hashes of keys whose slots are on their way."""
 _AHEAD = 16
 
 
@@ -68,7 +70,7 @@ def settle(_: None, address: int) -> int:
     whole = graph.move_count if command in (COUNT_SOURCES, TURN_AROUND) else graph.count
     stop = min(task.done + EFFORT, whole)
     if command == INDEX:
-        _index(graph, task.done, stop)
+        _index(graph, address + Task.size, task.done, stop)
     elif command == COUNT_SOURCES:
         _count_sources(task, graph, stop)
     elif command == PLACE_SOURCES:
@@ -81,11 +83,15 @@ def settle(_: None, address: int) -> int:
     return DONE if stop == whole else PAUSED
 
 
-def _index(graph: PackedGraph, start: int, stop: int) -> None:
+def _index(graph: PackedGraph, hashes: int, start: int, stop: int) -> None:
     index = index_of(graph, graph.key_words)
-    for position in range(start, stop):
-        index.fetch_slot(index.hash_of(index.key_of(min(position + 2 * _AHEAD, stop - 1))))
-        index.add(index.hash_of(index.key_of(position)), position)
+    for first in range(start, stop, HASHES):
+        count = min(HASHES, stop - first)
+        for place in range(count):
+            store(hashes, place, index.hash_of(index.key_of(first + place)))
+            index.fetch_slot(load(hashes, place))
+        for place in range(count):
+            index.add(load(hashes, place), first + place)
 
 
 def _descend(task: Task, graph: PackedGraph) -> int:
@@ -101,7 +107,8 @@ def _descend(task: Task, graph: PackedGraph) -> int:
                 child = number_at(targets, move) >> 1
                 mark, move = number_at(marks, child), move + 1
             if mark >= SETTLED:
-                effort -= _back_up(task, graph, position)
+                _back_up(task, graph, position)
+                effort -= end - number_at(first_move, position)
                 depth -= 1
                 continue
             if mark == ON_PATH:
@@ -115,6 +122,9 @@ def _descend(task: Task, graph: PackedGraph) -> int:
             child = graph.count - task.done
             if number_at(marks, child) != UNMET:
                 continue
+            effort -= number_at(first_move, child + 1) - number_at(first_move, child)
+            if _back_up(task, graph, child):
+                continue
         store_half(marks, child, ON_PATH)
         store_half(path, 2 * depth, child)
         store_half(path, 2 * depth + 1, number_at(first_move, child))
@@ -123,10 +133,10 @@ def _descend(task: Task, graph: PackedGraph) -> int:
     return PAUSED if depth < task.room else FULL
 
 
-def _back_up(task: Task, graph: PackedGraph, position: int) -> int:
-    """Settle a position whose children are settled, and give the number of its moves."""
+def _back_up(task: Task, graph: PackedGraph, position: int) -> bool:
+    """Settle a position, unless some child is not settled yet."""
     first, end = number_at(graph.first_move, position), number_at(graph.first_move, position + 1)
-    best, nearest, farthest = -OPEN, 0, 0
+    best, nearest, farthest, is_ready = -OPEN, 0, 0, True
     for move in range(first, end):
         target = number_at(graph.targets, move)
         value, mark = value_of(graph, target >> 1), number_at(graph.marks, target >> 1)
@@ -135,11 +145,12 @@ def _back_up(task: Task, graph: PackedGraph, position: int) -> int:
             worth = combine(load(graph.rewards, move), "add", worth)
         nearest = pick(worth > best, mark, pick(worth == best, min(nearest, mark), nearest))
         farthest = pick(worth > best, mark, pick(worth == best, max(farthest, mark), farthest))
-        best = max(best, worth)
+        best, is_ready = max(best, worth), is_ready & (mark >= SETTLED)
         if graph.grundy:
-            store_half(task.reached, number_at(graph.grundy, target >> 1), position + 1)
-    if first < end:
-        set_value(graph, position, best)
+            store_half(task.reached, number_at(graph.grundy, target >> 1), pick(is_ready, position + 1, 0))
+    if not is_ready:
+        return False
+    set_value(graph, position, pick(first < end, best, value_of(graph, position)))
     distant = pick(best > 0, nearest, farthest) + 1
     store_half(graph.marks, position, pick(first < end and best != 0, distant, SETTLED))
     if graph.grundy:
@@ -147,7 +158,7 @@ def _back_up(task: Task, graph: PackedGraph, position: int) -> int:
         while number_at(task.reached, least_missing) == position + 1:
             least_missing += 1
         store_half(graph.grundy, position, least_missing)
-    return end - first
+    return True
 
 
 def _count_sources(task: Task, graph: PackedGraph, stop: int) -> None:
