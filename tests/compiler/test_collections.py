@@ -98,7 +98,7 @@ def cases_and_classes(x, y):
 
 @compiles
 def numbers_and_text(x, y):
-    made = [str(x * 77), f"{x}:{y:03d}{x:>4b}|{WORDS[y]:.<4}", "%d,%3s%%" % (x, y), "{1}{0}".format(x, y > 0)]  # noqa: UP031, UP032
+    made = [str(x * 77), f"{x}:{y:03d}{x:>4b}|{WORDS[y]:.<4}", "%d,%3s%%" % (x, y), "{1}{0}".format(x, y > 0)]  # noqa: UP030, UP031, UP032
     return digest(
         [made, chr(99 + x), bin(x), hex(y * 9), str((x, "a", [y])), int(WORDS[x % 2 + 6]), int(f"1{y}", 7)]
     )

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 import attrs
 
 from gamesolve._compiler.bytecode import JUMPS, NULL, Instruction, instructions_of
+from gamesolve._compiler.stacks import rename_comprehension_variables, stacks_of, successors_of
 
-LOADS = frozenset(("load", "take", "capture", "load_cell", "make_cell"))
+LOADS = frozenset(("load", "capture", "load_cell", "make_cell"))
 STORES = frozenset(("store", "store_cell", "delete", "make_cell"))
 
 
@@ -33,6 +34,8 @@ class Traversal:
 class Listing:
     instructions: list[Instruction]
     successors: list[list[int]]
+    depths: dict[int, int]
+    """The height of the stack before each instruction."""
     targets: frozenset[int]
     loops: dict[int, frozenset[str]]
     """The head of each loop, and the variables assigned in it."""
@@ -67,8 +70,10 @@ def assigned_by_closures(code: types.CodeType) -> frozenset[str]:
 @functools.lru_cache(maxsize=1024)
 def _listing(code: types.CodeType, _: int, boxed: frozenset[str]) -> Listing:
     instructions = instructions_of(code)
-    successors = [_successors(index, instruction) for index, instruction in enumerate(instructions)]
-    reached = sorted(_reach([0], successors))
+    successors = [successors_of(index, instruction) for index, instruction in enumerate(instructions)]
+    stacks = stacks_of(instructions)
+    rename_comprehension_variables(instructions, stacks)
+    reached = sorted(stacks)
     predecessors: list[list[int]] = [[] for _ in instructions]
     for index in reached:
         for successor in successors[index]:
@@ -114,6 +119,7 @@ def _listing(code: types.CodeType, _: int, boxed: frozenset[str]) -> Listing:
     return Listing(
         instructions,
         successors,
+        {index: len(stack) for index, stack in stacks.items()},
         frozenset(instructions[index].argument for index in reached if instructions[index].op in JUMPS),
         {head: frozenset().union(*(writes[index] for index in body)) for head, body in bodies.items()},
         traversals,
@@ -126,13 +132,6 @@ def _listing(code: types.CodeType, _: int, boxed: frozenset[str]) -> Listing:
             if instructions[index][:2] == ("store_cell", instructions[capture].argument)
         ),
     )
-
-
-def _successors(index: int, instruction: Instruction) -> list[int]:
-    op, argument, _ = instruction
-    if op in ("return", "raise"):
-        return []
-    return [argument] if op == "jump" else [index + 1, argument] if op in JUMPS else [index + 1]
 
 
 def _reach(starts: Iterable[int], edges: list[list[int]], stop: int = -1) -> set[int]:

@@ -29,6 +29,7 @@ from gamesolve._compiler.shapes import (
     record,
     variants_of,
 )
+from gamesolve._compiler.stacks import original_name
 from gamesolve._compiler.values import Edge, Path
 
 UNBOUND = known(object())
@@ -303,13 +304,11 @@ class CallFrame(Expressions):
 
     # Variables
 
-    def _op_take(self, name: str) -> None:
+    def _op_capture(self, name: str) -> None:
         value = self._variables.get(name, UNBOUND)
         if holds_iterator(value.shape):
             self._variables[name] = _SPENT
         self.stack.append(value)
-
-    _op_capture = _op_take
 
     def _op_load(self, name: str) -> None:
         """A variable gives up its iterator, unless it is only asked what it is."""
@@ -320,7 +319,7 @@ class CallFrame(Expressions):
         ):
             self.stack.append(self._variables.get(name, UNBOUND))
         else:
-            self._op_take(name)
+            self._op_capture(name)
         self._require_bound(name)
 
     def _require_bound(self, name: str) -> None:
@@ -357,7 +356,7 @@ class CallFrame(Expressions):
                 self.b.pointer(case.words[0]), self.b.findings.shape_at(case.shape.site) or INT
             )
 
-        self._op_take(name)
+        self._op_capture(name)
         if any(shape.cls == CELL for shape in variants_of(self.stack[-1].shape)):
             self.stack.append(self.b.split(content, self.stack.pop()))
         self._require_bound(name)
@@ -372,7 +371,8 @@ class CallFrame(Expressions):
         if name in self.listing.late_cells:
             state = Record(FRAME, tuple([value.shape for value in self._state(self.call.index + 1)]))
             if any(
-                name in each.code.co_freevars and _is_inside(each.code, code) for each in routines_in(state)
+                original_name(name) in each.code.co_freevars and _is_inside(each.code, code)
+                for each in routines_in(state)
             ):
                 self.b.findings.note(("boxed", id(code), name))
 
@@ -385,8 +385,9 @@ class CallFrame(Expressions):
         # A closure in memory is out of sight of `_op_store_cell`, so what it captured may yet be assigned.
         for routine in routines_in(value.shape):
             for call in b.calls:
-                for name in call.late_cells.intersection(routine.code.co_freevars):
-                    b.findings.note(("boxed", id(call.routine.code), name))
+                for name in call.late_cells:
+                    if original_name(name) in routine.code.co_freevars:
+                        b.findings.note(("boxed", id(call.routine.code), name))
         b.write(b.pointer(cell.words[0]), value, b.findings.widen(cell.shape.site, value.shape))
         return _IN_ORDER
 

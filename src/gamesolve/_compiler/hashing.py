@@ -37,7 +37,7 @@ def hash_constant(value: Any) -> int:
         parts: Any = map(ord, value)
     elif (items := take_apart(value)) is not None:
         parts = map(hash_constant, items)
-    elif cls.__eq__ is object.__eq__:
+    elif value is None or cls.__eq__ is object.__eq__:
         return hash_constant(value.name) if isinstance(value, enum.Enum) else 0
     else:
         raise UnsupportedError(f"a {type(value).__name__} in a set or as a key")

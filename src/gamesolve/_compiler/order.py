@@ -6,23 +6,14 @@ its items.
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gamesolve._compiler.bytecode import NULL, Instruction
+from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.flow import LOADS, STORES, Listing, Traversal
+from gamesolve._compiler.stacks import POPS, effect
 
 _GROUPS = {"+": "+", "-": "+", "*": "*", "|": "|", "&": "&", "^": "^"}
-_PUSHES = frozenset(("const", "load", "take", "capture", "load_cell", "global", "copy"))
-_POPS = frozenset(("jump_if", "jump_unless", "pop", "store", "store_cell"))
 _CHANGES = frozenset(("append", "extend", "insert", "add", "update", "remove", "discard", "pop"))
-_EFFECTS = {
-    **dict.fromkeys(_PUSHES, 1),
-    **dict.fromkeys((*_POPS, "binary", "append", "extend", "add_member", "update", "format", "yield"), -1),
-    **dict.fromkeys(("add_pair", "delete_item", "store_attribute", "match_class"), -2),
-    "function_attribute": -1,
-    "store_item": -3,
-}
 
 
 class Verdict(NamedTuple):
@@ -34,7 +25,7 @@ class Verdict(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def judge(listing: Listing, loop: Traversal) -> Verdict:
-    instructions, depths = listing.instructions, _depths(listing)
+    instructions, depths = listing.instructions, listing.depths
     assigned = {instructions[index].argument for index in loop.body if instructions[index].op in STORES}
     carried = assigned.intersection(listing.live[loop.step])
     totals: Any = {name: _operators(listing, loop, name, depths) for name in carried}
@@ -72,37 +63,6 @@ def _continuation(listing: Listing, index: int) -> str:
             steps.append(listing.instructions[index][:2])
         index = listing.successors[index][0]
     return repr((steps, listing.instructions[index].op == "return" or index))
-
-
-def _effect(instruction: Instruction) -> int:
-    op, argument, _ = instruction
-    if op in ("build_tuple", "build_list", "build_set", "build_slice", "build_string", "call_starred"):
-        return int(1 - argument)
-    effects: dict[str, Callable[[], int]] = {
-        "call": lambda: -1 - argument[0],
-        "build_dict": lambda: 1 - 2 * argument,
-        "build_keyed_dict": lambda: -argument,
-        "function": lambda: -(argument or 0).bit_count(),
-        "unpack": lambda: argument - 1,
-        "unpack_starred": lambda: (argument & 255) + (argument >> 8),
-    }
-    return int(effects[op]()) if op in effects else _EFFECTS.get(op, 0)
-
-
-def _depths(listing: Listing) -> dict[int, int]:
-    """The height of the stack before each instruction."""
-    depths, waiting = {0: 0}, [0]
-    while waiting:
-        index = waiting.pop()
-        instruction = listing.instructions[index]
-        for successor in listing.successors[index]:
-            if successor not in depths and successor < len(listing.instructions):
-                effect = _effect(instruction)
-                if instruction.op in ("next", "delegate"):
-                    effect = 1 if successor == index + 1 else -(instruction.op == "next")
-                depths[successor] = depths[index] + effect
-                waiting.append(successor)
-    return depths
 
 
 def _operators(listing: Listing, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
@@ -143,7 +103,7 @@ def _update(listing: Listing, load: int, depths: dict[int, int]) -> tuple[int, l
         elif op in ("copy", "swap"):
             if argument > above:
                 return None
-        elif op != "jump" and above + _effect(instruction) <= 0 and not (op in _POPS and above):
+        elif op != "jump" and above + effect(instruction) <= 0 and not (op in POPS and above):
             return None
     return None
 
