@@ -163,7 +163,7 @@ def test_auto_moves_over_and_stays(monkeypatch):
 
 def test_auto_starts_no_compilation_without_room(monkeypatch):
     monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.01)
-    solver = Solver(Scatter(6), time_limit=0.3)
+    solver = Solver(type("New", (Scatter,), {})(6), time_limit=0.3)
     with pytest.raises(LimitError):
         solver.solve((60, 1))
     assert (solver.stats.engine, solver.stats.engine_note) == (

@@ -67,3 +67,13 @@ def not_impartial(game: object) -> InputError:
         f"grundy needs an ImpartialGame under normal play, which overrides none of final_score, "
         f"reward and plays_again; {type(game).__name__} is not one"
     )
+
+
+def narrowed(state: Any, bounds: Bounds, more: Bounds) -> Bounds:
+    """What two pairs of bounds on a state's value say together."""
+    (lower, upper), (low, high) = bounds, more
+    lower = low if lower is None or (low is not None and low > lower) else lower
+    upper = high if upper is None or (high is not None and high < upper) else upper
+    if lower is not None and upper is not None and lower > upper:
+        raise contradiction(state)
+    return lower, upper

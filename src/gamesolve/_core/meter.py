@@ -29,10 +29,13 @@ class Meter:
 
     def start(self) -> None:
         self.nodes = self.cache_hits = 0
+        self.revisits = 0
+        """Searches of a position that had been searched before."""
         self.lower: int | None = None
         self.upper: int | None = None
         self._is_searching = True
-        self.max_nodes = math.inf if self._node_limit is None else self._node_limit
+        self._last_node = math.inf if self._node_limit is None else self._node_limit
+        self.set_node_alarm(math.inf, None)
         self._started = now = perf_counter()
         self._deadline = math.inf if self._time_limit is None else now + min(self._time_limit, _FOR_EVER)
         self._report_at = math.inf if self._progress is None else now + _REPORT_SECONDS
@@ -59,10 +62,15 @@ class Meter:
         self._alarm_at = perf_counter() + seconds
         self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
 
+    def set_node_alarm(self, nodes: float, alarm: Callable[[], None] | None) -> None:
+        """Have `alarm` called inside the search, after this many more nodes. It raises or sets the next."""
+        self._node_alarm = alarm
+        self.max_nodes = min(self._last_node, self.nodes + nodes)
+
     def end_search(self) -> None:
         """For the rest of the query, only what is already proved can be looked up."""
         self._is_searching = False
-        self.max_nodes = self.nodes
+        self.max_nodes = self._last_node = self.nodes
         self._deadline = self._report_at = math.inf
         self.set_alarm(math.inf, None)
 
@@ -73,8 +81,10 @@ class Meter:
 
     def check(self) -> None:
         """Raise `LimitError` unless there is room for another node."""
-        if self.nodes >= self.max_nodes:
+        if self.nodes >= self._last_node:
             raise LimitError(f"node_limit={self._node_limit} was reached")
+        if self.nodes >= self.max_nodes and self._node_alarm is not None:
+            self._node_alarm()
         self.check_time()
 
     def check_time(self) -> None:

@@ -40,6 +40,14 @@ class CompiledEngine:
         self._table = TableMemory(executable, memory_bytes)
 
     def test(self, state: Any, threshold: int) -> int:
+        self._is_exact = False
+        return self._settle(state, threshold)
+
+    def evaluate(self, state: Any) -> int:
+        self._is_exact = True
+        return self._settle(state, 0)
+
+    def _settle(self, state: Any, threshold: int) -> int:
         packed = self.executable.program.pack(state)
         if not -OPEN < threshold < OPEN:
             raise self._fault("a score outgrows 64 bits", state, None)
@@ -54,7 +62,8 @@ class CompiledEngine:
             if status not in (stack.STACK_FULL, stack.TOO_DEEP):
                 suspect = self._state_at(memory.control.node.address)
                 raise contradiction(suspect) if status > 0 else self.executable.fault(status, suspect)
-            self._refuse_cycle(memory)
+            if memory.may_repeat():
+                self._refuse_cycle(memory)
             if status == stack.TOO_DEEP:
                 raise too_deep()
             memory.grow_stack()
@@ -81,7 +90,8 @@ class CompiledEngine:
                 control.team = self._team.address if self._team and len(memories) > 1 else 0
                 control.node_budget, control.effort_budget = int(budget) // len(team), effort
                 control.entry_budget = -(-table.room // len(team))
-                control.nodes = control.hits = control.added = 0
+                control.nodes = control.hits = control.revisits = control.added = 0
+                control.is_exact = self._is_exact
             started, addresses = perf_counter(), [memory.control.address for memory in team]
             statuses = call_together(executable, addresses) if team[1:] else [executable.call(*addresses)]
             outcome = None
@@ -89,6 +99,7 @@ class CompiledEngine:
                 control = memory.control
                 control.command = stack.RESUME
                 meter.nodes += control.nodes
+                meter.revisits += control.revisits
                 meter.cache_hits += control.hits
                 table.entries += control.added
                 if status != stack.PAUSED and (outcome is None or status == stack.DONE):

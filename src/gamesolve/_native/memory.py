@@ -5,6 +5,7 @@ import ctypes
 import mmap
 from collections.abc import Iterator
 
+from gamesolve._core.limits import MAX_DEPTH
 from gamesolve._native.kernel import stack
 from gamesolve._native.kernel.search import geometry_of
 from gamesolve._native.kernel.stack import Control, Frame, Node
@@ -14,6 +15,7 @@ from gamesolve.errors import LimitError
 
 _HUGE_PAGE = 2**21
 ARENA_BYTES = 2**26
+_PATH_BYTES = 8 * (MAX_DEPTH + 1)
 _FIRST_STACK_BYTES = 2**18
 _MAX_STACK_BYTES = 2**30
 _FIRST_TABLE_BYTES = 2**17
@@ -46,14 +48,14 @@ class ThreadMemory:
     """One thread's control row, history, stack and arena."""
 
     def __init__(self) -> None:
-        self._pages = Pages(ARENA_BYTES)
+        self._pages = Pages(ARENA_BYTES + _PATH_BYTES)
         self.control = Control(self._pages.address)
         self.control.arena = self._pages.address + Control.size + 8 * stack.HISTORY_WORDS
-        self.control.arena_end = self._pages.end
+        self.control.arena_end = self.control.path = self._pages.end - _PATH_BYTES
         self._use_stack(_FIRST_STACK_BYTES)
 
     def _use_stack(self, size: int) -> None:
-        self._stack = Pages(size)
+        self._stack = Pages(size, huge_pages=size > 2**22)
         self.control.stack, self.control.stack_end = self._stack.address, self._stack.end
 
     def grow_stack(self) -> None:
@@ -61,13 +63,18 @@ class ThreadMemory:
         size = self._stack.size
         if size >= _MAX_STACK_BYTES:
             raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
-        self._use_stack(_GROWTH * size)
+        self._use_stack(16 * size)
 
     def start(self, packed: bytes, threshold: int) -> None:
         root = Node(self._stack.address + Frame.size)
         root.threshold = threshold
         ctypes.memmove(root.address + Node.size, packed, len(packed))
         self.control.command = stack.START
+
+    def may_repeat(self) -> bool:
+        """Whether two nodes on the path have one hash."""
+        first, depth = ARENA_BYTES // 8, self.control.depth
+        return len(set(self._pages.words[first : first + depth])) < depth
 
     def path(self) -> Iterator[int]:
         """The addresses of the nodes being searched, from the deepest to the root."""

@@ -10,10 +10,11 @@ from gamesolve._compiler.arithmetic import Overflow
 from gamesolve._compiler.shapes import signed_shape
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.rules import Rules
+from gamesolve._core.sampling import keys_of, sample_states, score_scale
 from gamesolve._core.text import brief
 from gamesolve._native.kernel.packing import MISFIT
 from gamesolve._native.kernel.plan import Plan
-from gamesolve._native.sampling import keys_of, sample_states
+from gamesolve._native.kernel.table import NARROW
 from gamesolve._packing.fitting import (
     MAX_INTEGER_BITS,
     UnstorableError,
@@ -61,8 +62,9 @@ class Recipe:
         state = _fit(states, self.state, "state", rules.play)
         key = state if rules.key is None else _fit(keys_of(rules, states), self.key, "key", rules.key)
         bits = max((each.bits + (not each.low) for each in _integers(Fields(tuple, (state, key)))), default=0)
+        wide = self.wide or score_scale(rules, starts[0]) > NARROW
         # Where the state is a wide bitboard, so is many a shift. Guessing that saves a compilation.
-        return attrs.evolve(self, state=state, key=key)._wider("<<", signed_shape(bits).bits)
+        return attrs.evolve(self, state=state, key=key, wide=wide)._wider("<<", signed_shape(bits).bits)
 
     def joined(self, other: "Recipe") -> "Recipe":
         both = Recipe(

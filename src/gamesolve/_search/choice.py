@@ -15,9 +15,11 @@ from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds
 from gamesolve._search.book import Book
-from gamesolve._search.engine import Engine
+from gamesolve._search.engine import Engine, Searcher
 from gamesolve._search.history import history_of
 from gamesolve._search.memo import Memo
+from gamesolve._search.minimax import is_won_or_lost
+from gamesolve._search.pruning import Pruning
 from gamesolve._search.python import PythonEngine
 from gamesolve.errors import CompileError, GameSolveError, LimitError
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from gamesolve._native.program import Executable, FaultError
     from gamesolve._native.registry import Draft
 
+_PYTHON_NODE_BYTES, _COMPILED_NODE_BYTES = 100, 16  # Less than an entry takes.
 _POLL_SECONDS = 0.02
 _SECONDS_TO_TRANSLATE = 0.5  # The least room that a time limit must leave for it.
 _SECONDS_ON_SETTINGS = 3.0  # After this long on a program that serves many settings, one gets its own.
@@ -59,8 +62,11 @@ class EngineChoice:
         self._threads = threads
         self._history = history_of(type(rules.game))
         self._memo: Memo[Bounds] = Memo(memory_bytes)
-        self._python: PythonEngine | None = None
+        self._python: Engine | None = None
         self._compiled: CompiledEngine | None = None
+        self._native: Any = None
+        """The compiled engine, behind its `Pruning`."""
+        self._share: Cache | None = None
         self._compiled_seconds = 0.0
         self._obstacle: str | None = None
         """What has put an end to compiling for this solver."""
@@ -69,7 +75,9 @@ class EngineChoice:
 
     def begin(self, state: Any, share: Cache | None) -> None:
         """Choose the engine for a query about `state`. `share` is the game's part of the user's cache."""
-        self._root, self._share, self._may_compile = state, share, False
+        if share is not self._share:
+            self._share, self._python = share, None
+        self._root, self._may_compile = state, False
         if self._wanted == "python":
             self._use_python('engine="python" was asked for')
         elif self._wanted == "compiled":
@@ -99,6 +107,11 @@ class EngineChoice:
                 )
             except _SwitchError:
                 continue
+
+    def _pruning(self, searcher: Searcher, node_bytes: int) -> Engine:
+        if is_won_or_lost(self._rules):
+            return searcher
+        return Pruning(searcher, self._rules, self._meter, self._memory_bytes / node_bytes)
 
     # In Python
 
@@ -146,13 +159,13 @@ class EngineChoice:
         self._may_compile = False
 
     def _use_python(self, note: str) -> None:
-        self._compiled = None  # One engine at a time has the solver's memory.
-        if self._share is not None:
-            self._engine: Engine = PythonEngine(self._python_rules, self._share, self._meter)
-        else:
-            self._engine = self._python = self._python or PythonEngine(
-                self._python_rules, self._memo, self._meter
+        self._compiled = self._native = None  # One engine at a time has the solver's memory.
+        if self._python is None:
+            cache = self._memo if self._share is None else self._share
+            self._python = self._pruning(
+                PythonEngine(self._python_rules, cache, self._meter), _PYTHON_NODE_BYTES
             )
+        self._engine = self._python
         self.name, self.note = "python", note
 
     # Compiled
@@ -186,13 +199,14 @@ class EngineChoice:
         if self._compiled is None or self._compiled.executable is not executable:
             from gamesolve._native.driver import CompiledEngine
 
-            self._compiled = None
+            self._compiled = self._native = None
             self._compiled = CompiledEngine(executable, self._meter, self._memory_bytes, self._threads)
-            self._compiled_seconds = 0.0
+            self._native = self._pruning(self._compiled, _COMPILED_NODE_BYTES)
+            self._compiled_seconds, self._python = 0.0, None
             self._memo.clear()
-        self._engine = self._compiled
+        self._engine = self._native
         if self._share is not None:
-            self._engine = Book(self._python_rules, self._share, self._meter, self._compiled)
+            self._engine = Book(self._python_rules, self._share, self._meter, self._native)
         self.name, self.note = "compiled", note
 
     def _test_compiled(self, state: Any, threshold: int) -> int:

@@ -9,3 +9,8 @@ class Engine(Protocol):
 
         Either threshold <= b <= value, or value <= b < threshold.
         """
+
+
+class Searcher(Engine, Protocol):
+    def evaluate(self, state: Any) -> int:
+        """The state's value, from the exact value of every state that it leads to."""

@@ -26,6 +26,8 @@ class Memo(Generic[Entry]):
     def clear(self) -> None:
         self._young: dict[Any, Entry] = {}
         self._old: dict[Any, Entry] = {}
+        self.peek = self._young.get
+        """Like `get`, at the speed of a dict, but it may miss an entry."""
         self._bytes = 0
         self._weighed = self._next_weighing = 0
 
@@ -45,6 +47,7 @@ class Memo(Generic[Entry]):
             self._bytes += size * (len(young) - self._weighed)
             if self._bytes > self._half:
                 self._old, self._young, self._bytes = young, {}, 0
+                self.peek = self._young.get
             self._weighed = len(self._young)
             self._next_weighing = self._weighed + min(self._weighed, self._SAMPLE_BYTES // size)
 

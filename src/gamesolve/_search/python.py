@@ -4,15 +4,11 @@ from typing import Any
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.checks import as_bounds, as_score, contradiction
-from gamesolve._core.limits import MAX_DEPTH, cycle_error, first_repeat, too_deep
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
-from gamesolve.errors import LimitError
-
-# A search that has entered a cycle only gets deeper, so its path is examined each time its depth doubles.
-_FIRST_CYCLE_CHECK = 32
-# Each state on the path holds its moves, so a wide game that never ends fills the memory before MAX_DEPTH.
-_MAX_HELD_MOVES = 20_000_000
+from gamesolve._core.scores import settle
+from gamesolve._search.minimax import evaluate, is_won_or_lost
+from gamesolve._search.paths import FIRST_CYCLE_CHECK, examine_path
 
 
 class PythonEngine:
@@ -20,13 +16,20 @@ class PythonEngine:
         self._rules = rules
         self._cache = cache
         self._meter = meter
+        self._is_won_or_lost = is_won_or_lost(rules)
+
+    def evaluate(self, state: Any) -> int:
+        return evaluate(self._rules, self._cache, self._meter, state)
 
     def test(self, state: Any, threshold: int) -> int:
+        if self._is_won_or_lost:  # Minimax then prunes all that can be pruned, with less work a move.
+            bound = settle((-1, 1), threshold)
+            return self.evaluate(state) if bound is None else bound
         rules, cache, meter = self._rules, self._cache, self._meter
         play, reward_of, plays_again = rules.guarded(state).play, rules.reward, rules.plays_again
         key_of, bounds_of, ordered_moves = rules.key, rules.bounds, rules.ordered_moves
         stack: list[tuple[Any, ...]] = []
-        check_depth = _FIRST_CYCLE_CHECK
+        check_depth = FIRST_CYCLE_CHECK
         reward, again = 0, False
         result: Any
         best: Any
@@ -63,6 +66,7 @@ class PythonEngine:
                     meter.cache_hits += 1
                 else:
                     meter.count_node()
+                    meter.revisits += entry is not None
                     moves = ordered_moves(state)
                     tried, best = 0, None
                     if not moves:
@@ -71,13 +75,13 @@ class PythonEngine:
                             raise contradiction(state)
                         cache[key] = result, result
                     elif len(stack) >= check_depth:
-                        check_depth = _examine_path(stack)
+                        check_depth = examine_path(stack)
 
             # Hand results up until some state has another move to try.
             while result is not None:
                 if not stack:
                     return result  # type: ignore[no-any-return]
-                state, key, threshold, lower, upper, moves, tried, best, reward, again = stack.pop()
+                state, key, moves, threshold, lower, upper, tried, best, reward, again = stack.pop()
                 result = reward + result if again else reward - result
                 if best is None or result > best:
                     best = result
@@ -103,21 +107,6 @@ class PythonEngine:
                     reward = as_score(reward, "reward", state)
             if plays_again is not None:
                 again = plays_again(state, move)
-            stack.append((state, key, threshold, lower, upper, moves, tried + 1, best, reward, again))
+            stack.append((state, key, moves, threshold, lower, upper, tried + 1, best, reward, again))
             state = play(state, move)
             threshold = threshold - reward if again else reward - threshold + 1
-
-
-def _examine_path(stack: list[tuple[Any, ...]]) -> int:
-    """Refuse a path that repeats or has grown too large, and give the depth at which to look again."""
-    repeat = first_repeat(frame[1] for frame in stack)
-    if repeat is not None:
-        raise cycle_error([stack[place][0] for place in repeat])
-    depth, held = len(stack), sum(len(frame[5]) for frame in stack)
-    if depth >= MAX_DEPTH:
-        raise too_deep()
-    if held > _MAX_HELD_MOVES:
-        raise LimitError(f"the search stack outgrew {_MAX_HELD_MOVES:,} moves; does the game always end?")
-    # Where such a path will be too large, but not so near that looking costs more than searching.
-    full = max(depth * _MAX_HELD_MOVES // held, depth + depth // 8)
-    return min(2 * depth, full, MAX_DEPTH)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gamesolve._core.cache import Cache
-from gamesolve._core.checks import contradiction
+from gamesolve._core.checks import narrowed
 from gamesolve._core.meter import Meter, waiting_under
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds, is_bounds
@@ -84,10 +84,6 @@ class Sharing:
 
 def record(cache: Cache, key: Any, state: Any, lower: int | None, upper: int | None) -> None:
     """Add proven bounds to what the cache holds."""
-    low, high = cache.get(key) or (None, None)
-    lower = low if lower is None else lower if low is None else max(lower, low)
-    upper = high if upper is None else upper if high is None else min(upper, high)
-    if lower is not None and upper is not None and lower > upper:
-        raise contradiction(state)
-    if (lower, upper) != (low, high):
-        cache[key] = lower, upper
+    known = cache.get(key) or (None, None)
+    if (bounds := narrowed(state, known, (lower, upper))) != known:
+        cache[key] = bounds

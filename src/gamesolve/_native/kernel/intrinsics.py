@@ -25,6 +25,13 @@ def store(b: Context, address: Value, index: Value, word: Value) -> Value:
 
 
 @primitive
+def copy_words(b: Context, target: Value, source: Value, count: Value) -> Value:
+    """The two must not overlap."""
+    b.copy(b.pointer(word_of(b, target)), b.pointer(word_of(b, source)), word_of(b, count))
+    return NONE
+
+
+@primitive
 def load_shared(b: Context, address: Value, index: Value) -> Value:
     """Read a word that another thread may be writing."""
     return number(b.op(f"load atomic i64, ptr {_word_at(b, address, index)} monotonic, align 8"))

@@ -30,6 +30,8 @@ class Node(View):
     hash: int = word()
     history: int = word()
     """The address of its move's count in the history."""
+    next_move: int = word()
+    """0 at first. Then the first of its moves that has no child yet, if there is one."""
 
 
 class Frame(View):
@@ -59,13 +61,18 @@ class Control(View):
     arena_end: int = word()
     team: int = word()
     """The row that threads share, or 0 for a thread alone."""
+    is_exact: int = word()
+    """Whether to find each state's value, whatever its threshold."""
+    path: int = word()
+    """The hash of the node at each depth."""
     node_budget: int = word()
     effort_budget: int = word()
     """Nodes and moves together, which follow time more closely than nodes do."""
     entry_budget: int = word()
     nodes: int = word()
-    """This count and the next two are of the last call only."""
+    """This count and the next three are of the last call only."""
     hits: int = word()
+    revisits: int = word()
     added: int = word()
     """New entries that took some work, which are what a larger table is for."""
     clock: int = word()

@@ -30,6 +30,8 @@ OPEN = 2**63 - 1
 NARROW = 2**12 - 1
 """Scores between -NARROW and NARROW fit in the summary."""
 
+UNSETTLED = -OPEN - 1
+
 _MIX = 0x9E3779B97F4A7C15 - 2**64
 _SCORE_BITS = 2**13 - 1
 _WORK_BITS = 63
@@ -42,6 +44,13 @@ def hash_of(key: int, words: int) -> int:
         word = mixed ^ load(key, index)
         mixed = (word * _MIX ^ high_product(word, _MIX)) * _MIX
     return mixed
+
+
+def settle(lower: int, upper: int, threshold: int, is_exact: int) -> int:
+    """The bound that answers the question about a position, or `UNSETTLED`."""
+    if is_exact:
+        return lower if lower == upper else UNSETTLED
+    return lower if lower >= threshold else upper if upper < threshold else UNSETTLED
 
 
 @attrs.frozen

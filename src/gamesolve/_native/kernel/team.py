@@ -7,7 +7,7 @@ only change the order of moves, so a stale or clashing one costs time and nothin
 
 from gamesolve._native.kernel.intrinsics import load_shared, store_shared
 from gamesolve._native.kernel.stack import MARK_WORDS, MARKS, Frame, Node
-from gamesolve._native.kernel.table import Table
+from gamesolve._native.kernel.table import UNSETTLED, Table, settle
 
 POLL_MASK = 127
 WORTH_SHARING = 8
@@ -36,7 +36,7 @@ def unmark(team: int, frame: Frame) -> None:
         store_shared(team, _mark_of(frame.owner)[0], 0)
 
 
-def poll(team: int, frame: Frame, key_offset: int, table: Table) -> int:
+def poll(team: int, frame: Frame, key_offset: int, table: Table, is_exact: int) -> int:
     """Mark the path, and give the number of frames to leave because another thread has settled one."""
     levels = 0
     for level in range(1, _LEVELS):
@@ -46,7 +46,7 @@ def poll(team: int, frame: Frame, key_offset: int, table: Table) -> int:
         if not frame.marked:
             mark(team, frame)
         lower, upper = table.look_up(node.hash, node.address + key_offset)
-        if not lower < node.threshold <= upper:
+        if settle(lower, upper, node.threshold, is_exact) != UNSETTLED:
             levels = level
         frame = frame.parent
     return levels

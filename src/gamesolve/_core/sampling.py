@@ -1,4 +1,4 @@
-"""A few random games in Python, to see what a game's states look like before they get a layout."""
+"""A few random games in Python, to see what a game's states and scores look like."""
 
 import contextlib
 import random
@@ -10,6 +10,7 @@ from typing import Any
 from gamesolve._core.rules import Rules
 
 _MOST_MOVES = 200
+_PLIES_OF_SCORING = 40
 _SECONDS_A_PLY = (
     0.001  # Only slow rules get this far, so the same game gives the same sample, and the same code.
 )
@@ -39,3 +40,16 @@ def keys_of(rules: Rules, states: Sequence[Any]) -> list[Any]:
         with contextlib.suppress(Exception):
             keys.append(rules.key_of(state))
     return keys
+
+
+def score_scale(rules: Rules, state: Any) -> int:
+    """Roughly how large scores get: all that changes hands in the first plies of one random game."""
+    chance, total = random.Random(0), 0
+    with contextlib.suppress(Exception):
+        for _ in range(_PLIES_OF_SCORING * (rules.reward is not None)):
+            moves = list(islice(rules.moves(state), _MOST_MOVES))
+            if not moves:
+                break
+            state, reward, _again = rules.step(state, chance.choice(moves))
+            total += abs(reward)
+    return total

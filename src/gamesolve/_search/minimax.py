@@ -1,0 +1,116 @@
+"""Memoised minimax in Python, on an explicit stack. It leaves a state early only at its upper bound."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gamesolve._core.cache import Cache
+from gamesolve._core.checks import as_score, contradiction, narrowed
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve._search.memo import Memo
+from gamesolve._search.paths import FIRST_CYCLE_CHECK, examine_path
+from gamesolve.game import LastMoveWins
+
+_MANY_MOVES = 256
+_WON, _LOST = (1, 1), (-1, -1)
+
+
+def is_won_or_lost(rules: Rules) -> bool:
+    """Whether all that is known of its values is that they are 1 or -1."""
+    return (
+        getattr(rules.bounds, "__func__", None) is LastMoveWins.bounds
+        and ("bounds", "LastMoveWins") in rules.hints
+    )
+
+
+def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
+    """Nearly all the time goes to moves whose results are known, so the inner loop does only those."""
+    play, reward_of, plays_again, key_of = (
+        rules.guarded(root).play,
+        rules.reward,
+        rules.plays_again,
+        rules.key,
+    )
+    has_bounds = rules.bounds is not None and not is_won_or_lost(rules)
+    usual = (-1, 1) if is_won_or_lost(rules) else (None, None)
+    memo: Any = cache if isinstance(cache, Memo) else Memo(0)
+    ordered_moves, check_depth = rules.ordered_moves, FIRST_CYCLE_CHECK
+    stack: list[tuple[Any, ...]] = []
+    child, child_key, reward, again = root, rules.key_of(root), 0, False
+    nothing: Any = None
+    state = key = moves = rest = best = lower = upper = value = nothing
+
+    while True:
+        # `child` has no exact entry among the newest. Settle it as `value` if that takes no search.
+        low, high = rules.bounds_of(child) if has_bounds else usual
+        if low is None or low != high:
+            try:
+                entry = cache.get(child_key)
+            except TypeError:
+                rules.checked_key(child)
+                raise
+            if entry is not None:
+                low, high = narrowed(child, (low, high), entry)
+                meter.cache_hits += low is not None and low == high
+        value = low if low == high else None
+        if value is None:
+            meter.count_node()
+            choices = ordered_moves(child)
+            if choices:
+                if rest is not None:
+                    stack.append((state, key, moves, rest, best, lower, upper, reward, again))
+                    if len(stack) >= check_depth:
+                        check_depth = examine_path(stack)
+                state, key, moves, best, lower, upper = child, child_key, choices, None, low, high
+                rest = iter(moves) if len(moves) < _MANY_MOVES else _paced(moves, meter)
+            else:
+                value = rules.score_of(child)
+                cache[child_key] = narrowed(child, (low, high), (value, value))
+
+        while True:
+            if value is not None:
+                if rest is None:
+                    return value  # type: ignore[no-any-return]
+                value = reward + value if again else reward - value
+                if best is None or value > best:
+                    best = value
+            if best is None or best != upper:
+                peek, hits, is_open = memo.peek, 0, False
+                for move in rest:
+                    if reward_of is not None:
+                        reward = reward_of(state, move)
+                        if type(reward) is not int:
+                            reward = as_score(reward, "reward", state)
+                    if plays_again is not None:
+                        again = plays_again(state, move)
+                    child = play(state, move)
+                    child_key = child if key_of is None else key_of(child)
+                    try:
+                        entry = peek(child_key)
+                    except TypeError:
+                        entry = None
+                    if entry is None or (value := entry[0]) != entry[1] or value is None:
+                        is_open = True
+                        break
+                    hits += 1
+                    value = reward + value if again else reward - value
+                    if best is None or value > best:
+                        best = value
+                        if value == upper:
+                            break
+                meter.cache_hits += hits
+                if is_open:
+                    break
+            if (lower is not None and best < lower) or (upper is not None and best > upper):
+                raise contradiction(state)
+            cache[key] = _WON if best == 1 else _LOST if best == -1 else (best, best)
+            if not stack:
+                return best  # type: ignore[no-any-return]
+            value = best
+            state, key, moves, rest, best, lower, upper, reward, again = stack.pop()
+
+
+def _paced(moves: Sequence[Any], meter: Meter) -> Iterator[Any]:
+    for first in range(0, len(moves), 64):
+        meter.check_time()
+        yield from moves[first : first + 64]
