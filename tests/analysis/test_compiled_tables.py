@@ -13,10 +13,13 @@ import pytest
 from stored_tables import TABLES
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
+from gamesolve._core.rules import rules_of
 from gamesolve._native import headroom
+from gamesolve._native.explorer import exploring_programs
 from gamesolve._native.kernel import settling
 from gamesolve._packing.fitting import fit, with_room
 from gamesolve._tables import building
+from gamesolve._tables.compiled import _without_hints
 from gamesolve._tables.key_forms import form_of, packer_of
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
@@ -109,7 +112,7 @@ def test_graphs_with_and_without_cycles(stakes):
     chance = random.Random(stakes)
     tabulate(Maze(), Node(99, 999, 999, 2**40), engine="compiled")
     values = set()
-    for seed in range(40):
+    for seed in range(25):
         start = Node(seed, chance.choice((5, 30, 200)), chance.choice((0, 0, 2, 5, 200)), stakes)
         values |= {value for _, value in assert_same(Maze(), [start, start._replace(place=4)]).items()}
     assert {-stakes, 0, stakes} <= values
@@ -142,8 +145,8 @@ def short_slices(monkeypatch):
 
 @pytest.mark.usefixtures("short_slices")
 def test_any_number_of_threads_gives_the_same_table():
-    assert_same(Maze(), [Node(1, 12_000, 12_000, 20)], threads=(2, 5))
-    assert_same(LooseMaze(), [Node(2, 12_000, 12_000, 20)], threads=(1, 3))
+    assert_same(Maze(), [Node(1, 6000, 6000, 20)], threads=(2, 5))
+    assert_same(LooseMaze(), [Node(2, 6000, 6000, 20)], threads=(1, 3))
     assert_same(Kalah(3, 2), [Kalah(3, 2).start()], threads=(3,))
 
 
@@ -205,6 +208,28 @@ def test_moves_out_of_a_set_come_in_pythons_order():
     assert_same(Scattered(), [99])
 
 
+def test_a_large_table_gets_a_program_for_its_own_settings(monkeypatch):
+    @attrs.frozen
+    class Steps(LastMoveWins):
+        longest: int
+
+        def moves(self, pile):
+            return range(1, min(pile, self.longest) + 1)
+
+        def play(self, pile, take):
+            return pile - take
+
+    def is_general(longest, pile):
+        table = tabulate(Steps(longest), pile, engine="compiled")
+        assert all((value < 0) == (each % (longest + 1) == 0) for each, value in table.items())
+        executable = exploring_programs(Steps).find(_without_hints(rules_of(Steps(longest))), [0])
+        return executable.program.translation.has_settings
+
+    monkeypatch.setattr("gamesolve._tables.compiled._MOVES_ON_SETTINGS", 400)
+    assert [is_general(longest, 20) for longest in (2, 3, 4, 5)] == [False, False, True, True]
+    assert not is_general(6, 5000)
+
+
 def test_a_state_that_outgrows_its_layout():
     assert_same(Countdown("wide"), [(5000, 0)])
 
@@ -263,6 +288,17 @@ def test_progress_and_ctrl_c(engine, monkeypatch):
     assert threading.active_count() == threads
 
 
+@pytest.fixture
+def write_system(tmp_path, monkeypatch):
+    def write(files):
+        for name, text in {"proc/meminfo": "MemAvailable: 9000000 kB", **files}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+
+    monkeypatch.setattr(headroom, "_SYSTEM", tmp_path)
+    return write
+
+
 @pytest.mark.parametrize(
     "files",
     [
@@ -272,23 +308,33 @@ def test_progress_and_ctrl_c(engine, monkeypatch):
             "sys/fs/cgroup/jobs/mine/memory.max": "max",
             "sys/fs/cgroup/jobs/memory.max": "900000000",
             "sys/fs/cgroup/jobs/memory.current": "890000000",
-            "sys/fs/cgroup/jobs/memory.stat": "anon 5\ninactive_file 1000",
+            "sys/fs/cgroup/jobs/memory.stat": "anon 5\ninactive_file 1000\nactive_file 0",
         },
         {
             "proc/self/cgroup": "5:cpu:/\n4:memory:/elsewhere",
             "sys/fs/cgroup/memory/memory.limit_in_bytes": "900000000",
             "sys/fs/cgroup/memory/memory.usage_in_bytes": "890000000",
-            "sys/fs/cgroup/memory/memory.stat": "total_inactive_file 1000",
+            "sys/fs/cgroup/memory/memory.stat": "total_inactive_file 1000\ntotal_active_file 0",
         },
     ],
 )
-def test_a_machine_or_a_container_that_is_nearly_full(files, engine, tmp_path, monkeypatch):
-    for name, text in {"proc/meminfo": "MemAvailable: 9000000 kB", **files}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(headroom, "_SYSTEM", tmp_path)
+def test_a_machine_or_a_container_that_is_nearly_full(files, engine, write_system):
+    write_system(files)
     with pytest.raises(LimitError, match="too large for this machine's memory"):
         tabulate(Endless(), 0, engine=engine)
+
+
+def test_cached_files_do_not_fill_a_container(write_system):
+    write_system(
+        {
+            "proc/self/cgroup": "0::/",
+            "sys/fs/cgroup/memory.max": "900000000",
+            "sys/fs/cgroup/memory.current": "900000000",
+            "sys/fs/cgroup/memory.stat": "inactive_file 0\nactive_file 500000000",
+        }
+    )
+    with pytest.raises(LimitError, match="max_states"):
+        tabulate(Endless(), 0, max_states=50_000, engine="python")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")

@@ -1,7 +1,6 @@
 """Drives the compiled exploration of a whole game, in slices between which Python looks at the limits."""
 
-import ctypes
-from collections.abc import Sequence
+import contextlib
 from time import perf_counter
 
 from gamesolve._core.meter import Meter
@@ -28,15 +27,16 @@ def exploring_programs(game_class: type) -> Registry:
 
 
 def explore_compiled(
-    executable: Executable, starts: Sequence[bytes], max_states: int, meter: Meter, threads: int
-) -> PackedTable:
-    """The graph from packed starts whose keys differ. `FaultError` where the program can go no further."""
-    try:
+    executable: Executable, starts: bytearray, max_states: int, most_moves: float, meter: Meter, threads: int
+) -> PackedTable | None:
+    """The graph from packed starts whose keys differ, unless it is given up after about `most_moves`.
+
+    It raises `FaultError` where the program can go no further.
+    """
+    with contextlib.suppress(_NarrowError):
         is_wide = executable.rules.reward is not None
-        return _Explorer(executable, max_states, meter, threads, is_wide=is_wide).run(starts)
-    except _NarrowError:
-        pass
-    return _Explorer(executable, max_states, meter, threads, is_wide=True).run(starts)
+        return _Explorer(executable, max_states, meter, threads, is_wide=is_wide).run(starts, most_moves)
+    return _Explorer(executable, max_states, meter, threads, is_wide=True).run(starts, most_moves)
 
 
 class _NarrowError(Exception):
@@ -70,17 +70,18 @@ class _Explorer:
         self._effort = _CAUTIOUS_EFFORT
         """The positions and moves that a thread gets through in a slice."""
 
-    def run(self, starts: Sequence[bytes]) -> PackedTable:
+    def run(self, starts: bytearray, most_moves: float) -> PackedTable | None:
         graph, meter = self._graph, self._meter
-        self._reserve_positions(len(starts))
-        packed = b"".join(starts)
-        ctypes.memmove(self._states.address, packed, len(packed))
-        graph.count = len(starts)
+        graph.count = len(starts) // (8 * self._plan.state_words)
+        self._reserve_positions(graph.count)
+        self._states.bytes[: len(starts)] = starts
         self._expand([range(graph.count)], exploring.FIND_KEYS)
         self._make_room()
         effort_each = 1.0
         while graph.expanded < graph.count:
             first, moves = graph.expanded, graph.move_count
+            if moves > most_moves:
+                return None
             most = max(1, int(self._effort / effort_each))
             team = min(self._threads, (graph.count - first) // max(1, int(_WORTH_A_THREAD * most)))
             if team > 1:
@@ -149,10 +150,8 @@ class _Explorer:
         elif status == FULL:
             self._make_room((batch.made - batch.merged) // exploring.child_bytes(self._plan))
         elif status < 0:
-            state = self._executable.program.unpack(
-                ctypes.string_at(self._states.address + size * batch.position, size)
-            )
-            raise self._executable.fault(status, state)
+            packed = self._states.bytes[size * batch.position : size * (batch.position + 1)]
+            raise self._executable.fault(status, self._executable.program.unpack(packed))
 
     def _make_room(self, moves: int = 0) -> None:
         """For this many more moves if they are what has none, and otherwise for more positions."""

@@ -9,9 +9,9 @@ from gamesolve.errors import LimitError
 
 _SYSTEM = Path("/")
 _SPARE_BYTES = 2**26  # For what is taken between two looks, here and by other processes.
-# The folder, the limit, the use, and the line of memory.stat for cached files that would be given up.
-_CGROUP_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"
-_CGROUP_2 = "sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"
+# The folder, the limit, the use, and how the lines of memory.stat begin.
+_CGROUP_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
+_CGROUP_2 = "sys/fs/cgroup", "memory.max", "memory.current", ""
 
 
 def out_of_memory() -> LimitError:
@@ -30,21 +30,22 @@ def require_memory(size: int) -> None:
 def _headrooms() -> Iterator[int]:
     """Linux promises more memory than it has, so it must be asked. Other systems refuse or swap."""
     with contextlib.suppress(OSError, ValueError):
-        yield 1024 * _figure(_SYSTEM / "proc/meminfo", "MemAvailable:")
+        yield 1024 * _total(_SYSTEM / "proc/meminfo", "MemAvailable:")
         for line in (_SYSTEM / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or "memory" in controllers.split(","):
                 yield from _in_groups(Path(path.lstrip("/")), *(_CGROUP_1 if controllers else _CGROUP_2))
 
 
-def _in_groups(group: Path, top: str, limit: str, used: str, cached: str) -> Iterator[int]:
+def _in_groups(group: Path, top: str, limit: str, used: str, prefix: str) -> Iterator[int]:
     for each in (group, *group.parents):
         folder = _SYSTEM / top / each
         with contextlib.suppress(OSError, ValueError):  # No such group here, or no limit on it.
             room = int((folder / limit).read_text()) - int((folder / used).read_text())
-            yield room + _figure(folder / "memory.stat", cached)
+            cached = f"{prefix}active_file", f"{prefix}inactive_file"  # The system would give those up.
+            yield room + _total(folder / "memory.stat", *cached)
 
 
-def _figure(path: Path, name: str) -> int:
+def _total(path: Path, *names: str) -> int:
     words = path.read_text().split()
-    return int(words[words.index(name) + 1])
+    return sum(int(words[words.index(name) + 1]) for name in names)

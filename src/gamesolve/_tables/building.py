@@ -26,7 +26,7 @@ from gamesolve.errors import CompileError
 
 _PATIENCE_SECONDS = 0.5
 _POLL_SECONDS = 0.02
-_SECONDS_TO_TRANSLATE = 1.0  # The least room that a time limit must leave for it.
+_SECONDS_TO_TRANSLATE = 1.0  # The least room that a time limit must leave for it, or for changing engines.
 _SECONDS_TO_COMPILE = 6.0  # The same for waiting on the compiler, on a slow machine too.
 _COMPILED = "gamesolve._tables.compiled"
 
@@ -92,7 +92,7 @@ class _Builder:
     def _advance_compiling(self) -> None:
         """It is called from inside the Python engine, which loses nothing unless the other one succeeds."""
         meter = self._meter
-        if self._draft is None and meter.seconds_left < _SECONDS_TO_TRANSLATE:
+        if meter.seconds_left < _SECONDS_TO_TRANSLATE:
             return
         from gamesolve._tables.compiled import draft_for
 

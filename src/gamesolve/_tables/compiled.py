@@ -1,7 +1,9 @@
 """A table from the compiled engine. Importing this imports the compiler."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import attrs
@@ -14,11 +16,14 @@ from gamesolve._native.packed_table import PackedTable, SortedRows, compile_sett
 from gamesolve._native.program import Executable, FaultError
 from gamesolve._native.recipe import place_of
 from gamesolve._native.registry import Draft
-from gamesolve._packing.layouts import MisfitError
+from gamesolve._packing.layouts import Layout, MisfitError, word_count
 from gamesolve._tables.entries import Entry, Listing, listing_of
 from gamesolve._tables.file import pickled
 from gamesolve._tables.key_forms import form_of, is_ambiguous, packer_of
 from gamesolve.errors import CompileError
+
+_MOVES_ON_SETTINGS = 2**21
+"""A program that serves many settings is slower, so a game with more moves than this gets its own."""
 
 
 class PackedEntries:
@@ -53,11 +58,11 @@ class PackedEntries:
 
 def is_compiled(rules: Rules, starts: Sequence[Any]) -> bool:
     """Whether this process has a program for them already."""
-    return exploring_programs(type(rules.game)).find(_without_hints(rules), starts) is not None
+    return exploring_programs(type(rules.game)).find(_without_hints(rules), _some(starts)) is not None
 
 
 def draft_for(rules: Rules, starts: Sequence[Any], check_time: Callable[[], None]) -> Draft:
-    return exploring_programs(type(rules.game)).draft(_without_hints(rules), starts, check_time)
+    return exploring_programs(type(rules.game)).draft_special(_without_hints(rules), starts, check_time)
 
 
 def tabulate_compiled(
@@ -70,24 +75,40 @@ def tabulate_compiled(
 ) -> PackedEntries:
     """Each compilation runs inside `compiling()`, which may refuse it, and gives what to call meanwhile."""
     rules, programs = _without_hints(rules), exploring_programs(type(rules.game))
-    executable = programs.find(rules, starts)
+    executable = programs.find(rules, _some(starts))
+    draft: Callable[[Callable[[], None]], Draft]
     while True:
-        packed: list[Any] = [None] if executable is None else list(map(executable.program.pack, starts))
-        if executable is None or None in packed:
-            with compiling() as check_time:
-                executable = programs.draft(rules, starts, check_time).finish()
-                compile_settling()
-            continue
-        _require_one_number_a_key(executable)
-        try:
-            table = explore_compiled(executable, packed, max_states, meter, threads)
-            break
-        except FaultError as error:
-            fault = error.with_traceback(None)  # Its frames hold the graph.
+        draft = partial(programs.draft, rules, starts)
+        if executable is not None and (packed := _packed(executable.program.plan.state, starts, meter)):
+            _require_one_number_a_key(executable)
+            most_moves = _MOVES_ON_SETTINGS if executable.program.translation.has_settings else math.inf
+            try:
+                if table := explore_compiled(executable, packed, max_states, most_moves, meter, threads):
+                    break
+                draft = partial(programs.draft_special, rules, starts)
+            except FaultError as fault:
+                draft = partial(programs.revise, fault.with_traceback(None))  # Its frames hold the graph.
         with compiling() as check_time:
-            executable = programs.revise(fault, check_time).finish()
+            executable = draft(check_time).finish()
+            compile_settling()
     table.settle(is_impartial=rules.impartial)
     return PackedEntries(table)
+
+
+def _some(starts: Sequence[Any]) -> Sequence[Any]:
+    """Enough to tell, as a rule, whether a program has room for them all."""
+    return starts[:: -1 - len(starts) // 64]
+
+
+def _packed(layout: Layout, starts: Sequence[Any], meter: Meter) -> bytearray | None:
+    size, packed = 8 * word_count(layout), bytearray()
+    try:
+        for start in starts:
+            packed += layout.pack(start).to_bytes(size, "little")
+            meter.check_time()
+    except MisfitError:
+        return None
+    return packed
 
 
 def _without_hints(rules: Rules) -> Rules:

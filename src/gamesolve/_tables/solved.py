@@ -25,8 +25,11 @@ def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter:
     """The first of the states with each key."""
     starts: dict[Any, Any] = {}
     for state in states:
-        rules.accept(state)
-        starts.setdefault(rules.checked_key(state), _own(state))
+        rules.game.validate(state)
+        if rules.key is None and is_hashable(state):
+            starts.setdefault(state, state)
+        else:
+            starts.setdefault(rules.checked_key(state), _own(state))
         if len(starts) > max_states:
             raise too_many_states(max_states)
         meter.check_time()
