@@ -1,11 +1,13 @@
 """The compiled engine against the Python one, which test_tablebase.py holds to independent solvers."""
 
 import _thread
+import functools
 import pickle
 import random
 import subprocess
 import sys
 import threading
+from collections import Counter
 from typing import NamedTuple
 
 import attrs
@@ -14,9 +16,9 @@ from stored_tables import TABLES
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
 from gamesolve._core.rules import rules_of
-from gamesolve._native import headroom
+from gamesolve._native import headroom, packed_table
 from gamesolve._native.explorer import exploring_programs
-from gamesolve._native.kernel import settling
+from gamesolve._native.kernel.packed_graph import PAUSED
 from gamesolve._packing.fitting import fit, with_room
 from gamesolve._tables import building
 from gamesolve._tables.compiled import _without_hints
@@ -150,24 +152,22 @@ def test_any_number_of_threads_gives_the_same_table():
     assert_same(Kalah(3, 2), [Kalah(3, 2).start()], threads=(3,))
 
 
-def test_steps_that_pause_go_on_where_they_were(tmp_path):
-    """Both tables take several steps of every kind."""
-    game = Maze()
+def test_steps_that_pause_go_on_where_they_were(tmp_path, monkeypatch):
+    statuses = Counter()
+
+    class Counted(packed_table._Routine):
+        def call(self, address):
+            statuses[status := super().call(address)] += 1
+            return status
+
+    monkeypatch.setattr("gamesolve._native.kernel.settling.EFFORT", 7)
+    monkeypatch.setattr("gamesolve._native.kernel.sorting._EFFORT", 7)
+    monkeypatch.setattr(packed_table, "_routine", functools.cache(Counted))
     for reach in 0, 500:
-        starts = [Node(3, 600_000, reach, 20)]
-        table = tabulate(
-            game, starts=[starts[0]._replace(place=n) for n in range(0, 600_000, 10)], engine="compiled"
-        )
-        assert len(table) > settling.EFFORT // 3
+        table = assert_same(Maze(), [Node(3, 4000, reach, 20, place) for place in range(0, 4000, 10)])
         table.save(tmp_path / "maze.table")
-        loaded, checked = Tablebase.load(tmp_path / "maze.table", game), 0
-        for node in (starts[0]._replace(place=place) for place in range(0, 600_000, 700)):
-            assert (loaded.value(node), loaded.distance(node)) == (table.value(node), table.distance(node))
-            signs = {move: 1 if game.plays_again(node, move) else -1 for move in game.moves(node)}
-            worths = [sign * table.value(game.play(node, move)) for move, sign in signs.items()]
-            assert table.value(node) == max(worths, default=game.final_score(node))
-            checked += len(table.best_moves(node))
-        assert checked > 500
+        assert answers(Tablebase.load(tmp_path / "maze.table", Maze())) == answers(table)
+    assert statuses[PAUSED] > 5000
 
 
 def test_connect_four_has_tromps_count():
@@ -257,7 +257,7 @@ def test_auto_moves_over_to_the_compiled_engine(monkeypatch):
         "gamesolve._tables.graph.too_many_states", lambda _: AssertionError("still in Python")
     )
     with pytest.raises(LimitError, match="max_states"):
-        tabulate(Fresh(), 0, max_states=8_000_000, progress=too_slow)
+        tabulate(Fresh(), 0, max_states=4_000_000, progress=too_slow)
 
 
 def test_auto_goes_on_in_python_where_the_rules_do_not_compile(monkeypatch):

@@ -16,6 +16,13 @@ def too_many_table_moves() -> LimitError:
     return LimitError(f"the game's positions have more than {MOST_TABLE_MOVES:,} moves in all")
 
 
+def out_of_memory() -> LimitError:
+    return LimitError(
+        "the table is too large for this machine's memory; start from a later position, or give the game "
+        "a key that merges more states"
+    )
+
+
 def endless_rewards(repeating: object) -> RulesError:
     return RulesError(
         f"the game has both a nonzero reward and a cycle, through {brief(repeating)}, so endless play has no "

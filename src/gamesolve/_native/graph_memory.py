@@ -5,7 +5,8 @@ import ctypes
 import mmap
 from collections.abc import Callable
 
-from gamesolve._native.headroom import out_of_memory, require_memory
+from gamesolve._core.table_limits import out_of_memory
+from gamesolve._native.headroom import require_memory
 
 _HUGE_PAGE = 2**21
 _STEP_BYTES = 2**25  # How much is filled between two looks at the clock and at the machine's memory.

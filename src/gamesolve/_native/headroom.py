@@ -5,20 +5,13 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from gamesolve.errors import LimitError
+from gamesolve._core.table_limits import out_of_memory
 
 _SYSTEM = Path("/")
 _SPARE_BYTES = 2**26  # For what is taken between two looks, here and by other processes.
 # The folder, the limit, the use, and how the lines of memory.stat begin.
 _CGROUP_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
 _CGROUP_2 = "sys/fs/cgroup", "memory.max", "memory.current", ""
-
-
-def out_of_memory() -> LimitError:
-    return LimitError(
-        "the table is too large for this machine's memory; start from a later position, or give the game "
-        "a key that merges more states"
-    )
 
 
 def require_memory(size: int) -> None:

@@ -175,7 +175,7 @@ def put_together(cls: Any, items: list[Any]) -> Any:
     if issubclass(cls, tuple):
         return tuple.__new__(cls, items)
     record = object.__new__(cls)
-    for name, item in zip(declared_fields(cls) or (), items, strict=True):
+    for name, item in zip(field_names(cls) or declared_fields(cls) or (), items, strict=True):
         object.__setattr__(record, name, item)
     if "_attrs_cached_hash" in cls.__init__.__code__.co_consts:
         object.__setattr__(record, "_attrs_cached_hash", None)

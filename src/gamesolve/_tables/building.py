@@ -16,8 +16,9 @@ import attrs
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
-from gamesolve._native.headroom import out_of_memory
-from gamesolve._tables.entries import DictEntries, Entries
+from gamesolve._core.table_limits import out_of_memory
+from gamesolve._tables.dict_entries import DictEntries
+from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph, explore
 from gamesolve._tables.retrograde import backward_induction, grundy_values, retrograde_analysis
 from gamesolve._tables.solved import SolvedStates, distinct_starts

@@ -92,9 +92,10 @@ def _constant(value: Any) -> Any:
     cls: Any = type(value)
     if value is None:
         return None
-    if _family(cls) == "str":
+    family = _family(cls)
+    if family == "str":
         return str.__str__(value)
-    if _family(cls) == "int" and not (isinstance(value, enum.Enum) and value.value % 1):
+    if family == "int" and not (isinstance(value, enum.Enum) and value.value % 1):
         return _whole(value)
     if isinstance(value, enum.Enum):
         return full_name(cls), value.value if isinstance(value, enum.Flag) else value.name

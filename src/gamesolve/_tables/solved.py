@@ -11,10 +11,9 @@ import attrs
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, rules_of
-from gamesolve._core.table_limits import too_many_states
+from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
-from gamesolve._native.headroom import out_of_memory
-from gamesolve._tables.entries import DictEntries, Entries, Entry
+from gamesolve._tables.entries import Entries, Entry
 from gamesolve._tables.file import TableFile, open_table, replacing, write_table
 from gamesolve._tables.stamp import Stamp, StampCheck
 from gamesolve._tables.starts import decode_starts, encode_starts
@@ -114,8 +113,6 @@ class SolvedStates:
         return entry
 
     def states(self) -> Iterator[Any]:
-        if self.rules.key is None and isinstance(self._entries, DictEntries):
-            return iter(self._entries.numbers)
         return (state for state, _ in self.items())
 
     def items(self) -> Iterator[tuple[Any, Entry]]:

@@ -14,7 +14,6 @@ from gamesolve._core.scores import worth
 from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._core.text import brief
 from gamesolve._results import Progress
-from gamesolve._tables.building import build
 from gamesolve._tables.entries import Entry
 from gamesolve._tables.solved import SolvedStates, mismatch
 from gamesolve.errors import InputError
@@ -55,6 +54,9 @@ def tabulate(
     if type(max_states) is not int or max_states < 1:
         raise InputError(f"max_states is {brief(max_states)}; expected an integer of 1 or more")
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
+    # Imported here, so that programs that build no table do not wait for it.
+    from gamesolve._tables.building import build
+
     meter = Meter(time_limit, progress=progress)
     states = [state] if starts is None else starts
     solved = build(rules_of(game), states, min(max_states, MOST_STATES), meter, engine, threads)

@@ -1,0 +1,65 @@
+"""The entries of a table that the Python engine built."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from gamesolve._packing.fitting import UnstorableError, fit
+from gamesolve._packing.layouts import MisfitError
+from gamesolve._tables.entries import SIGNED, Entry, Listing, bytes_for, listing_of
+from gamesolve._tables.key_forms import Form, form_of, is_ambiguous, packer_of, text_form
+from gamesolve.errors import CacheError
+
+
+@attrs.frozen(eq=False)
+class DictEntries:
+    numbers: dict[Any, int]
+    """In the order in which the keys were found."""
+    columns: dict[str, Sequence[int]]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def get(self, key: Any) -> Entry | None:
+        number = self.numbers.get(key)
+        return None if number is None else self._entry_of(number)
+
+    def in_order(self) -> Iterator[tuple[Any, Entry]]:
+        return ((key, self._entry_of(number)) for key, number in self.numbers.items())
+
+    def listing(self) -> Listing:
+        form, codes = self._coded()
+        order = sorted(range(len(codes)), key=codes.__getitem__)
+        columns = {
+            name: [2 * n if n >= 0 else ~(2 * n) for n in column] if name in SIGNED else column
+            for name, column in self.columns.items()
+        }
+        bits = {name: max(column).bit_length() for name, column in columns.items()}
+        widths = map(bytes_for, (packer_of(form).bits, *bits.values()))
+        fields = list(zip((codes, *columns.values()), widths, strict=True))
+
+        def rows(start: int, stop: int) -> bytes:
+            chosen = order[start:stop]
+            return b"".join([field[n].to_bytes(width, "little") for n in chosen for field, width in fields])
+
+        return listing_of(form, bits, len(codes), rows, 1)
+
+    def _entry_of(self, number: int) -> Entry:
+        return {name: column[number] for name, column in self.columns.items()}
+
+    def _coded(self) -> tuple[Form, list[int]]:
+        """A form for the keys, and their numbers in it."""
+        with contextlib.suppress(UnstorableError, MisfitError, RecursionError):
+            layout = fit(self.numbers)
+            form = form_of(layout)
+            codes = list(map(packer_of(form).pack, self.numbers))
+            # Two classes may share a name.
+            if not is_ambiguous(layout) or len(set(codes)) == len(codes):
+                return form, codes
+        try:
+            form = text_form(self.numbers)
+        except CacheError as error:
+            raise CacheError(str(error).replace("SqliteCache", "a table's file")) from None
+        return form, list(map(packer_of(form).pack, self.numbers))
