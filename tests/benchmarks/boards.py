@@ -1,6 +1,7 @@
 """The board games: against BitBully and OpenSpiel, and published results too slow for a test."""
 
 import contextlib
+import csv
 import random
 import statistics
 from pathlib import Path
@@ -13,6 +14,7 @@ from gamesolve.games.domineering import Domineering
 from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.kalah import Kalah
 from gamesolve.games.mnk import MNK
+from gamesolve.games.othello import Othello
 
 GAME = ConnectFour()
 
@@ -141,3 +143,41 @@ def pons_test_sets(options):
             values, seconds = timed(lambda: [solver.value(GAME.parse(moves)) for moves, _ in lines])  # noqa: B023
             assert values == [int(score) for _, score in lines]
             row(f"Pons' {path.name}, {len(lines)} positions, all right, two threads", seconds, "s")
+
+
+def wide_boards(options):
+    def nodes_a_second(game):
+        solver = Solver(game, engine="compiled", node_limit=1_000_000 if options.quick else 5_000_000)
+        solver.value(game.parse("4455"))
+        with contextlib.suppress(LimitError):
+            solver.value(game.start())
+        return solver.stats.nodes / solver.stats.seconds
+
+    rates = [(nodes_a_second(ConnectFour(8, 8)), nodes_a_second(GAME)) for _ in range(3)]
+    ratio = statistics.median(wide / narrow for wide, narrow in rates)
+    row("Connect Four 8x8 against 7x6, nodes a second", ratio, "times as many", at_least=0.5)
+
+
+def othello_endgames(options):
+    if options.ffo is None:
+        return
+    game = Othello()
+    with open(options.ffo) as file:
+        endgames = list(csv.DictReader(file, delimiter="\t"))
+
+    def value_of(endgame):
+        rows = [endgame["board"][first : first + 8] for first in range(0, 64, 8)]
+        solver = Solver(game, engine="compiled")
+        assert solver.value(game.from_grid(rows, turn="XO".index(endgame["mover"]))) == int(endgame["value"])
+        return solver.stats.nodes
+
+    value_of(endgames[0])
+    for first, last, target in ((1, 19, 2), (40, 44, 100), (20, 39, None))[: 1 if options.quick else 3]:
+        nodes, seconds = timed(lambda: sum(map(value_of, endgames[first - 1 : last])))  # noqa: B023
+        row(
+            f"Othello endgames {first} to {last}, one thread",
+            seconds,
+            "s",
+            at_most=target,
+            note=f"{nodes:,} nodes",
+        )

@@ -15,7 +15,7 @@ from gamesolve import Solver
 from gamesolve.games.hearts import Card, Hearts, Player, deal, verdict
 
 SOLVED_DEALS = Path(__file__).parents[1] / "games" / "data" / "hearts.tsv"
-WITHOUT_NUMBA = """
+WITHOUT_LLVMLITE = """
 import atexit, runpy, sys
 sys.modules["llvmlite"] = None
 atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
@@ -39,13 +39,16 @@ def as_a_process(options):
         deals = [each for each in csv.DictReader(file, delimiter="\t") if len(each["alice"].split()) == 13]
     seconds, megabytes = [], []
     for each in deals[-8:] if options.quick else deals:
-        command, text = [sys.executable, "-c", WITHOUT_NUMBA, "hearts"], f"{each['alice']}\n{each['bob']}\n"
+        command, text = (
+            [sys.executable, "-c", WITHOUT_LLVMLITE, "hearts"],
+            f"{each['alice']}\n{each['bob']}\n",
+        )
         output, taken = timed(lambda: subprocess.check_output(command, input=text, text=True))  # noqa: B023
         answer, kilobytes = output.split()
         assert (answer == "Yes") == (2 * int(each["alice_hearts"]) <= int(each["all_hearts"]))
         seconds.append(taken)
         megabytes.append(int(kilobytes) / 1024)
-    work = f"Hearts, the worst of {len(seconds)} deals of 13 cards, as a process without Numba"
+    work = f"Hearts, the worst of {len(seconds)} deals of 13 cards, as a process without llvmlite"
     row(f"{work}: time", max(seconds), "s", at_most=2)
     row("The same: memory", max(megabytes), "MB", at_most=512)
 
@@ -79,7 +82,7 @@ def as_hands_grow(options):
             solver = Solver(Hearts(), engine="compiled", threads=2, memory_mb=1024)
             seconds.append(timed(lambda: solver.value(state))[1])  # noqa: B023
             nodes.append(solver.stats.nodes)
-            megabytes.append(solver._engine._compiled._table.buckets * 64 / 2**20)
+            megabytes.append(solver._runner.engine._compiled._table.buckets * 64 / 2**20)
         note = (
             f"{statistics.median(nodes):,.0f} nodes; worst {max(seconds):.2g} s, {max(megabytes):g} MB table"
         )

@@ -90,9 +90,9 @@ def domineering(options):
 
 def compile_times(options):
     with tempfile.TemporaryDirectory() as directory:
-        environment = {**os.environ, "NUMBA_CACHE_DIR": directory}
+        environment = {**os.environ, "GAMESOLVE_CACHE_DIR": directory}
         for work, target in (
-            ("Compiling Connect Four, importing Numba included", 8),
+            ("Compiling Connect Four, importing the compiler included", 8),
             ("Loading it later", 1.5),
         ):
             seconds = float(subprocess.check_output([sys.executable, "-c", FIRST_SOLVE], env=environment))

@@ -9,15 +9,19 @@ import boards
 import caches
 import hearts_speed
 import newcomer
+import ordinary
 import whole_games
 
 BENCHMARKS = [
     newcomer.compile_times,
     newcomer.domineering,
+    ordinary.against_the_rival,
     hearts_speed.as_a_process,
     hearts_speed.against_plain_c,
     hearts_speed.as_hands_grow,
     boards.against_bitbully,
+    boards.wide_boards,
+    boards.othello_endgames,
     boards.late_positions,
     boards.empty_board,
     boards.against_openspiel,
@@ -42,6 +46,7 @@ def main():
     )
     parser.add_argument("--plain-hearts", metavar="FILE", help="the source of a plain Hearts solver in C")
     parser.add_argument("--pons", metavar="DIRECTORY", help="Pascal Pons' Connect Four test sets")
+    parser.add_argument("--ffo", metavar="FILE", help="the FFO Othello endgames, as tab-separated values")
     options = parser.parse_args()
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
     print("| Work | Measured | Target |\n|---|---|---|")

@@ -10,8 +10,8 @@ from gamesolve._compiler.pool import common_shape
 from gamesolve._compiler.shapes import Value
 from gamesolve._compiler.translator import translate
 from gamesolve._core.sampling import sample_states
-from gamesolve._native.kernel.packing import unpack
 from gamesolve._native.kernel.plan import Plan
+from gamesolve._native.kernel.unpacking import unpack
 from gamesolve.errors import CompileError
 
 ADVICE = 'See "What compiles" in the manual, or use engine="python"'

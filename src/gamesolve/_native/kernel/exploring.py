@@ -30,8 +30,9 @@ from gamesolve._native.kernel.packed_graph import (
     number_at,
     set_value,
 )
-from gamesolve._native.kernel.packing import pack, unpack
+from gamesolve._native.kernel.packing import pack
 from gamesolve._native.kernel.plan import Plan
+from gamesolve._native.kernel.unpacking import unpack
 from gamesolve._native.kernel.views import View, word
 
 FIND_KEYS, EXPLORE, EXPAND, MERGE = range(4)

@@ -26,10 +26,11 @@ from gamesolve._native.kernel.intrinsics import (
     store_shared,
     use_arena,
 )
-from gamesolve._native.kernel.packing import pack, unpack
+from gamesolve._native.kernel.packing import pack
 from gamesolve._native.kernel.plan import Plan
 from gamesolve._native.kernel.stack import Control, Frame, Node
 from gamesolve._native.kernel.table import NARROW, OPEN, UNSETTLED, Geometry, Table, settle
+from gamesolve._native.kernel.unpacking import unpack
 
 _TAKEN, _PUT_OFF = -OPEN - 1, -OPEN  # Ranks below any priority.
 _SOME_WORK = 3  # Work is the bit length of a count of nodes.
