@@ -194,7 +194,7 @@ class Context(ValueBuilder, abc.ABC):
             shape = self._setting_shape([read.result, *others]) if others and may_vary else None
             self._kept[read] = None if shape is None else (len(self.data), shape)
             if shape is not None:
-                read.snapshot = None
+                read.observation = None
                 self.data.append((read, shape))
         if setting := self._kept[read]:
             return self.read_data(*setting)

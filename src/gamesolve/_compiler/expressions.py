@@ -6,7 +6,7 @@ from gamesolve._compiler import arithmetic, formatting, lists, objects, operator
 from gamesolve._compiler.arithmetic import word_of
 from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.context import Activation, Context
-from gamesolve._compiler.flow import Listing
+from gamesolve._compiler.flow import Flow
 from gamesolve._compiler.markers import BINARY_DIGITS, Closure, Routine, holds_iterator
 from gamesolve._compiler.prelude import dicts, iterables, sets
 from gamesolve._compiler.shapes import (
@@ -32,7 +32,7 @@ _WRONG_COUNT = "there are too many or too few values to unpack"
 
 
 class Expressions:
-    listing: Listing
+    flow: Flow
 
     def __init__(self, b: Context, call: Activation) -> None:
         self.b = b
@@ -111,7 +111,7 @@ class Expressions:
 
     def _push_result(self, result: Value) -> None:
         """`bin(x).count("1")` needs no string."""
-        is_counted = self.listing.instructions[self.call.index + 1][:2] == ("attribute", "count")
+        is_counted = self.flow.instructions[self.call.index + 1][:2] == ("attribute", "count")
         if result.cls == BINARY_DIGITS and not is_counted:
             result = formatting.binary_digits(self.b, result)
         self.stack.append(result)

@@ -31,7 +31,7 @@ class Traversal:
 
 
 @attrs.frozen(eq=False)
-class Listing:
+class Flow:
     instructions: list[Instruction]
     successors: list[list[int]]
     depths: dict[int, int]
@@ -48,9 +48,9 @@ class Listing:
     """The variables that may be assigned after a closure has captured them."""
 
 
-def listing_of(code: types.CodeType, boxed: frozenset[str] = frozenset()) -> Listing:
+def flow_of(code: types.CodeType, boxed: frozenset[str] = frozenset()) -> Flow:
     """`boxed` variables live in memory, so that assigning to one reads its address."""
-    return _listing(code, id(code), boxed)  # Code objects that differ only in their files are equal.
+    return _flow(code, id(code), boxed)  # Code objects that differ only in their files are equal.
 
 
 @functools.lru_cache(maxsize=4096)
@@ -68,7 +68,7 @@ def assigned_by_closures(code: types.CodeType) -> frozenset[str]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _listing(code: types.CodeType, _: int, boxed: frozenset[str]) -> Listing:
+def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
     instructions = instructions_of(code)
     successors = [successors_of(index, instruction) for index, instruction in enumerate(instructions)]
     stacks = stacks_of(instructions)
@@ -116,7 +116,7 @@ def _listing(code: types.CodeType, _: int, boxed: frozenset[str]) -> Listing:
                 doomed.add(index)
 
     captures = [index for index in reached if instructions[index].op == "capture"]
-    return Listing(
+    return Flow(
         instructions,
         successors,
         {index: len(stack) for index, stack in stacks.items()},

@@ -9,7 +9,7 @@ from gamesolve._compiler.arithmetic import from_flag, is_number, word_of
 from gamesolve._compiler.builder import DeadEndError
 from gamesolve._compiler.context import ANY_ORDER, MISSING, OWN_MODULES, Activation, Context
 from gamesolve._compiler.expressions import Expressions
-from gamesolve._compiler.flow import Traversal, assigned_by_closures, listing_of
+from gamesolve._compiler.flow import Traversal, assigned_by_closures, flow_of
 from gamesolve._compiler.ir import Block, Word
 from gamesolve._compiler.markers import CELL, FRAME, METHOD, Paused, holds_iterator, routines_in
 from gamesolve._compiler.prelude.deques import Deque, take_work
@@ -54,12 +54,12 @@ class CallFrame(Expressions):
     def __init__(self, b: Context, call: Activation) -> None:
         super().__init__(b, call)
         code = call.routine.code
-        late = listing_of(code).late_cells
+        late = flow_of(code).late_cells
         self._boxed = assigned_by_closures(code).intersection(code.co_cellvars) | {
             name for name in late if b.findings.holds(("boxed", id(code), name))
         }
         """The variables that live in memory. A closure holds the values of the others."""
-        self.listing = listing_of(code, self._boxed)
+        self.flow = flow_of(code, self._boxed)
         call.late_cells = late
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
@@ -88,32 +88,32 @@ class CallFrame(Expressions):
         self._run()
 
     def _run(self) -> None:
-        b, listing = self.b, self.listing
+        b, flow = self.b, self.flow
         while self._waiting:
             index = min(self._waiting)
             values = b.merge_paths(self._waiting.pop(index))
             with contextlib.suppress(DeadEndError):
-                if index in listing.loops:
+                if index in flow.loops:
                     values = self._open_loop(index, values)
-                names = listing.live[index]
+                names = flow.live[index]
                 self._variables, self.stack = dict(zip(names, values, strict=False)), values[len(names) :]
                 self._update_order(index)
                 self._run_from(index)
 
     def _run_from(self, index: int) -> None:
-        b, listing, call = self.b, self.listing, self.call
+        b, flow, call = self.b, self.flow, self.call
         if b.size > _MAX_SIZE:
             raise UnsupportedError("rules that are this large once every call is inlined")
         while True:
-            op, argument, call.line = listing.instructions[index]
+            op, argument, call.line = flow.instructions[index]
             call.index, call.sites_made, call.copies_made = index, 0, 0
             if call.is_users:
                 b.last_users, call.is_building = call, op in _BUILDING
                 call.made_now.clear()
-            if index in listing.doomed:
+            if index in flow.doomed:
                 b.fail("this raises an exception")
             getattr(self, f"_op_{op}")(argument)
-            if index + 1 in listing.targets:
+            if index + 1 in flow.targets:
                 self._op_jump(index + 1)
             if self._shuffled:
                 self._check_exit(index + 1)
@@ -124,10 +124,10 @@ class CallFrame(Expressions):
 
     def _state(self, index: int) -> list[Value]:
         variables = self._variables
-        return [variables.get(name, UNBOUND) for name in self.listing.live[index]] + self.stack
+        return [variables.get(name, UNBOUND) for name in self.flow.live[index]] + self.stack
 
     def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
-        b, names, assigned = self.b, self.listing.live[index], self.listing.loops[index]
+        b, names, assigned = self.b, self.flow.live[index], self.flow.loops[index]
         loop, shapes = (self.call.copy, index), {}
         for place, value in enumerate(values):
             shape, is_assigned = value.shape, place < len(names) and names[place] in assigned
@@ -203,7 +203,7 @@ class CallFrame(Expressions):
 
     def _op_delegate(self, target: int) -> None:
         self._op_next(target, leaves=(_UNUSABLE,))
-        if self.listing.instructions[target].op != "pop":
+        if self.flow.instructions[target].op != "pop":
             raise UnsupportedError("the result of yield from")
 
     def _op_return(self, _: None) -> None:
@@ -240,7 +240,7 @@ class CallFrame(Expressions):
             self._shuffled,
             [
                 loop
-                for loop in self.listing.traversals.values()
+                for loop in self.flow.traversals.values()
                 if index > loop.step
                 and index in loop.body
                 and self._variables.get(loop.variable, _IN_ORDER).words
@@ -253,7 +253,7 @@ class CallFrame(Expressions):
             )
 
     def _begin_round(self, is_shuffled: Value) -> None:
-        b, loop = self.b, self.listing.traversals[self.call.index]
+        b, loop = self.b, self.flow.traversals[self.call.index]
         flag = b.compare("ne", word_of(b, is_shuffled), 0)
         self._variables[loop.variable] = (
             _IN_ORDER if flag == 0 else folded(b.select(flag, b.load(b.arena), 0))
@@ -262,7 +262,7 @@ class CallFrame(Expressions):
             return
         self._shuffled.append(loop)
         if self.call.routine.code not in ANY_ORDER:
-            totals = order.judge(self.listing, loop).totals
+            totals = order.dependence_of(self.flow, loop).totals
             if totals is None or not all(self._commutes(name, symbols) for name, symbols in totals.items()):
                 b.fail_if(flag, lists.ORDER_MATTERS)
 
@@ -285,12 +285,12 @@ class CallFrame(Expressions):
 
     def _check_exit(self, target: int) -> None:
         for loop in self._shuffled if self.call.routine.code not in ANY_ORDER else ():
-            if (self.call.index, target) in order.judge(self.listing, loop).bad_exits:
+            if (self.call.index, target) in order.dependence_of(self.flow, loop).bad_exits:
                 self.b.fail_if(self.b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
 
     def _op_attribute(self, name: str) -> None:
         b, work = self.b, self.stack[-1]
-        if self.call.index in self.listing.traversals:
+        if self.call.index in self.flow.traversals:
             is_work_list = work.cls in (list, Deque)
             self._begin_round(
                 b.run(lists.shuffled, items_of(work)[0] if work.cls is Deque else work)
@@ -312,7 +312,7 @@ class CallFrame(Expressions):
 
     def _op_load(self, name: str) -> None:
         """A variable gives up its iterator, unless it is only asked what it is."""
-        instructions, index = self.listing.instructions, self.call.index
+        instructions, index = self.flow.instructions, self.call.index
         is_typed = self._is_own and instructions[index - 1][:2] in _TYPE_TESTS
         if is_typed or (
             instructions[index + 1].op in ("const", "global") and instructions[index + 2][:2] == _IS
@@ -368,7 +368,7 @@ class CallFrame(Expressions):
             self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
             return
         self._op_store(name)
-        if name in self.listing.late_cells:
+        if name in self.flow.late_cells:
             state = Record(FRAME, tuple([value.shape for value in self._state(self.call.index + 1)]))
             if any(
                 original_name(name) in each.code.co_freevars and _is_inside(each.code, code)

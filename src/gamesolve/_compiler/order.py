@@ -9,14 +9,14 @@ import functools
 from typing import Any, NamedTuple
 
 from gamesolve._compiler.bytecode import NULL
-from gamesolve._compiler.flow import LOADS, STORES, Listing, Traversal
+from gamesolve._compiler.flow import LOADS, STORES, Flow, Traversal
 from gamesolve._compiler.stacks import POPS, effect
 
 _GROUPS = {"+": "+", "-": "+", "*": "*", "|": "|", "&": "&", "^": "^"}
 _CHANGES = frozenset(("append", "extend", "insert", "add", "update", "remove", "discard", "pop"))
 
 
-class Verdict(NamedTuple):
+class Dependence(NamedTuple):
     totals: dict[str, set[str]] | None
     """The variables that pass from round to round, with their operators. `None` if the order may matter."""
     bad_exits: frozenset[tuple[int, int]]
@@ -24,11 +24,11 @@ class Verdict(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def judge(listing: Listing, loop: Traversal) -> Verdict:
-    instructions, depths = listing.instructions, listing.depths
+def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
+    instructions, depths = flow.instructions, flow.depths
     assigned = {instructions[index].argument for index in loop.body if instructions[index].op in STORES}
-    carried = assigned.intersection(listing.live[loop.step])
-    totals: Any = {name: _operators(listing, loop, name, depths) for name in carried}
+    carried = assigned.intersection(flow.live[loop.step])
+    totals: Any = {name: _operators(flow, loop, name, depths) for name in carried}
 
     tainted = assigned | {
         instructions[index].argument
@@ -39,35 +39,35 @@ def judge(listing: Listing, loop: Traversal) -> Verdict:
     exits = [
         (index, target)
         for index in loop.body
-        for target in listing.successors[index]
-        if target not in loop.body and target not in listing.doomed
+        for target in flow.successors[index]
+        if target not in loop.body and target not in flow.doomed
         if index not in loop.ends or (index == loop.step and target == index + 1)
     ]
     yields = any(instructions[index].op == "yield" for index in loop.body)
-    is_one_way = len({_continuation(listing, target) for _, target in exits}) == 1 and not yields
-    return Verdict(
+    is_one_way = len({_continuation(flow, target) for _, target in exits}) == 1 and not yields
+    return Dependence(
         None if None in totals.values() else totals,
         frozenset(
             (index, target)
             for index, target in exits
-            if not is_one_way or index == loop.step or tainted.intersection(listing.live[target])
+            if not is_one_way or index == loop.step or tainted.intersection(flow.live[target])
         ),
     )
 
 
-def _continuation(listing: Listing, index: int) -> str:
+def _continuation(flow: Flow, index: int) -> str:
     """What happens from here on, as text that is the same for two copies of one `return`."""
     steps: list[object] = []
-    while len(listing.successors[index]) == 1 and len(steps) < 20:
-        if listing.instructions[index].op != "jump":
-            steps.append(listing.instructions[index][:2])
-        index = listing.successors[index][0]
-    return repr((steps, listing.instructions[index].op == "return" or index))
+    while len(flow.successors[index]) == 1 and len(steps) < 20:
+        if flow.instructions[index].op != "jump":
+            steps.append(flow.instructions[index][:2])
+        index = flow.successors[index][0]
+    return repr((steps, flow.instructions[index].op == "return" or index))
 
 
-def _operators(listing: Listing, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
+def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
     """How the loop updates a variable, if it does so in one commutative way and makes no other use of it."""
-    instructions = listing.instructions
+    instructions = flow.instructions
     uses = [index for index in loop.body if instructions[index].op in LOADS | STORES]
     loads, stores = (
         {index for index in uses if instructions[index].op in kind and instructions[index].argument == name}
@@ -76,17 +76,17 @@ def _operators(listing: Listing, loop: Traversal, name: str, depths: dict[int, i
     if not loads:
         sources = {repr(instructions[index - 1][:2]) for index in stores}
         is_flag = len(sources) == 1 and instructions[min(stores) - 1].op == "const"
-        return set() if is_flag and not stores & listing.targets else None
-    updates = [_running_extreme(listing, index) or _update(listing, index, depths) for index in loads]
+        return set() if is_flag and not stores & flow.targets else None
+    updates = [_running_extreme(flow, index) or _update(flow, index, depths) for index in loads]
     symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
     groups = {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
     is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
     return symbols if is_update and len(groups) == 1 and None not in groups else None
 
 
-def _update(listing: Listing, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
+def _update(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
     """Follow a loaded value through operators that it is the left operand of, to the store of the result."""
-    instructions, height, symbols = listing.instructions, depths[load] + 1, list[str]()
+    instructions, height, symbols = flow.instructions, depths[load] + 1, list[str]()
     if instructions[load + 1].op == "binary" and instructions[load + 1].argument != "-":
         return load + 2, [f"{instructions[load + 1].argument}"]
     for index in range(load + 1, len(instructions)):
@@ -108,18 +108,16 @@ def _update(listing: Listing, load: int, depths: dict[int, int]) -> tuple[int, l
     return None
 
 
-def _running_extreme(listing: Listing, load: int) -> tuple[int, list[str]] | None:
+def _running_extreme(flow: Flow, load: int) -> tuple[int, list[str]] | None:
     """`if item > best: best = item`, with nothing else under the `if`."""
-    instructions = listing.instructions
+    instructions = flow.instructions
     item, (op, symbol, _) = instructions[load - 1], instructions[load + 1]
     if item.op != "load" or op != "binary" or symbol[0] not in "<>" or symbol in ("<<", ">>"):
         return None
     test = load + 2 + (instructions[load + 2].op == "unary" and instructions[load + 2].argument == "bool")
-    if instructions[test].op not in ("jump_if", "jump_unless") or load in listing.targets:
+    if instructions[test].op not in ("jump_if", "jump_unless") or load in flow.targets:
         return None
-    then, otherwise = listing.successors[test][:: 1 if instructions[test].op == "jump_unless" else -1]
-    if instructions[then][:2] != item[:2] or _continuation(listing, then + 2) != _continuation(
-        listing, otherwise
-    ):
+    then, otherwise = flow.successors[test][:: 1 if instructions[test].op == "jump_unless" else -1]
+    if instructions[then][:2] != item[:2] or _continuation(flow, then + 2) != _continuation(flow, otherwise):
         return None
     return then + 1, ["max" if symbol[0] == ">" else "min"]

@@ -1,6 +1,6 @@
 """Everything that a translation read from Python's objects, so that its code is used only while that holds.
 
-A read is a call on constants, such as `getattr(game, "width")`, with a snapshot of its result. Replaying the
+A read is a call on constants, such as `getattr(game, "width")`, with its result as it was. Replaying the
 reads from another root, such as an equal game, pairs each object with its counterpart there.
 """
 
@@ -37,7 +37,7 @@ class Raised:
 
 
 def members_of(cls: type) -> tuple[tuple[str, int], ...]:
-    """A read that tells when a class has been patched. The read's snapshot keeps the members alive."""
+    """A read that tells when a class has been patched. The read's observation keeps the members alive."""
     return tuple((name, id(member)) for name, member in vars(cls).items() if name not in _BOOKKEEPING)
 
 
@@ -69,21 +69,21 @@ def is_library_value(value: Any) -> bool:
     return cls.__eq__ is not object.__eq__ and cls.__hash__ is not None and is_library_class(cls)
 
 
-class Snapshot:
+class Observation:
     """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
 
     __slots__ = ("inner", "is_plain", "parts", "value")
 
-    def __init__(self, value: Any, seen: dict[int, "Snapshot"]) -> None:
+    def __init__(self, value: Any, seen: dict[int, "Observation"]) -> None:
         self.value, self.is_plain = value, False
         seen[id(value)] = self
         self.parts = _parts(value)
-        self.inner: dict[int, Snapshot] = {}
-        """A snapshot of each part that is no atom, by its index."""
+        self.inner: dict[int, Observation] = {}
+        """An observation of each part that is no atom, by its index."""
         if self.parts is not None and not _ATOMS.issuperset(map(type, self.parts)):
             for index, part in enumerate(self.parts):
                 if type(part) not in _ATOMS:
-                    self.inner[index] = seen.get(id(part)) or Snapshot(part, seen)
+                    self.inner[index] = seen.get(id(part)) or Observation(part, seen)
         is_container = type(value) in (tuple, frozenset, list, set, dict)
         self.is_plain = type(value) in _ATOMS or (
             is_container and all(s.is_plain for s in self.inner.values())
@@ -133,7 +133,7 @@ class Read:
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
     result: Any = None
-    snapshot: Snapshot | None = None
+    observation: Observation | None = None
     """`None` for a setting, whose result is handed to the code as data and so may differ."""
     place: str = ""
 
@@ -156,29 +156,31 @@ class Reads:
     def __init__(self, root: object, others: Iterable[object] = ()) -> None:
         self.root = root
         self._reads: list[Read] = []
-        self._seen: dict[int, Snapshot] = {}
+        self._seen: dict[int, Observation] = {}
         self._others = [{id(root): other} for other in others]
         self._members: list[object] = []
 
     def is_plain(self, value: Any) -> bool:
-        return type(value) in _ATOMS or self._snapshot(value).is_plain
+        return type(value) in _ATOMS or self._observe(value).is_plain
 
-    def _snapshot(self, value: Any) -> Snapshot:
-        return self._seen.get(id(value)) or Snapshot(value, self._seen)
+    def _observe(self, value: Any) -> Observation:
+        return self._seen.get(id(value)) or Observation(value, self._seen)
 
     def add(self, read: Read) -> list[Any]:
         """List a read that has been made, and give the results for other roots that differ from its own."""
-        read.snapshot = self._snapshot(read.result)
+        read.observation = self._observe(read.result)
         self._reads.append(read)
         if read.function is members_of:
             self._members += vars(read.arguments[0]).values()
         results = [(outcome(read.bound(counterparts)), counterparts) for counterparts in self._others]
-        return [result for result, counterparts in results if not read.snapshot.matches(result, counterparts)]
+        return [
+            result for result, counterparts in results if not read.observation.matches(result, counterparts)
+        ]
 
     def unsteady(self) -> Read | None:
         """One that gives another result when the reads are made in another order, if there is one."""
         for read in self._reads[::-1] * 2:
-            if read.snapshot is not None and not read.snapshot.matches(outcome(read.bound({})), {}):
+            if read.observation is not None and not read.observation.matches(outcome(read.bound({})), {}):
                 return read
         return None
 
@@ -189,16 +191,16 @@ class Reads:
         for read in self._reads:
             call = read.bound(counterparts)
             result = outcome(call)
-            if read.snapshot is None:
+            if read.observation is None:
                 settings[read] = result
-            elif not read.snapshot.matches(result, counterparts):
+            elif not read.observation.matches(result, counterparts):
                 return None
-            is_same = result is read.result and read.snapshot is not None
-            _guard(guards, call, read.snapshot if is_same else Snapshot(result, {}), guarded)  # type: ignore[arg-type]
+            is_same = result is read.result and read.observation is not None
+            _guard(guards, call, read.observation if is_same else Observation(result, {}), guarded)  # type: ignore[arg-type]
         return guards, settings
 
 
-def _guard(guards: Guards, call: "functools.partial[Any]", result: Snapshot, guarded: set[int]) -> None:
+def _guard(guards: Guards, call: "functools.partial[Any]", result: Observation, guarded: set[int]) -> None:
     value = result.value
     if call.func is members_of:
         guards.add_contents(vars(call.args[0]))
@@ -213,7 +215,7 @@ def _guard(guards: Guards, call: "functools.partial[Any]", result: Snapshot, gua
         guards.add_read(functools.partial(_gives_again, call, result), True)
 
 
-def _gives_again(call: Callable[[], Any], result: Snapshot) -> bool:
+def _gives_again(call: Callable[[], Any], result: Observation) -> bool:
     """Later reads look into the objects of the first result, so a new one must hold those very objects."""
     counterparts: dict[int, Any] = {}
     if not result.matches(outcome(call), counterparts):
@@ -221,17 +223,17 @@ def _gives_again(call: Callable[[], Any], result: Snapshot) -> bool:
     return all(id(other) == old or _parts(other) is not None for old, other in counterparts.items())
 
 
-def _guard_contents(guards: Guards, snapshot: Snapshot, guarded: set[int]) -> None:
-    value = snapshot.value
-    if snapshot.parts is None or id(value) in guarded:
+def _guard_contents(guards: Guards, observation: Observation, guarded: set[int]) -> None:
+    value = observation.value
+    if observation.parts is None or id(value) in guarded:
         return
     guarded.add(id(value))
     if type(value) in (*_MUTABLE, types.MappingProxyType):
         guards.add_contents(value)
     elif is_array(type(value)):
-        guards.add_read(lambda: _parts(value) == snapshot.parts, True)
+        guards.add_read(lambda: _parts(value) == observation.parts, True)
     elif (names := field_names(type(value))) and not is_frozen(type(value)):
         for name in names:
             guards.add_read(functools.partial(getattr, value, name), getattr(value, name))
-    for inner in snapshot.inner.values():
+    for inner in observation.inner.values():
         _guard_contents(guards, inner, guarded)

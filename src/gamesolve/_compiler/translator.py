@@ -23,7 +23,7 @@ from gamesolve.errors import CompileError
 
 
 @attrs.frozen
-class Binding:
+class Linkage:
     """What the machine code needs to run for one root, for as long as the guards hold."""
 
     guards: Guards
@@ -45,7 +45,7 @@ class Translation:
         ]
         self.has_settings = any(isinstance(source, Read) for source, _ in self._data)
 
-    def bind(self, root: object) -> Binding | None:
+    def bind(self, root: object) -> Linkage | None:
         """`None` unless all that the translator read holds from this root too."""
         replayed = self._reads.replay(root)
         if replayed is None:
@@ -64,7 +64,7 @@ class Translation:
                 memory, words = image.in_memory(), len(value)
             memories.append(memory)
             addresses[index] = memory.buffer_info()[0] + 8 * (len(memory) - words)  # type: ignore[operator]
-        return Binding(guards, addresses.buffer_info()[0], [addresses, *memories])
+        return Linkage(guards, addresses.buffer_info()[0], [addresses, *memories])
 
 
 def translate(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from gamesolve._compiler.machine_code import NativeCode
-from gamesolve._compiler.translator import Binding, translate
+from gamesolve._compiler.translator import Linkage, translate
 from gamesolve._core.rules import Rules
 from gamesolve._native.kernel.plan import Kernel
 from gamesolve._native.obstacles import ADVICE
@@ -58,7 +58,7 @@ class Program:
 class Executable:
     """A program, with the settings of one game object."""
 
-    def __init__(self, program: Program, rules: Rules, binding: Binding) -> None:
+    def __init__(self, program: Program, rules: Rules, binding: Linkage) -> None:
         self.program = program
         self.rules = rules
         self.holds = binding.guards.hold
