@@ -3,6 +3,10 @@
 import argparse
 import os
 import platform
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "ordinary"))
 
 import batch
 import boards

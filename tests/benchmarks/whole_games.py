@@ -8,13 +8,13 @@ import statistics
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from math import isqrt
 
-from dobutsu import Dobutsu, position
+import rook_ending
+from nim_square import NimSquare
 from report import peak_bytes, row, timed
-from rook_ending import Ending, RookEnding
+from shogi import Dobutsu, position
 
-from gamesolve import ImpartialGame, LimitError, Tablebase, solve, tabulate
+from gamesolve import LimitError, Tablebase, solve, tabulate
 from gamesolve._tables.file import open_table
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.heaps import Heaps, Octal
@@ -33,16 +33,6 @@ class Unmerged(ConnectFour):
         return state
 
 
-class Squares(ImpartialGame):
-    """Take away a square number."""
-
-    def moves(self, heap):
-        return [root * root for root in range(1, isqrt(heap) + 1)]
-
-    def play(self, heap, take):
-        return heap - take
-
-
 def tablebases(options):
     count, python_rate, size = _in_new_process(_tabulate_connect_four, 4, 4, "python")
     row(f"`tabulate` in Python, Connect Four 4x4, {count:,} states", python_rate, "a second", at_least=50_000)
@@ -55,11 +45,11 @@ def tablebases(options):
         row("The same, against Python's rate", rate / python_rate, "times", at_least=25)
         row("The same: memory", size, "bytes each", at_most=48)
 
-    start = Ending(white_king=(0, 0), rook=(1, 1), black_king=(4, 4), is_whites_turn=True)
-    table, seconds = _once_compiled(RookEnding(), [start])
+    start = rook_ending.Position((0, 0), (1, 1), (4, 4), True)
+    table, seconds = _once_compiled(rook_ending.KRK(), [start])
     assert max(table.distance(state) for state, value in table.items() if value > 0) == 2 * 16 - 1
     row(f"King and rook against king, {len(table):,} positions", seconds, "s", at_most=1)
-    table, seconds = _once_compiled(Squares(), range(100_001))
+    table, seconds = _once_compiled(NimSquare(), range(100_001))
     assert table.grundy(100_000) == 25
     row("Grundy values of taking a square, up to 100,000", seconds, "s", at_most=1)
 

@@ -181,7 +181,7 @@ THEMES = {
             *(
                 "(VAL if NUM else VAL)",
                 "(VAL or VAL)",
-                "'%s-%d' % (VAL[:3], NUM)",
+                "('%s-%d' % (VAL[:3], NUM))",
                 "(VAL.split() or ['q'])[-1]",
             ),
         ],

@@ -37,7 +37,8 @@ _SPENT = known(object())  # A variable whose iterator has been read.
 _UNUSABLE = known(object())
 _IN_ORDER = known(0)
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
-_TYPE_TESTS, _IS = (("global", "isinstance"), ("global", "type")), ("binary", "is")
+_TYPE_TESTS = ("global", "isinstance"), ("global", "type"), ("global", "holds_chars")
+_IS = "binary", "is"
 _MAX_SIZE = 400_000
 
 

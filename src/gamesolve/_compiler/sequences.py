@@ -212,3 +212,11 @@ def in_order(b: Context, sequence: Value) -> Value:
 def is_char(b: Context, value: Value) -> Value:
     """Whether it is known now to be a string of one character."""
     return known(loosen(value.shape) == CHAR)
+
+
+@primitive
+def holds_chars(b: Context, value: Value) -> Value:
+    """Whether it is known now to be a list or a tuple of strings of one character."""
+    shape = value.shape
+    item = b.findings.shape_at(shape.site) if isinstance(shape, Buffer) else getattr(shape, "item", None)
+    return known(item == CHAR)

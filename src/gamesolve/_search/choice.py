@@ -14,6 +14,7 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds
+from gamesolve._core.slowness import note_of
 from gamesolve._search.book import Book
 from gamesolve._search.engine import Engine, Searcher
 from gamesolve._search.history import history_of
@@ -151,9 +152,7 @@ class EngineChoice:
         _switch()
 
     def _give_up(self, error: Exception) -> None:
-        self._obstacle = (
-            str(error) if isinstance(error, CompileError) else f"the compiled engine failed ({error!r})"
-        )
+        self._obstacle = note_of(error)
         self._history.note_refusal(self._obstacle)
         self._use_python(self._obstacle)
         self._may_compile = False

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from gamesolve._core.interrupts import interrupts_deferred
+from gamesolve._core.slowness import warn_once
 
 if TYPE_CHECKING:
     from gamesolve._native.registry import Draft, Registry
@@ -26,7 +27,6 @@ class History:
     """A program whose code another process is generating."""
     registry: "Registry | None" = None
     """`None` until the compiler has been imported for this game."""
-    _has_warned: bool = False
 
     @property
     def patience_left(self) -> float:
@@ -42,16 +42,7 @@ class History:
     def note_refusal(self, obstacle: str) -> None:
         self.obstacle, self.draft = obstacle, None
         self.refusals += 1
-        # An adapter's rules are another library's, and are not meant to compile.
-        if not self._has_warned and not self.game_class.__module__.startswith("gamesolve.adapters"):
-            import logging  # Slow to import, and seldom needed.
-
-            self._has_warned = True
-            logging.getLogger("gamesolve").warning(
-                "%s runs in Python, many times more slowly than compiled: %s",
-                self.game_class.__name__,
-                obstacle,
-            )
+        warn_once(self.game_class, obstacle)
 
 
 history_of = functools.lru_cache(maxsize=256)(History)

@@ -16,6 +16,7 @@ import attrs
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
+from gamesolve._core.slowness import note_of, warn_once
 from gamesolve._core.table_limits import out_of_memory
 from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
@@ -67,8 +68,8 @@ class _Builder:
             return self._compiled(self._off_the_clock)
         if engine == "auto":
             if _COMPILED in sys.modules and sys.modules[_COMPILED].is_compiled(self._rules, self._starts):
-                with contextlib.suppress(CompileError):
-                    return self._compiled(self._if_room)
+                if (entries := self._try_compiled()) is not None:
+                    return entries
             else:
                 meter.set_alarm(_PATIENCE_SECONDS, self._advance_compiling)
         try:
@@ -102,10 +103,20 @@ class _Builder:
             if not self._draft.is_finished():
                 meter.set_alarm(_POLL_SECONDS, self._advance_compiling)
                 return
-        except (CompileError, MemoryError, OSError):
+        except InterruptedError:
             return
-        with contextlib.suppress(CompileError):
-            raise _BuiltError(self._compiled(self._if_room))
+        except (CompileError, MemoryError, OSError) as error:
+            warn_once(type(self._rules.game), note_of(error))
+            return
+        if (entries := self._try_compiled()) is not None:
+            raise _BuiltError(entries)
+
+    def _try_compiled(self) -> Entries | None:
+        try:
+            return self._compiled(self._if_room)
+        except CompileError as error:
+            warn_once(type(self._rules.game), str(error))
+            return None
 
     def _compiled(self, compiling: Callable[[], Any]) -> Entries:
         from gamesolve._tables.compiled import tabulate_compiled

@@ -5,7 +5,7 @@ from typing import Any
 
 from gamesolve._compiler.lists import joined
 from gamesolve._compiler.prelude.support import NOTHING, fault
-from gamesolve._compiler.sequences import at, is_char
+from gamesolve._compiler.sequences import at, holds_chars, is_char
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
@@ -110,6 +110,8 @@ def join(separator: str, parts: Any, /) -> Any:
             if place:
                 made += separator
             made += _text(part)
+    elif holds_chars(parts):
+        made += parts
     else:
         for part in parts:
             made += _text(part)
