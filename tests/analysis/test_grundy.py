@@ -125,7 +125,7 @@ def test_a_deep_chain_needs_no_recursion():
 
 
 def test_an_endless_chain(monkeypatch):
-    monkeypatch.setitem(grundy.__globals__, "MAX_DEPTH", 1000)
+    monkeypatch.setattr("gamesolve._search.nim_values.MAX_DEPTH", 1000)
     with pytest.raises(LimitError, match="does the game always end"):
         grundy(Chain(), -1)
 

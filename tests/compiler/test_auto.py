@@ -34,7 +34,8 @@ def run(script, tmp_path):
 
 def test_the_search_goes_on_meanwhile_and_no_process_outlives_python(tmp_path):
     script = """
-        solution = solve(Take(), 7)
+        while not history.history_of(Take).draft:
+            solution = solve(Take(), 7)
         print(solution.value, solution.stats.engine, history.history_of(Take).draft._compilation._process.pid)
     """
     value, engine, pid = run(script, tmp_path)
@@ -61,7 +62,7 @@ def test_a_forked_child_and_its_parent_both_get_their_code(tmp_path):
 def test_code_on_disk_serves_a_short_time_limit(tmp_path):
     script = """
         for engine in {engines}:
-            solver = Solver(Scatter(), engine=engine, time_limit=5, node_limit=1000)
+            solver = Solver(Scatter(), engine=engine, time_limit=5, node_limit=100_000)
             try:
                 solver.value((40, 1))
             except LimitError:

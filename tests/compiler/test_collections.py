@@ -316,7 +316,16 @@ def class_patterns(x, y):
 def operators_of_a_record(x, y):
     moved = Vector(x, y) + Vector(1, -1)
     pairs = sorted([(y, x), (x, 0)], key=operator.itemgetter(1))
-    return digest([list(moved), bool(moved), pairs, functools.partial(max, x)(y)])
+    return digest(
+        [
+            list(moved),
+            bool(moved),
+            pairs,
+            functools.partial(max, x)(y),
+            getattr(moved, "x"),  # noqa: B009
+            getattr(Cell, "z", y),
+        ]
+    )
 
 
 @compiles

@@ -161,15 +161,23 @@ def test_auto_moves_over_and_stays(monkeypatch):
     assert solve(game, (2, 1)).stats.engine_note == "the game was already compiled"
 
 
-def test_auto_starts_no_compilation_without_room(monkeypatch):
+def test_auto_compiles_a_slice_at_a_time_under_a_short_limit(monkeypatch):
     monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.01)
-    solver = Solver(type("New", (Scatter,), {})(6), time_limit=0.3)
-    with pytest.raises(LimitError):
-        solver.solve((60, 1))
-    assert (solver.stats.engine, solver.stats.engine_note) == (
-        "python",
-        "time_limit leaves no room to compile",
-    )
+    solver, engines = Solver(type("New", (Scatter,), {})(6), time_limit=0.02), []
+    while "compiled" not in engines:
+        with pytest.raises(LimitError):
+            solver.solve((60, 1))
+        engines.append(solver.stats.engine)
+        assert len(engines) < 5000
+    assert engines[0] == "python"
+
+
+def test_an_overflow_that_only_wide_division_cures():
+    class Least(Doubling):
+        def final_score(self, state):
+            return -(2**63) // (-1 if state[1] else 1) % 1013
+
+    assert solve(Least(), (0, 1), engine="compiled").value == 2**63 % 1013
 
 
 def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
@@ -243,3 +251,20 @@ def test_without_llvmlite(tmp_path):
             print("gamesolve[fast]" in str(error))
     """
     assert run(tmp_path, script) == ["False", "python", "True", "True"]
+
+
+def test_tuples_that_nest_without_limit_are_refused():
+    class Hackenbush(LastMoveWins):
+        def moves(self, tree):
+            for place, branch in enumerate(tree):
+                yield (place,)
+                for path in self.moves(branch):
+                    yield (place, *path)
+
+        def play(self, tree, path):
+            place = path[0]
+            kept = (self.play(tree[place], path[1:]),) if path[1:] else ()
+            return tree[:place] + kept + tree[place + 1 :]
+
+    with pytest.raises(CompileError, match="nest"):
+        solve(Hackenbush(), ((((), ()), ()), ((),), (((),), ())), engine="compiled")

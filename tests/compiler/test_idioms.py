@@ -212,6 +212,10 @@ class Relabelled(enum.IntEnum):
     TWO = 2
 
 
+def test_attrs_order_by_a_key():
+    assert_same_as_python(lambda x, y: x * (ByMagnitude(x) < ByMagnitude(y)))
+
+
 def test_an_enum_whose_values_are_not_its_numbers():
     native = compile_function(lambda x, y: (Relabelled.ONE if x else Relabelled.TWO).value)
     assert (native(1, 0), native(0, 0)) == (11, 12)
@@ -222,7 +226,6 @@ def test_an_enum_whose_values_are_not_its_numbers():
     [
         (lambda x, y: shared_list().append(x) or 0, "did not make in this call"),
         (lambda x, y: sum(n for key in reversed(NEIGHBOURS) for n in key), "dict where a tuple"),
-        (lambda x, y: ByMagnitude(x) < ByMagnitude(y), "ByMagnitude.__lt__"),
         (lambda x, y: x in Direction, "an enum class"),
     ],
 )

@@ -16,6 +16,7 @@ from gamesolve._search import choice
 from gamesolve.games.kalah import Kalah
 
 MOST, TAKES, TABLE, BANNED = 3, [1, 3], {"most": (3,)}, {9}
+FLAGS = [True]
 CONFIG = types.SimpleNamespace(most=3)
 
 
@@ -63,6 +64,7 @@ EDITS = {
     "global": (lambda s, n: n <= MOST, lambda patch: patch.setitem(globals(), "MOST", 2)),
     "folded call": (lambda s, n: n <= folded(), lambda patch: patch.setitem(globals(), "MOST", 2)),
     "list item": (lambda s, n: n <= TAKES[n % 1 + 1], lambda patch: TAKES.__setitem__(1, 2)),
+    "item's class": (lambda s, n: n <= 2 + (FLAGS[n % 1] is True), lambda patch: FLAGS.__setitem__(0, 1)),
     "dict item": (lambda s, n: n <= TABLE["most"][0], lambda patch: patch.setitem(TABLE, "most", (2,))),
     "set member": (lambda s, n: n not in BANNED, lambda patch: BANNED.add(3)),
     "object": (lambda s, n: n <= CONFIG.most, assign(CONFIG, "most")),

@@ -157,6 +157,51 @@ def groups_by_appending(x, y):
     return groups[1][0]
 
 
+@FREE.append
+def collections_that_no_two_rounds_disagree_about(x, y):
+    grid, counts, seen, found = [0] * 40, {}, set(), 0
+
+    def note(n):
+        nonlocal found
+        found += n
+
+    for n in members(x, y):
+        grid[n - 20] = n * y
+        counts[n % 2] = counts.get(n % 2, 0) + 1
+        note(n)
+        if n // 2 not in seen:
+            seen.add(n // 2)
+    return digest([grid, sorted(counts.items()), seen, found])
+
+
+def in_a_loop(statement, result):
+    source = f"""
+def changes_a_collection(x, y):
+    table, row, some, last = {{}}, [0, 0], set(), 0
+    def keep(n):
+        nonlocal last
+        last = n
+    for n in members(x, y):
+        {statement}
+    return {result}
+"""
+    exec(source, globals(), namespace := {})
+    return namespace["changes_a_collection"]
+
+
+BOUND += [
+    in_a_loop("table[n % 2] = n", "table[1]"),
+    in_a_loop("row[n % 2] = n", "row[1]"),
+    in_a_loop("row[0] = 2 * row[0] + n", "row[0]"),
+    in_a_loop("table[n] = len(table)", "table[3]"),
+    in_a_loop("table.setdefault(n % 2, n)", "table[1]"),
+    in_a_loop("if len(row) < 4: row.append(n)", "sum(row)"),
+    in_a_loop("if n - 1 not in some: some.add(n)", "len(some)"),
+    in_a_loop("some.add(n); some.discard(n + 1)", "len(some)"),
+    in_a_loop("keep(n)", "last"),
+]
+
+
 def first_few(s):
     for n in s:
         yield n

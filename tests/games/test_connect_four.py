@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from gamesolve import CompileError, InputError, Solver, solve
+from gamesolve import InputError, Solver, solve
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.testing import count_states
 
@@ -80,11 +80,10 @@ def test_mirror_images_share_a_key():
     assert game.key(game.parse("1123")) == game.key(game.parse("7765")) != game.key(game.parse("7766"))
 
 
-def test_a_board_too_big_for_a_word_runs_in_python():
+@pytest.mark.parametrize("engine", ["python", "compiled"])
+def test_a_board_too_big_for_a_word(engine):
     game = ConnectFour(9, 7)
-    assert solve(game, game.parse("7788")).value == (63 + 1 - 6) // 2
-    with pytest.raises(CompileError, match="64 bits"):
-        solve(game, game.parse("7788"), engine="compiled")
+    assert solve(game, game.parse("7788"), engine=engine).value == (63 + 1 - 6) // 2
 
 
 def test_the_picture():

@@ -44,7 +44,7 @@ NOT_A_WORD = "an index, a count or a score outgrows 64 bits"
 
 
 class Overflow(NamedTuple):
-    """The cause of a fault: a result of "+" (or "-"), "*" or "<<" needed more bits than these."""
+    """The cause of a fault: a result of "+" (or "-"), "*", "//" or "<<" needed more bits than these."""
 
     symbol: str
     bits: int
@@ -200,6 +200,23 @@ def _shift(b: Context, symbol: str, value: Value, count: Word) -> Value:
         shifted = b.binary("lshr", _low_word(value), b.extreme("min", count, 63))
         return number(b.select(b.compare("sgt", count, 63), 0, shifted), UNSIGNED)
     bits = _bits_for(b, value, symbol=symbol)
+    if symbol == ">>" or bits == 64 or not (span(value.shape)[0] <= 64 or _is_unsigned_word(value)):
+        return _shift_within(b, symbol, value, count, bits)
+    # One word shifted by less than 64 fits in two, of which the upper is often masked away unread.
+    far = None
+    if (is_far := b.compare("ugt", count, 63)) != 0:
+        far, b.block = b.branch(is_far, rarely=True)
+    word, right = _low_word(value), "ashr" if span(value.shape)[1] else "lshr"
+    upper = b.binary(right, b.binary(right, word, 1), b.binary("sub", 63, count))
+    near = b.block, Value(Number(int, 128), (b.binary("shl", word, count), upper))
+    if far is None:
+        return near[1]
+    b.block = far
+    moved = _shift_within(b, symbol, value, count, bits)
+    return b.merge([near, (b.block, moved)])
+
+
+def _shift_within(b: Context, symbol: str, value: Value, count: Word, bits: int) -> Value:
     x, cause = _operand(b, value, bits), Overflow(symbol, bits)
     is_positive_constant = isinstance(x, int) and x > 0
     if symbol == "<<" and is_positive_constant:
@@ -229,17 +246,22 @@ def _divide(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
     if is_wide:
         return number(b.binary("udiv" if symbol == "//" else "urem", x, y), UNSIGNED)
     by_minus_one = b.compare("eq", y, -1)
-    if symbol == "%":
-        y = b.select(by_minus_one, 1, y)  # The processor traps on -2**63 % -1.
+    may_outgrow = by_minus_one != 0 and b.widths.get(symbol, 64) > 64
+    if symbol == "%" or may_outgrow:
+        y = b.select(by_minus_one, 1, y)  # The processor traps on -2**63 and -1.
     elif by_minus_one != 0:
-        b.fail_if(b.both(by_minus_one, b.compare("eq", x, -MAX_WORD - 1)), OUTGROWS, Overflow("+", 64))
+        b.fail_if(b.both(by_minus_one, b.compare("eq", x, -MAX_WORD - 1)), OUTGROWS, Overflow(symbol, 64))
     # The processor rounds toward zero, and Python rounds down.
     remainder = b.binary("srem", x, y)
     signs_differ = b.compare("slt", b.binary("xor", remainder, y), 0)
     rounded_up = b.both(b.compare("ne", remainder, 0), signs_differ)
     if symbol == "%":
         return number(b.binary("add", remainder, b.select(rounded_up, y, 0)))
-    return number(b.binary("sub", b.binary("sdiv", x, y), b.widened(rounded_up)))
+    quotient = b.binary("sub", b.binary("sdiv", x, y), b.widened(rounded_up))
+    if not may_outgrow:
+        return number(quotient)
+    sign = b.op(f"sext i64 {b.select(by_minus_one, -1, 1)} to i128")
+    return _result(b, b.op(f"mul i128 {b.op(f'sext i64 {quotient} to i128')}, {sign}"), 128)
 
 
 def invert(b: Context, value: Value) -> Value:

@@ -7,8 +7,10 @@ from typing import NamedTuple, NoReturn
 
 from gamesolve._compiler.ir import ENTRY, Block, Function, Register, Word
 from gamesolve._compiler.pool import as_signed
+from gamesolve._compiler.shapes import TooLargeError
 
 RARELY = ', !prof !{!"branch_weights", i32 1, i32 100000}'
+_MOST_NAMES = 250_000  # Some seconds of work, and ten times what a large game takes.
 _FOLDS = {
     "add": operator.add,
     "sub": operator.sub,
@@ -46,7 +48,6 @@ class Builder:
         self.faults: dict[Fault, int] = {}
         self.declarations: dict[str, str] = {}
         self.functions: dict[Hashable, Function] = {}
-        self.size = 0
         self._names = 0
         self.begin_function(ENTRY, f"i64 @{ENTRY}(i64 %argument, ptr noalias readonly %data) nounwind")
 
@@ -68,10 +69,11 @@ class Builder:
 
     def name(self) -> Register:
         self._names += 1
+        if self._names > _MOST_NAMES:
+            raise TooLargeError
         return Register(f"%v{self._names}")
 
     def op(self, text: str) -> Register:
-        self.size += 1
         name = self.name()
         self.block.lines.append(f"{name} = {text}")
         return name

@@ -13,9 +13,10 @@ from gamesolve._compiler.builder import DeadEndError
 from gamesolve._compiler.context import OUTLINED, OWN_MODULES, Activation, Context, Primitive, Step, is_own
 from gamesolve._compiler.findings import Findings
 from gamesolve._compiler.folding import CACHED_FUNCTION, fold_fresh, is_users, may_fold
-from gamesolve._compiler.frames import UNBOUND, CallFrame, argument_names
+from gamesolve._compiler.frames import CallFrame, argument_names
 from gamesolve._compiler.ir import Word
 from gamesolve._compiler.markers import CELL, METHOD, Closure, Paused, Routine, holds_iterator, routines_in
+from gamesolve._compiler.order_checks import UNBOUND
 from gamesolve._compiler.pool import Lift
 from gamesolve._compiler.reads import Raised, Reads
 from gamesolve._compiler.shapes import (
@@ -73,7 +74,7 @@ class Translator(Context):
 
     def settled(self, work: Callable[[], _Result]) -> _Result:
         """Translate again and again, until no shape that only this work relied on has had to widen."""
-        block, lines, size, before = self.block, len(self.block.lines), self.size, set(self.functions)
+        block, lines, before = self.block, len(self.block.lines), set(self.functions)
         for _ in range(_MAX_ATTEMPTS):
             checkpoint = self.findings.checkpoint()
             try:
@@ -83,7 +84,7 @@ class Translator(Context):
             except (DeadEndError, UnsupportedError):
                 if not self.findings.roll_back(checkpoint):
                     raise
-            self.block, self.size = block, size
+            self.block = block
             del block.lines[lines:]
             for key in self.functions.keys() - before - self._lasting:
                 del self.functions[key]

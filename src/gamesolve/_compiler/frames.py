@@ -4,42 +4,37 @@ import builtins
 import contextlib
 import types
 
-from gamesolve._compiler import iteration, lists, operators, order
-from gamesolve._compiler.arithmetic import from_flag, is_number, word_of
+from gamesolve._compiler import iteration, operators
+from gamesolve._compiler.arithmetic import from_flag
 from gamesolve._compiler.builder import DeadEndError
-from gamesolve._compiler.context import ANY_ORDER, MISSING, OWN_MODULES, Activation, Context
-from gamesolve._compiler.expressions import Expressions
-from gamesolve._compiler.flow import Traversal, assigned_by_closures, flow_of
-from gamesolve._compiler.ir import Block, Word
-from gamesolve._compiler.markers import CELL, FRAME, METHOD, Paused, holds_iterator, routines_in
-from gamesolve._compiler.prelude.deques import Deque, take_work
+from gamesolve._compiler.context import MISSING, OWN_MODULES, Activation, Context
+from gamesolve._compiler.flow import assigned_by_closures, flow_of
+from gamesolve._compiler.ir import Block
+from gamesolve._compiler.markers import CELL, FRAME, Paused, holds_iterator, routines_in
+from gamesolve._compiler.order_checks import UNBOUND, OrderChecks
 from gamesolve._compiler.shapes import (
     INT,
     NATURAL,
+    NONE,
     Buffer,
     Record,
     Shape,
     UnsupportedError,
     Value,
     as_number,
-    folded,
     items_of,
     known,
-    python_class,
     record,
     variants_of,
 )
 from gamesolve._compiler.stacks import original_name
 from gamesolve._compiler.values import Edge, Path
 
-UNBOUND = known(object())
 _SPENT = known(object())  # A variable whose iterator has been read.
 _UNUSABLE = known(object())
-_IN_ORDER = known(0)
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
 _TYPE_TESTS = ("global", "isinstance"), ("global", "type"), ("global", "holds_chars")
 _IS = "binary", "is"
-_MAX_SIZE = 400_000
 
 
 class Loop:
@@ -49,7 +44,7 @@ class Loop:
         self.header, self.shapes, self.values = header, shapes, values
 
 
-class CallFrame(Expressions):
+class CallFrame(OrderChecks):
     """One inlined call, or one step of a generator. Each `_op_*` method is an instruction."""
 
     def __init__(self, b: Context, call: Activation) -> None:
@@ -65,16 +60,15 @@ class CallFrame(Expressions):
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
         self._is_own = call.routine.namespace.get("__name__", "").startswith(OWN_MODULES)
-        self._outer_order = call.shuffled_below
         self._is_resumed = False
         self._waiting: dict[int, list[Path]] = {}
         self._loops: dict[int, Loop] = {}
-        self._variables: dict[str, Value] = {}
-        self._shuffled: list[Traversal] = []
-        """The loops around this instruction whose order may be arbitrary."""
+        self._unrolled: dict[int, float] = {}
+        """The head of each loop that is being unrolled, and its turn: after all of its body."""
 
     def start(self, variables: dict[str, Value]) -> None:
         self._variables = variables
+        self._open_log()
         self._waiting[0] = [(self.b.block, self._state(0))]
         self._run()
 
@@ -91,10 +85,10 @@ class CallFrame(Expressions):
     def _run(self) -> None:
         b, flow = self.b, self.flow
         while self._waiting:
-            index = min(self._waiting)
+            index = min(self._waiting, key=lambda at: self._unrolled.get(at, at))
             values = b.merge_paths(self._waiting.pop(index))
             with contextlib.suppress(DeadEndError):
-                if index in flow.loops:
+                if index in flow.loops and not self._unrolls(index, values):
                     values = self._open_loop(index, values)
                 names = flow.live[index]
                 self._variables, self.stack = dict(zip(names, values, strict=False)), values[len(names) :]
@@ -103,8 +97,6 @@ class CallFrame(Expressions):
 
     def _run_from(self, index: int) -> None:
         b, flow, call = self.b, self.flow, self.call
-        if b.size > _MAX_SIZE:
-            raise UnsupportedError("rules that are this large once every call is inlined")
         while True:
             op, argument, call.line = flow.instructions[index]
             call.index, call.sites_made, call.copies_made = index, 0, 0
@@ -126,6 +118,18 @@ class CallFrame(Expressions):
     def _state(self, index: int) -> list[Value]:
         variables = self._variables
         return [variables.get(name, UNBOUND) for name in self.flow.live[index]] + self.stack
+
+    def _unrolls(self, head: int, values: list[Value]) -> bool:
+        """Whether to translate each round by itself, so that its item is a constant.
+
+        That spares wide shifts their checks, in a loop over a few directions. LLVM unrolls the narrow ones.
+        """
+        if head not in self._unrolled and self.b.widths and not self._is_resumed:
+            loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
+            is_simple = loop and not loop.work_list and loop.body.isdisjoint(self.flow.loops.keys() - {head})
+            if loop and is_simple and iteration.is_over_few_constants(values[-2:]):
+                self._unrolled[head] = max(loop.body) + 0.5
+        return head in self._unrolled
 
     def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
         b, names, assigned = self.b, self.flow.live[index], self.flow.loops[index]
@@ -220,89 +224,6 @@ class CallFrame(Expressions):
         self.yields.append((b.block, record(tuple, (item, rest, is_shuffled))))
         raise DeadEndError
 
-    # Loops in an arbitrary order
-
-    def _order_of(self, loop: Traversal) -> Word:
-        value = self._variables.get(loop.variable, _IN_ORDER)
-        return (
-            self.b.split(lambda case: _IN_ORDER if case == UNBOUND else case, value).words[0]
-            if value.words
-            else 0
-        )
-
-    def _own_order(self) -> Word:
-        below: Word = 0
-        for loop in self._shuffled:
-            below = self._order_of(loop) if below == 0 else self.b.extreme("max", below, self._order_of(loop))
-        return below
-
-    def _update_order(self, index: int) -> None:
-        before, self._shuffled = (
-            self._shuffled,
-            [
-                loop
-                for loop in self.flow.traversals.values()
-                if index > loop.step
-                and index in loop.body
-                and self._variables.get(loop.variable, _IN_ORDER).words
-            ],
-        )
-        if self._shuffled or before or self.call.shuffled_below != self._outer_order:
-            own, outer = self._own_order(), self._outer_order
-            self.call.shuffled_below = (
-                own if outer == 0 else outer if own == 0 else self.b.extreme("max", own, outer)
-            )
-
-    def _begin_round(self, is_shuffled: Value) -> None:
-        b, loop = self.b, self.flow.traversals[self.call.index]
-        flag = b.compare("ne", word_of(b, is_shuffled), 0)
-        self._variables[loop.variable] = (
-            _IN_ORDER if flag == 0 else folded(b.select(flag, b.load(b.arena), 0))
-        )
-        if flag == 0:
-            return
-        self._shuffled.append(loop)
-        if self.call.routine.code not in ANY_ORDER:
-            totals = order.dependence_of(self.flow, loop).totals
-            if totals is None or not all(self._commutes(name, symbols) for name, symbols in totals.items()):
-                b.fail_if(flag, lists.ORDER_MATTERS)
-
-    def _commutes(self, name: str, symbols: set[str]) -> bool:
-        if any(
-            self.b.look_up(self.call.routine.namespace, each) is not MISSING
-            for each in symbols & {"min", "max"}
-        ):
-            return False
-        value = self._variables.get(name, UNBOUND)
-        if isinstance(value.shape, Buffer) and value.cls == CELL:
-            value = Value(self.b.findings.shape_at(value.shape.site) or UNBOUND.shape)
-        return not symbols or all(
-            is_number(Value(shape))
-            or shape == UNBOUND.shape
-            or (python_class(shape) in (set, frozenset) and not symbols & {"min", "max"})
-            or (shape.cls is list and symbols == {"+="})
-            for shape in variants_of(value.shape)
-        )
-
-    def _check_exit(self, target: int) -> None:
-        for loop in self._shuffled if self.call.routine.code not in ANY_ORDER else ():
-            if (self.call.index, target) in order.dependence_of(self.flow, loop).bad_exits:
-                self.b.fail_if(self.b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
-
-    def _op_attribute(self, name: str) -> None:
-        b, work = self.b, self.stack[-1]
-        if self.call.index in self.flow.traversals:
-            is_work_list = work.cls in (list, Deque)
-            self._begin_round(
-                b.run(lists.shuffled, items_of(work)[0] if work.cls is Deque else work)
-                if is_work_list
-                else known(False)
-            )
-            if is_work_list:
-                self.stack[-1] = record(METHOD, (record(METHOD, (known(take_work), work)), known(name)))
-                return
-        super()._op_attribute(name)
-
     # Variables
 
     def _op_capture(self, name: str) -> None:
@@ -366,6 +287,7 @@ class CallFrame(Expressions):
         code = self.call.routine.code
         if name in self._boxed or name in code.co_freevars:
             value = self.stack.pop()
+            self._check_shared_store(name)
             self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
             return
         self._op_store(name)
@@ -390,7 +312,7 @@ class CallFrame(Expressions):
                     if original_name(name) in routine.code.co_freevars:
                         b.findings.note(("boxed", id(call.routine.code), name))
         b.write(b.pointer(cell.words[0]), value, b.findings.widen(cell.shape.site, value.shape))
-        return _IN_ORDER
+        return NONE
 
     def _op_global(self, name: str) -> None:
         for namespace in (self.call.routine.namespace, vars(builtins)):

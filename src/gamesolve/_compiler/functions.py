@@ -164,6 +164,17 @@ def _next(b: Context, iterator: Value, /, *default: Value) -> Value:
     return b.run(iterables.next_, checked, *default)
 
 
+def _getattr(b: Context, owner: Value, name: Value, /, *default: Value) -> Value:
+    def one(case: Value) -> Value:
+        if default and case.is_known and not b.fold(hasattr, case, name).constant:
+            return default[0]
+        return objects.attribute(b, case, name.constant)
+
+    if not name.is_known or name.cls is not str or len(default) > 1:
+        raise UnsupportedError("getattr with a name that varies; use if, or a dict")
+    return b.split(one, owner)
+
+
 def _chr(b: Context, code: Value, /) -> Value:
     word = word_of(b, code)
     b.fail_if(b.compare("ugt", word, 0x10FFFF), "chr is given a number that is no character")
@@ -207,6 +218,7 @@ STAND_INS: dict[Any, Any] = {
     filter: iterables.filter_,
     format: Primitive(formatting.format_),
     frozenset: sets.new_frozenset,
+    getattr: Primitive(_getattr),
     hex: _digits(16, "0x"),
     int: Primitive(_int),
     isinstance: Primitive(objects.is_instance),

@@ -20,6 +20,7 @@ from gamesolve._compiler.markers import (
     Paused,
     Routine,
     Walk,
+    holds_iterator,
     is_iterator,
 )
 from gamesolve._compiler.reads import VIEWS
@@ -37,6 +38,7 @@ from gamesolve._compiler.shapes import (
     record,
 )
 from gamesolve._compiler.values import Edge
+from gamesolve._packing.fitting import SHORT
 
 _COLLECTIONS = (frozenset, set, *VIEWS)
 
@@ -79,6 +81,15 @@ keys_of, members_of = _watching(OVER_KEYS), _watching(OVER_MEMBERS)
 """For the prelude: iterators over the list inside a collection, which must not change meanwhile."""
 
 
+def is_over_few_constants(values: list[Value]) -> bool:
+    """Whether the last iterator among these is at the start of a short constant sequence."""
+    iterator = next((value for value in reversed(values) if holds_iterator(value.shape)), NONE)
+    if iterator.cls != OVER_SEQUENCE:
+        return False
+    source, index = items_of(iterator)
+    return source.is_known and len(source.constant) <= SHORT and index.words == (0,)
+
+
 def step(b: Context, iterator: Value) -> Step:
     steps = Step([], [])
     generators: dict[Routine, list[Edge]] = {}
@@ -105,8 +116,12 @@ def _give(b: Context, steps: Step, item: Value, rest: Value, is_shuffled: Value 
 
 
 def _unless_done(b: Context, steps: Step, has_more: Word) -> None:
-    b.block, finished = b.branch(has_more)
-    steps.done.append(finished)
+    if has_more == 0:
+        steps.done.append(b.block)
+        raise DeadEndError
+    if has_more != 1:
+        b.block, finished = b.branch(has_more)
+        steps.done.append(finished)
 
 
 def _step_range(b: Context, iterator: Value, steps: Step) -> None:
@@ -137,7 +152,18 @@ def _step_sequence(b: Context, iterator: Value, steps: Step) -> None:
     _unless_done(b, steps, b.compare("slt", place, size.words[0]))
     item = b.split(lambda case: sequences.item_within(b, case, place), sequence)
     _give(
-        b, steps, item, record(kind, (sequence, number(b.binary("add nsw", place, 1)), *stamp)), is_shuffled
+        b,
+        steps,
+        item,
+        record(
+            kind,
+            (
+                sequence,
+                number(place + 1 if isinstance(place, int) else b.binary("add nsw", place, 1)),
+                *stamp,
+            ),
+        ),
+        is_shuffled,
     )
 
 

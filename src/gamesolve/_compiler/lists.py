@@ -31,7 +31,7 @@ from gamesolve._compiler.shapes import (
 )
 
 OUT_OF_RANGE = "an index is out of range"
-ORDER_MATTERS = "the result depends on the order of a set's members, which is arbitrary; sort them first"
+ORDER_MATTERS = "the result may depend on the order of a set's members, which is arbitrary; sort them first"
 INTEGERS = "integers"
 """The one site of the prelude's lists of plain ints."""
 

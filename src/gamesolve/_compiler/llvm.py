@@ -35,7 +35,7 @@ def object_code(text: str) -> bytes:
     machine, module = _machine(), llvm.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    passes = llvm.create_pass_builder(machine, llvm.PipelineTuningOptions(speed_level=2))
+    passes = llvm.create_pass_builder(machine, llvm.PipelineTuningOptions(speed_level=3))
     passes.getModulePassManager().run(module, passes)
     llvm.set_option("gamesolve", f"{SAFE_LOOPS}=true")
     try:

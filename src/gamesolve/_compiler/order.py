@@ -6,14 +6,15 @@ its items.
 """
 
 import functools
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.flow import LOADS, STORES, Flow, Traversal
+from gamesolve._compiler.side_effects import CHANGES, watches_its_changes
 from gamesolve._compiler.stacks import POPS, effect
 
 _GROUPS = {"+": "+", "-": "+", "*": "*", "|": "|", "&": "&", "^": "^"}
-_CHANGES = frozenset(("append", "extend", "insert", "add", "update", "remove", "discard", "pop"))
 
 
 class Dependence(NamedTuple):
@@ -34,7 +35,7 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
         instructions[index].argument
         for index in loop.body
         if instructions[index].op in LOADS and instructions[index + 1].op == "attribute"
-        if instructions[index + 1].argument in _CHANGES
+        if instructions[index + 1].argument in CHANGES
     }
     exits = [
         (index, target)
@@ -46,13 +47,30 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
     yields = any(instructions[index].op == "yield" for index in loop.body)
     is_one_way = len({_continuation(flow, target) for _, target in exits}) == 1 and not yields
     return Dependence(
-        None if None in totals.values() else totals,
+        None if None in totals.values() or watches_its_changes(flow, loop, assigned) else totals,
         frozenset(
             (index, target)
             for index, target in exits
             if not is_one_way or index == loop.step or tainted.intersection(flow.live[target])
         ),
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def is_commutative_store(flow: Flow, store: int) -> bool:
+    """Whether it sets a variable to a constant, or adds to it or takes an extreme."""
+    name = flow.instructions[store].argument
+    loads = [index for index in flow.depths if flow.instructions[index][:2] == ("load_cell", name)]
+    updates = [_running_extreme(flow, index) or _update(flow, index, flow.depths) for index in loads]
+    return flow.instructions[store - 1].op == "const" or any(
+        update[0] == store and len(groups := _groups(update[1])) == 1 and None not in groups
+        for update in updates
+        if update
+    )
+
+
+def _groups(symbols: Iterable[str]) -> set[str | None]:
+    return {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
 
 
 def _continuation(flow: Flow, index: int) -> str:
@@ -79,7 +97,7 @@ def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -
         return set() if is_flag and not stores & flow.targets else None
     updates = [_running_extreme(flow, index) or _update(flow, index, depths) for index in loads]
     symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
-    groups = {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
+    groups = _groups(symbols)
     is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
     return symbols if is_update and len(groups) == 1 and None not in groups else None
 

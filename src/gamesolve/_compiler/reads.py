@@ -24,6 +24,7 @@ _ATOMS = frozenset((int, bool, str, bytes, float, range, type(None)))
 _MUTABLE = (list, set, dict, collections.deque, collections.Counter, collections.defaultdict)
 _DICTS = (dict, collections.Counter, collections.defaultdict, types.MappingProxyType)
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_MOST_BY_IDENTITY = 10_000
 _HEAP_TYPE = 1 << 9
 # Python adds these to a class when it is first pickled or inspected.
 _BOOKKEEPING = frozenset(("__slotnames__", "__annotations__", "__annotations_cache__", "__annotate_func__"))
@@ -114,7 +115,9 @@ class Observation:
         if parts is None or len(parts) != len(self.parts):
             return False
         if not self.inner:
-            return parts == self.parts and (other is value or all(map(_same_type, parts, self.parts)))
+            return parts == self.parts and all(
+                map(_same_type, parts[: _MOST_BY_IDENTITY if other is value else None], self.parts)
+            )
         return all(
             self.inner[index].matches(new, counterparts)
             if index in self.inner
@@ -230,6 +233,9 @@ def _guard_contents(guards: Guards, observation: Observation, guarded: set[int])
     guarded.add(id(value))
     if type(value) in (*_MUTABLE, types.MappingProxyType):
         guards.add_contents(value)
+        if len(value) <= _MOST_BY_IDENTITY:  # Equality alone would take 1 for True.
+            for items in (value, value.values()) if type(value) in _DICTS else (value,):
+                guards.add_items(items)
     elif is_array(type(value)):
         guards.add_read(lambda: _parts(value) == observation.parts, True)
     elif (names := field_names(type(value))) and not is_frozen(type(value)):

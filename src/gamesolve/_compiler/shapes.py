@@ -2,7 +2,7 @@
 
 import enum
 import types
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import attrs
@@ -12,10 +12,25 @@ from gamesolve._packing.fitting import MAX_INTEGER_BITS, MAX_SYMBOLS, SHORT
 from gamesolve._packing.records import is_number_type, take_apart
 
 MAX_WORD = 2**63 - 1
+_MOST_PARTS = 20_000
 
 
 class UnsupportedError(Exception):
     """Something does not compile. The message says what, and if it can, what to write instead."""
+
+
+class TooLargeError(Exception):
+    """The translation, with all its attempts, has had its share of work, or one shape would take more."""
+
+
+def _count_of_parts(inner: Callable[[Any], Iterable["Shape"]]) -> Any:
+    def count(owner: Any) -> int:
+        parts = 1 + sum([getattr(shape, "parts", 1) for shape in inner(owner)])
+        if parts > _MOST_PARTS:
+            raise TooLargeError
+        return parts
+
+    return attrs.field(init=False, eq=False, default=attrs.Factory(count, takes_self=True))
 
 
 class StandIn:
@@ -90,6 +105,7 @@ class Record:
     cls: Any
     items: tuple["Shape", ...]
     width: int = attrs.field(init=False, eq=False)
+    parts: int = _count_of_parts(lambda self: self.items)
 
     @width.default
     def _add_widths(self) -> int:
@@ -102,6 +118,7 @@ class Row:
 
     cls: Any
     item: "Shape"
+    parts: int = _count_of_parts(lambda self: [self.item])
     width = 2
 
 
@@ -120,6 +137,7 @@ class Choice:
 
     variants: tuple["Shape", ...]
     width: int = attrs.field(init=False, eq=False)
+    parts: int = _count_of_parts(lambda self: self.variants)
     cls: ClassVar[Any] = None
 
     @width.default

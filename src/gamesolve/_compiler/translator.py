@@ -15,7 +15,7 @@ from gamesolve._compiler.findings import Findings
 from gamesolve._compiler.ir import Register
 from gamesolve._compiler.pool import Image
 from gamesolve._compiler.reads import Read, Reads
-from gamesolve._compiler.shapes import Shape, UnsupportedError, known, number
+from gamesolve._compiler.shapes import Shape, TooLargeError, UnsupportedError, known, number
 from gamesolve._core.guards import Guards
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._packing.records import forget_classes
@@ -97,6 +97,10 @@ def translate(
         raise interruption.args[0] from None
     except UnsupportedError as refusal:
         raise CompileError(f"{b.place}: cannot compile {refusal}") from None
+    except TooLargeError as error:
+        raise CompileError(
+            f"{b.place}: cannot compile rules this large, or values that nest so freely"
+        ) from error
     except RecursionError:
         raise CompileError(f"{b.place}: cannot compile a value or a call that nests this deeply") from None
     except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.

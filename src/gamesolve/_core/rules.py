@@ -107,12 +107,12 @@ class Rules:
         return True
 
     def legal_moves(self, state: Any) -> Sequence[Any]:
-        return self._listed(self.moves(state), "moves", state)
+        return self.listed(self.moves(state), "moves", state)
 
     def ordered_moves(self, state: Any) -> Sequence[Any]:
         """The moves to search: the candidates, by priority."""
-        moves = () if self.candidates is None else self._listed(self.candidates(state), "candidates", state)
-        moves = moves or self._listed(self.moves(state), "moves", state)
+        moves = () if self.candidates is None else self.listed(self.candidates(state), "candidates", state)
+        moves = moves or self.listed(self.moves(state), "moves", state)
         priority = self.priority
         if priority is None or len(moves) < 2:
             return moves
@@ -129,7 +129,7 @@ class Rules:
         again = self.plays_again is not None and bool(self.plays_again(state, move))
         return self.play(state, move), reward, again
 
-    def _listed(self, moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
+    def listed(self, moves: Iterable[Any], method: str, state: Any) -> Sequence[Any]:
         if type(moves) is not list:
             rest = islice(as_iterable(moves, method, state), MAX_MOVES + 1)
             moves = list(islice(rest, _MOVES_PER_CHECK))

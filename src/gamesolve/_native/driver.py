@@ -5,6 +5,7 @@ import threading
 from time import perf_counter
 from typing import Any
 
+from gamesolve._compiler.machine_code import require_llvm
 from gamesolve._core.checks import contradiction
 from gamesolve._core.limits import cycle_error, first_repeat, too_deep
 from gamesolve._core.meter import Meter
@@ -24,6 +25,7 @@ _SOLO_EFFORT = 20_000  # The most that a search is given before other threads jo
 
 
 def search_programs(game_class: type) -> Registry:
+    require_llvm()
     return registry_for(search.run, game_class)
 
 

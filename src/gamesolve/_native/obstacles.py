@@ -7,7 +7,7 @@ from typing import Any
 
 from gamesolve._compiler.context import Context, primitive
 from gamesolve._compiler.pool import common_shape
-from gamesolve._compiler.shapes import Value
+from gamesolve._compiler.shapes import TooLargeError, Value
 from gamesolve._compiler.translator import translate
 from gamesolve._core.sampling import sample_states
 from gamesolve._native.kernel.plan import Plan
@@ -37,6 +37,8 @@ def _call_rule(trial: tuple[Plan, str, Any, list[Any]], address: int) -> int:
 def with_all_obstacles(
     first: CompileError, plan: Plan, state: Any, check_time: Callable[[], None]
 ) -> CompileError:
+    if isinstance(first.__cause__, TooLargeError):  # Each rule might take as long again.
+        return CompileError(f"{first}. {ADVICE}")
     rules, moves = plan.rules, list[Any]()
     with contextlib.suppress(Exception):
         for each in sample_states(rules, [state], 20):

@@ -83,7 +83,8 @@ class Recipe:
         if cause == WIDE_SCORES:
             return attrs.evolve(self, wide=True)
         if isinstance(cause, Overflow) and cause.bits < MAX_INTEGER_BITS:
-            return self._wider(cause.symbol, 2 * cause.bits).including(rules, states)
+            wider = self._wider(cause.symbol, 2 * cause.bits)
+            return None if wider is self else wider.including(rules, states)
         if cause == MISFIT and self.misfits < _MOST_MISFITS:
             return attrs.evolve(self, misfits=self.misfits + 1).including(rules, states)
         return None

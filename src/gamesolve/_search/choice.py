@@ -22,6 +22,7 @@ from gamesolve._search.memo import Memo
 from gamesolve._search.minimax import is_won_or_lost
 from gamesolve._search.pruning import Pruning
 from gamesolve._search.python import PythonEngine
+from gamesolve._search.resumable import Resumable
 from gamesolve.errors import CompileError, GameSolveError, LimitError
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _PYTHON_NODE_BYTES, _COMPILED_NODE_BYTES = 100, 16  # Less than an entry takes.
 _POLL_SECONDS = 0.02
-_SECONDS_TO_TRANSLATE = 0.5  # The least room that a time limit must leave for it.
+_SLICE_SECONDS = 0.1  # Of translating, between two looks at the limits and reports of progress.
 _SECONDS_ON_SETTINGS = 3.0  # After this long on a program that serves many settings, one gets its own.
 
 
@@ -120,7 +121,9 @@ class EngineChoice:
         if not self._may_compile:
             return self._engine.test(state, threshold)
         started, history = perf_counter(), self._history
-        self._meter.set_alarm(0 if history.draft else history.patience_left, self._advance_compiling)
+        self._meter.set_alarm(
+            0 if history.draft or history.drafting else history.patience_left, self._advance_compiling
+        )
         try:
             return self._engine.test(state, threshold)
         finally:
@@ -132,21 +135,21 @@ class EngineChoice:
         history, meter = self._history, self._meter
         try:
             if history.draft is None:
-                if meter.seconds_left < _SECONDS_TO_TRANSLATE:
-                    self.note, self._may_compile = (
-                        history.obstacle or "time_limit leaves no room to compile",
-                        False,
-                    )
-                    return
-                history.python_seconds, history.draft = 0.0, self._draft(meter.check_time)
-            if not history.draft.is_finished():
+                programs, rules, states = history.programs(), self._rules, [self._root]
+                history.drafting = history.drafting or Resumable(
+                    lambda pause: programs.draft(rules, states, pause)
+                )
+                history.draft = history.drafting.advance(min(_SLICE_SECONDS, meter.seconds_left))
+                if history.draft is not None:
+                    history.drafting = None
+            if history.draft is None or not history.draft.is_finished():
                 self.note = "the compiler had not finished"
-                meter.set_alarm(_POLL_SECONDS, self._advance_compiling)
+                meter.set_alarm(_POLL_SECONDS if history.draft else 0, self._advance_compiling)
                 return
             history.python_seconds, history.draft, history.obstacle = 0.0, None, None
         except InterruptedError:  # By Ctrl-C or a fork, so the next attempt may well succeed.
-            history.draft = None
-        except (CompileError, ImportError, MemoryError, OSError) as error:
+            history.draft = history.drafting = None
+        except (CompileError, ImportError, MemoryError, OSError, RuntimeError) as error:
             self._give_up(error)
         self._try_compiled("the game had cost enough to compile")
         _switch()

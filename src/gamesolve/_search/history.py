@@ -7,6 +7,7 @@ import attrs
 
 from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve._core.slowness import warn_once
+from gamesolve._search.resumable import Resumable
 
 if TYPE_CHECKING:
     from gamesolve._native.registry import Draft, Registry
@@ -23,6 +24,8 @@ class History:
     refusals: int = 0
     obstacle: str | None = None
     """Why the last attempt failed."""
+    drafting: "Resumable[Draft] | None" = None
+    """A program that is being translated."""
     draft: "Draft | None" = None
     """A program whose code another process is generating."""
     registry: "Registry | None" = None
@@ -40,7 +43,7 @@ class History:
         return self.registry
 
     def note_refusal(self, obstacle: str) -> None:
-        self.obstacle, self.draft = obstacle, None
+        self.obstacle, self.drafting, self.draft, self.python_seconds = obstacle, None, None, 0.0
         self.refusals += 1
         warn_once(self.game_class, obstacle)
 

@@ -17,39 +17,40 @@ class Memo(Generic[Entry]):
     """
 
     _SLOT_BYTES = 70  # A dict's cost for each entry, between one resize and the next.
-    _SAMPLE_BYTES = 16_384  # One entry is weighed for about this many bytes stored.
+    _SAMPLES = 200  # About how many entries of a generation are weighed.
 
     def __init__(self, max_bytes: float) -> None:
         self._half = max_bytes / 2
         self.clear()
 
     def clear(self) -> None:
-        self._young: dict[Any, Entry] = {}
-        self._old: dict[Any, Entry] = {}
-        self.peek = self._young.get
-        """Like `get`, at the speed of a dict, but it may miss an entry."""
+        self.young: dict[Any, Entry] = {}
+        """An inner loop may use it directly, and calls `weigh` once it is longer than `next_weighing`."""
+        self.old: dict[Any, Entry] = {}
         self._bytes = 0
-        self._weighed = self._next_weighing = 0
+        self._weighed = self.next_weighing = 0
 
     def get(self, key: Any, /) -> Entry | None:
-        entry = self._young.get(key)
-        if entry is None and self._old:
-            entry = self._old.get(key)
+        entry = self.young.get(key)
+        if entry is None and self.old:
+            entry = self.old.get(key)
             if entry is not None:
                 self[key] = entry
         return entry
 
     def __setitem__(self, key: Any, entry: Entry, /) -> None:
-        young = self._young
-        young[key] = entry
-        if len(young) > self._next_weighing:
-            size = self._SLOT_BYTES + _weigh(key, entry)
-            self._bytes += size * (len(young) - self._weighed)
-            if self._bytes > self._half:
-                self._old, self._young, self._bytes = young, {}, 0
-                self.peek = self._young.get
-            self._weighed = len(self._young)
-            self._next_weighing = self._weighed + min(self._weighed, self._SAMPLE_BYTES // size)
+        self.young[key] = entry
+        if len(self.young) > self.next_weighing:
+            self.weigh(key, entry)
+
+    def weigh(self, key: Any, entry: Entry) -> None:
+        """Take the entries since the last weighing to be as large as this one."""
+        size = self._SLOT_BYTES + _weigh(key, entry)
+        self._bytes += size * (len(self.young) - self._weighed)
+        if self._bytes > self._half:
+            self.old, self.young, self._bytes = self.young, {}, 0
+        self._weighed = len(self.young)
+        self.next_weighing = self._weighed + min(self._weighed, int(self._half) // self._SAMPLES // size)
 
 
 def _weigh(*objects: object) -> int:

@@ -34,28 +34,29 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)
     usual = (-1, 1) if is_won_or_lost(rules) else (None, None)
     memo: Any = cache if isinstance(cache, Memo) else Memo(0)
-    ordered_moves, check_depth = rules.ordered_moves, FIRST_CYCLE_CHECK
+    is_memo, is_ordered = memo is cache, rules.candidates is not None or rules.priority is not None
+    moves_of, check_depth = rules.ordered_moves if is_ordered else rules.moves, FIRST_CYCLE_CHECK
     stack: list[tuple[Any, ...]] = []
-    child, child_key, reward, again = root, rules.key_of(root), 0, False
+    child, child_key, reward, again = root, rules.checked_key(root), 0, False
     nothing: Any = None
     state = key = moves = rest = best = lower = upper = value = nothing
+    entry: Any = memo.young.get(child_key)
 
     while True:
-        # `child` has no exact entry among the newest. Settle it as `value` if that takes no search.
+        # `entry` is what the young generation holds. Settle `child` as `value` if that takes no search.
         low, high = rules.bounds_of(child) if has_bounds else usual
         if low is None or low != high:
-            try:
+            if entry is None and (memo.old or not is_memo):
                 entry = cache.get(child_key)
-            except TypeError:
-                rules.checked_key(child)
-                raise
             if entry is not None:
                 low, high = narrowed(child, (low, high), entry)
                 meter.cache_hits += low is not None and low == high
         value = low if low == high else None
         if value is None:
             meter.count_node()
-            choices = ordered_moves(child)
+            choices: Any = moves_of(child)
+            if type(choices) is not list or len(choices) >= _MANY_MOVES:
+                choices = rules.listed(choices, "moves", child)
             if choices:
                 if rest is not None:
                     stack.append((state, key, moves, rest, best, lower, upper, reward, again))
@@ -75,7 +76,7 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                 if best is None or value > best:
                     best = value
             if best is None or best != upper:
-                peek, hits, is_open = memo.peek, 0, False
+                peek, hits, is_open = memo.young.get, 0, False
                 for move in rest:
                     if reward_of is not None:
                         reward = reward_of(state, move)
@@ -88,7 +89,8 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                     try:
                         entry = peek(child_key)
                     except TypeError:
-                        entry = None
+                        rules.checked_key(child)
+                        raise
                     if entry is None or (value := entry[0]) != entry[1] or value is None:
                         is_open = True
                         break
@@ -103,7 +105,13 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                     break
             if (lower is not None and best < lower) or (upper is not None and best > upper):
                 raise contradiction(state)
-            cache[key] = _WON if best == 1 else _LOST if best == -1 else (best, best)
+            entry = _WON if best == 1 else _LOST if best == -1 else (best, best)
+            if is_memo:
+                memo.young[key] = entry
+                if len(memo.young) > memo.next_weighing:
+                    memo.weigh(key, entry)
+            else:
+                cache[key] = entry
             if not stack:
                 return best  # type: ignore[no-any-return]
             value = best

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from gamesolve._compiler.context import any_order
 from gamesolve._compiler.iteration import keys_of
 from gamesolve._compiler.lists import (
+    address_of,
     in_any_shuffled_round,
     integers,
     is_local,
@@ -18,7 +19,7 @@ from gamesolve._compiler.lists import (
 )
 from gamesolve._compiler.prelude.probing import find, index_for, index_last, reindex, remove_by_swap
 from gamesolve._compiler.prelude.rows import take_out
-from gamesolve._compiler.prelude.support import NOTHING, fault, refuse
+from gamesolve._compiler.prelude.support import NOTHING, by_variant, fault, refuse
 from gamesolve._compiler.reads import VIEWS
 from gamesolve._compiler.sequences import at, view
 from gamesolve._compiler.shapes import StandIn
@@ -106,7 +107,12 @@ class Dict(StandIn):
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         place = find(self.ordered, self.slots, key)
-        return self.insert(key, default) if place < 0 else at(self.held, place)
+        if place < 0:
+            return self.insert(key, default)
+        held = at(self.held, place)
+        if in_any_shuffled_round() and not isinstance(default, (list, set, dict)) and held != default:
+            order_matters()
+        return held
 
     def pop(self, key: Any, default: Any = NOTHING, /) -> Any:
         place = find(self.ordered, self.slots, key)
@@ -188,6 +194,22 @@ def store(target: Any, key: Any, value: Any) -> None:
         put(target.held, place, value)
 
 
+def log_assignment(log: Any, below: int, value: Any, target: Any, key: Any) -> None:
+    """Before `target[key] = value` in a loop over a set, whose `shuffled_below` is `below`."""
+    if isinstance(target, dict):
+        address = address_of(target.ordered)  # type: ignore[attr-defined]
+    elif isinstance(target, list):
+        address, key = address_of(target), key % len(target)
+    else:
+        address, key = address_of(target.queued), key % len(target)
+    if address < below:
+        place = find(log.ordered, log.slots, (address, key))
+        if place < 0:
+            log.insert((address, key), value)
+        elif not at(log.held, place) == value:  # noqa: SIM201
+            order_matters()
+
+
 @any_order
 def _pairs(keys: Any, held: Any) -> Iterator[Any]:
     place = 0
@@ -254,7 +276,7 @@ class DefaultDict(Dict):
 def _tally(target: Any, items: Any, sign: int) -> None:
     if isinstance(items, dict):
         for key, number in items.items():
-            target[key] += sign * _count(number)
+            target[key] += sign * by_variant(_count, number)
     elif items is not None:
         if hasattr(type(items), "keys"):
             refuse("a Counter that is filled from a mapping of another class")
