@@ -587,3 +587,39 @@ def test_check_cache_allows_forgetting_and_closes_the_cache():
 def test_check_cache_wants_a_factory():
     with pytest.raises(InputError, match="makes a cache"):
         check_cache({})
+
+
+@dataclasses.dataclass(frozen=True)
+class DataclassTurn:
+    left: int
+    turn: int = dataclasses.field(compare=False)
+
+
+@attrs.frozen
+class AttrsTurn:
+    left: int
+    turn: int = attrs.field(eq=False)
+
+
+@pytest.mark.parametrize("cls", [DataclassTurn, AttrsTurn])
+def test_a_field_that_is_not_compared_must_not_change_the_game(cls):
+    class Take(LastMoveWins):
+        def __init__(self, *takes):
+            self.takes = takes
+
+        def moves(self, state):
+            return [n for n in self.takes[state.turn] if n <= state.left]
+
+        def play(self, state, move):
+            return cls(state.left - move, 1 - state.turn)
+
+    game = Take((1, 2), (1, 3))
+
+    def minimax(state):
+        return max((-minimax(game.play(state, move)) for move in game.moves(state)), default=-1)
+
+    for left in range(13):
+        assert reference_value(game, cls(left, 0)) == minimax(cls(left, 0))
+    with pytest.raises(RulesError, match="are equal but are different games"):
+        check_game(game, cls(9, 0))
+    check_game(Take((1, 2), (1, 2)), cls(9, 0))

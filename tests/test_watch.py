@@ -15,6 +15,7 @@ from gamesolve.games.kalah import Kalah
 from gamesolve.testing import reference_value
 
 SOURCE = """
+import argparse, configparser, contextvars, dataclasses, io, threading, weakref
 import array, collections, enum, functools, types, attrs, gamesolve, other
 {before}
 class Base(gamesolve.LastMoveWins):
@@ -37,6 +38,8 @@ MEMO = "M = {}\ndef get(state): return M.setdefault(state, ()) + T\nT = 1, 3, 4"
 COUNTER = "calls, T = 0, (1, 3, 4)\ndef get():\n global calls\n calls += 1\n return T"
 BOTH = "C = {'calls': 0, 't': (1, 3, 4)}\ndef get():\n C['calls'] += 1\n return C['t']"
 LAZY = "T = None\ndef get():\n global T\n T = T or [1, 3, 4]\n return T"
+TWO = "class A: t = 1, 3, 4\nclass B: t = 1, 2\nclass C(A): pass\nc = C()"
+FIELD = "T = {'t': (1, 3, 4)}\n@dataclasses.dataclass\nclass C: x: int = dataclasses.field(metadata=T)"
 
 # What `moves` takes from, what comes before the classes, and an edit.
 EDITS = {
@@ -55,6 +58,28 @@ EDITS = {
     "partial": ("get()", "T = [1, 3, 4]\nget = functools.partial(tuple, T)", "T.append(2)"),
     "namespace": ("C.t", "C = types.SimpleNamespace(t=(1, 3, 4))", "C.t = 1, 2"),
     "slot": ("C.t", "C = attrs.make_class('C', ['t'], slots=True)((1, 3, 4))", "C.t = 1, 2"),
+    "argparse": ("C.t", "C = argparse.Namespace(t=(1, 3, 4))", "C.t = 1, 2"),
+    "configparser": (
+        "[1, C.getint('a', 'b')]",
+        "C = configparser.ConfigParser()\nC['a'] = {'b': '3'}",
+        "C['a']['b'] = '2'",
+    ),
+    "thread's own": ("C.t", "C = threading.local()\nC.t = 1, 3, 4", "C.t = 1, 2"),
+    "context variable": ("V.get()", "V = contextvars.ContextVar('V', default=(1, 3, 4))", "V.set((1, 2))"),
+    "weak proxy": ("r.t", TWO + "\nr = weakref.proxy(c)", "c.t = 1, 2"),
+    "weak reference": ("r().t", TWO + "\nr = weakref.ref(c)", "c.t = 1, 2"),
+    "text in memory": ("map(int, F.getvalue())", "F = io.StringIO('134')", "F.write('122')"),
+    "cached result": ("get()", "get = functools.cache(lambda: [1, 3, 4])", "get().append(2)"),
+    "bounded cache": ("get()", "get = functools.lru_cache(1)(lambda: [1, 3, 4])", "get().append(2)"),
+    "cleared cache": (
+        "get()",
+        "get = functools.cache(lambda: [1, 3, 4])",
+        "get.cache_clear(); get().append(2)",
+    ),
+    "class of an object": ("c.t", TWO, "c.__class__ = B"),
+    "bases": ("C.t", TWO, "C.__bases__ = (B,)"),
+    "subclasses": ("A.__subclasses__()[-1].t", TWO, "class D(A): t = 1, 2"),
+    "metadata": ("dataclasses.fields(C)[0].metadata['t']", FIELD, "T['t'] = 1, 2"),
     "enum member": ("P.X.takes", ENUM, "P.X.takes = 1, 2"),
     "other module": ("other.T", "other.T = 1, 3, 4", "other.T = 1, 2"),
     "late import": (
@@ -90,6 +115,7 @@ SCRATCH = {
     "counter on the class": ("get()", "def get():\n Take.calls += 1\n return 1, 3, 4", "Take.calls = 0"),
     "memo in a default": ("get(state)", "def get(s, memo={}): return memo.setdefault(s, [1, 3, 4])"),
     "functools.cache": ("get(state)", "get = functools.cache(lambda s: (1, 3, 4))"),
+    "cached lists": ("get(state)", "get = functools.cache(lambda s: [1, 3, 4])"),
     "cached property": ("self.cached", ""),
     "worked out when first needed": ("get()", LAZY),
 }
@@ -268,3 +294,13 @@ def test_guards_on_contents(container, change):
     assert guards.hold()
     change(container)
     assert not guards.hold()
+
+
+def test_a_name_set_on_builtins_is_part_of_the_rules(load, monkeypatch):
+    monkeypatch.setattr("builtins.TAKES", (1, 3, 4), raising=False)
+    game, _ = load("TAKES")
+    cache = {}
+    solver = Solver(game, cache=cache, engine="python")
+    before = values(solver)
+    monkeypatch.setattr("builtins.TAKES", (1, 2))
+    assert values(solver) == values(Solver(game, cache=cache, engine="python")) == truths(game) != before

@@ -38,6 +38,7 @@ from gamesolve._identity.anatomy import (
     version_of,
 )
 from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
+from gamesolve._identity.indirect import REFERENCES, added_builtin, reflected, target_of
 from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._identity.pieces import bears_on_rules
 from gamesolve._identity.revisions import revision_of
@@ -56,7 +57,7 @@ class Fingerprint:
         self._words: list[str] = []
         self._hash = hashlib.sha256()
         self._separator = ""
-        self._seen: dict[int, tuple[int, object]] = {}
+        self._seen: dict[int, tuple[int, Any]] = {}
         self._modules: list[types.ModuleType] = []
         self._namespaces: dict[int, dict[str, Any]] = {}
         self._names = {"__getattr__"}
@@ -129,12 +130,21 @@ class Fingerprint:
                     if (id(module), name) not in self._followed:
                         self._followed.add((id(module), name))
                         self.add((name, vars(module)[name]))
+            self._add_reflected()
             # Rules may call a method of a piece inside a state without ever naming the piece's class.
             for namespace in tuple(self._namespaces.values()):
                 classes = [value for value in tuple(namespace.values()) if isinstance(value, type)]
                 for cls in sorted(classes, key=lambda cls: cls.__qualname__):
                     if id(cls) not in self._seen and may_be_piece(cls, self._names):
                         self._add_class(cls)
+
+    def _add_reflected(self) -> None:
+        for _, cls in tuple(self._seen.values()):
+            if issubclass(type(cls), type) and not is_library_class(cls):
+                for name, value in reflected(cls, self._names):
+                    if (id(cls), name) not in self._followed:
+                        self._followed.add((id(cls), name))
+                        self.add((name, value))
 
     def add_pieces(self, pieces: Iterable[Any]) -> None:
         """Those of a state's pieces that the rules use and have not named."""
@@ -238,6 +248,8 @@ class Fingerprint:
             recipe: Any = value.__reduce_ex__(4) if reducer is None else reducer(value)
         except Exception:
             self._give_up(f"a value of type {kind.__qualname__}", value)
+            if issubclass(kind, REFERENCES) and (target := target_of(value)) is not ABSENT:
+                self.add(target)
             return
         if isinstance(recipe, str):  # A global's name, such as a builtin function's.
             self.add((kind, getattr(value, "__module__", None), recipe))
@@ -326,6 +338,9 @@ class Fingerprint:
         self._names.update(code.names)
         self._namespaces[id(namespace)] = namespace
         self.add(tuple((name, namespace[name]) for name in code.global_names if name in namespace))
+        for name in code.global_names:
+            if name not in namespace and (value := added_builtin(name)) is not ABSENT:
+                self.add((name, value))
         for name in DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
             self._give_up(f"a call of {name} in {function.__qualname__}", function)
         for name, members, level in code.imports:

@@ -1,6 +1,7 @@
 """Everything that a game's rules reach and that can be changed, as it is at one moment."""
 
 import array
+import builtins
 import collections
 import contextlib
 import enum
@@ -8,7 +9,9 @@ import functools
 import gc
 import importlib.util
 import inspect
+import io
 import math
+import pickle
 import sys
 import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -20,6 +23,7 @@ from gamesolve._identity.anatomy import (
     ABSENT,
     ATOMS,
     PLAIN_DATA,
+    attributes_of,
     cached_values,
     closure_of,
     is_memo,
@@ -32,14 +36,25 @@ from gamesolve._identity.anatomy import (
     version_of,
 )
 from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
+from gamesolve._identity.indirect import (
+    CACHED_FUNCTION,
+    REFERENCES,
+    added_builtin,
+    cache_of,
+    reflected,
+    target_of,
+)
 from gamesolve._identity.naming import is_library_class, is_library_module
 from gamesolve.game import Game
 
+MEMO_ENTRIES = 64
+"""How many of the first entries that the rules put into a container stay watched."""
 _OBJECT_COST = 25  # Looking into an object takes about as long as passing over this many numbers.
 _CONTAINERS = (dict, list, set, collections.deque)
 _SIZED = frozenset((tuple, frozenset, *_CONTAINERS))
 _HOLDERS = (collections.ChainMap, collections.UserDict, collections.UserList, types.SimpleNamespace)
 _VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__")
 _WRAPPED = (
     "__func__",
     "__self__",
@@ -93,6 +108,8 @@ class Snapshot:
         self.bindings: dict[tuple[int, str], Binding] = {}
         self.contents: list[Contents] = []
         self.buffers: list[tuple[Any, bytes]] = []
+        self.growing: list[tuple[dict[Any, Any], int]] = []
+        """The tables of cached functions whose next results are to be watched, with their sizes."""
         self.has_versions = is_pinned(type(game))
         """Whether a `version` stands for some of the user's code."""
         self._memos = memos
@@ -100,14 +117,39 @@ class Snapshot:
         self._seen: dict[int, object] = {}
         self._names: set[str] = set()
         self._modules: list[types.ModuleType] = []
+        self._classes: list[type] = []
+        self._cached_functions: list[Any] = []
         self._keep(game, "__class__", functools.partial(type, game))
         code = self._walk([game], stop_at_code=True)
         self.parameters = frozenset(self._seen)
         """The ids of the game and of the data in its attributes. No `version` stands for those."""
-        waiting = [*code, *pieces]
+        self._follow([*code, *pieces])
+        named = set(self._seen)
+        while self._cached_functions:
+            self._follow(self._results(self._cached_functions.pop()))
+        self.results = self._seen.keys() - named
+        """The ids of what is reached only through the results of cached functions, which no id shows."""
+
+    def _follow(self, waiting: list[Any]) -> None:
         while waiting:
             self._walk(waiting, stop_at_code=False)
-            waiting = [*self._mentions()]
+            waiting = [
+                value
+                for value in self._mentions()
+                if id(value) not in self._seen and type(value) not in ATOMS
+            ]
+
+    def _results(self, function: Any) -> list[Any]:
+        table, results = cache_of(function, MEMO_ENTRIES)
+        if len(table) < MEMO_ENTRIES:
+            self.growing.append((table, len(table)))
+        if self._is_plain_data(results):
+            return []
+        if not all(map(_is_value, results)):  # Once the cache is cleared, others take their places.
+            self._seen[id(table)] = table
+            for index, key in enumerate([*islice(table, MEMO_ENTRIES)]):
+                self._keep(table, str(index), functools.partial(table.get, key, ABSENT))
+        return results
 
     def _walk(self, waiting: list[Any], *, stop_at_code: bool) -> list[Any]:
         code = []
@@ -158,6 +200,12 @@ class Snapshot:
 
     def _data_parts(self, value: Any) -> Iterator[Any]:
         kind: Any = type(value)
+        if issubclass(kind, REFERENCES):
+            yield self._keep(value, "target", functools.partial(target_of, value))
+            yield kind
+            return
+        if kind is CACHED_FUNCTION:
+            self._cached_functions.append(value)
         if issubclass(kind, tuple | frozenset):
             yield from () if self._is_plain_data(value) else value
             if kind in (tuple, frozenset):
@@ -169,12 +217,27 @@ class Snapshot:
         elif issubclass(kind, bytearray | array.array) or _is_numpy_array(kind):
             self._spend(0, value.size if _is_numpy_array(kind) else len(value))
             self.buffers.append((value, bytes_of(value)))
+        elif is_library_class(kind) and not (Game in kind.__mro__ or issubclass(kind, _HOLDERS)):
+            yield from self._library_parts(value)
         if not is_library_class(kind) or Game in kind.__mro__ or issubclass(kind, _HOLDERS):
             yield kind
             yield from self._instance_parts(value)
         else:
             yield from (getattr(value, name, None) for name in _wrapped_names(kind))
             yield own_dict(value).get("__wrapped__")
+
+    def _library_parts(self, value: Any) -> Iterator[Any]:
+        """An id takes a library's object for what pickle would store of it."""
+        kind: Any = type(value)
+        if kind.__module__.partition(".")[0] == "gamesolve":  # The rest of a solver is its own memory.
+            yield from (part for _, part in attributes_of(value) if Game in type(part).__mro__)
+        elif _wrapped_names(kind) or "__wrapped__" in own_dict(value):
+            return
+        elif all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING):
+            yield from self._instance_parts(value)
+        elif not (callable(value) or _is_stream(kind) or _is_value(value)) and (data := bytes_of(value)):
+            self._spend(0, len(data))
+            self.buffers.append((value, data))
 
     def _instance_parts(self, instance: Any) -> Iterator[Any]:
         kind: Any = type(instance)
@@ -185,6 +248,8 @@ class Snapshot:
             yield from self._take_contents(instance, own_dict(instance))
         # Users do get around a frozen class to set up a game of their own.
         is_constant = is_frozen(kind) and (Game not in kind.__mro__ or is_library_class(kind))
+        if not (is_constant or is_library_class(kind) or issubclass(kind, enum.Enum | tuple)):
+            self._keep(instance, "__class__", functools.partial(type, instance))
         for name, slot in _slots_of(kind):
             read = functools.partial(read_slot, slot, instance)
             value = read()
@@ -199,6 +264,8 @@ class Snapshot:
         yield from cls.__bases__
         self.contents.append(Contents(cls, vars(cls), copy_of(vars(cls)), is_flat=False))
         if not is_library:
+            self._classes.append(cls)
+            self._keep(cls, "__bases__", functools.partial(getattr, cls, "__bases__"))
             own_bases = (base for base in cls.__mro__ if not is_library_class(base))
             self.has_versions |= Game in cls.__mro__ and any(
                 version_of(base) is not None for base in own_bases
@@ -242,13 +309,21 @@ class Snapshot:
         if not DYNAMIC_LOOKUPS.isdisjoint(names):
             names += tuple(sorted(code.names & namespace.keys()))
         yield from (self._bind(namespace, name, namespace.get) for name in names)
+        for name in names:
+            if name not in namespace and added_builtin(name) is not ABSENT:
+                yield self._bind(vars(builtins), name, vars(builtins).get)
         for name, members, level in code.imports:
             with contextlib.suppress(ImportError):
                 name = importlib.util.resolve_name("." * level + name, namespace.get("__package__"))
                 yield sys.modules.get(name if members else name.partition(".")[0])
 
     def _mentions(self) -> Iterator[Any]:
-        """The members of the user's modules that go by a name in the code."""
+        """The members of the user's modules and classes that go by a name in the code."""
+        for cls in self._classes:
+            if "__subclasses__" in self._names:
+                self._keep(cls, "__subclasses__", functools.partial(_subclass_ids, cls))
+            for _, value in reflected(cls, self._names):
+                yield from value if type(value) is tuple else [value]
         for namespace in map(vars, self._modules):
             for name in self._names & namespace.keys():
                 if (id(namespace), name) not in self.bindings and not is_special(name):
@@ -278,7 +353,26 @@ def copy_of(container: Any) -> Any:
 
 
 def bytes_of(buffer: Any) -> bytes:
-    return buffer.tobytes() if hasattr(buffer, "tobytes") else bytes(buffer)
+    """The contents of an array, or the pickle of anything else. Empty if there is none."""
+    try:
+        return buffer.tobytes() if hasattr(buffer, "tobytes") else pickle.dumps(buffer)
+    except Exception:
+        return b""
+
+
+def _is_stream(cls: type) -> bool:
+    return issubclass(cls, Iterator) and not issubclass(cls, io.StringIO | io.BytesIO)
+
+
+def _is_value(value: object) -> bool:
+    """Whether it is hashed by what it holds, and so is not meant to change."""
+    kind: Any = type(value)
+    return kind in ATOMS or kind.__hash__ not in (None, object.__hash__)
+
+
+def _subclass_ids(cls: type) -> str:
+    """Interned, since a binding is compared by identity."""
+    return sys.intern(str([*map(id, type.__subclasses__(cls))]))
 
 
 def _is_numpy_array(cls: type) -> bool:

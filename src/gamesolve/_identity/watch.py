@@ -20,13 +20,20 @@ from gamesolve._core.meter import Meter
 from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_bookkeeping, is_enums_own
 from gamesolve._identity.fingerprint import assigned_over_cached, is_same_code
 from gamesolve._identity.naming import full_name, is_library_class
-from gamesolve._identity.snapshot import Budget, Contents, Snapshot, TooLargeError, bytes_of, copy_of
+from gamesolve._identity.snapshot import (
+    MEMO_ENTRIES,
+    Budget,
+    Contents,
+    Snapshot,
+    TooLargeError,
+    bytes_of,
+    copy_of,
+)
 
 # Rules that reach very much data are watched only once that costs less than proving everything again.
 _FREE_ITEMS = 100_000
 _ITEMS_PER_NODE = 200
 _NODES_PER_RESTART = 20
-_MEMO_ENTRIES = 64  # How many of the first entries that the rules put into a container stay watched.
 _MAX_PIECES = 1000
 _WHOLE = object()  # In place of a key: the order of a container, or the bytes of an array.
 
@@ -45,7 +52,7 @@ class Watch:
         self.edits = 0
         """It goes up whenever the rules may have changed."""
         self.hidden_edits = 0
-        """It goes up as well where a `version` may keep the change out of the game's id."""
+        """It goes up as well where the game's id may not show the change, as under a `version`."""
         self._game = game
         self._lock = threading.RLock()
         self._running: set[Meter] = set()
@@ -123,8 +130,11 @@ class Watch:
             return
         self.edits += 1
         self.hidden_edits += any(
-            id(owner) not in snapshot.parameters
-            and (snapshot.has_versions or (isinstance(owner, type) and is_library_class(owner)))
+            id(owner) in snapshot.results
+            or (
+                id(owner) not in snapshot.parameters
+                and (snapshot.has_versions or (isinstance(owner, type) and is_library_class(owner)))
+            )
             for owner, *_ in edits
         )
 
@@ -139,7 +149,7 @@ class Watch:
                 if _is_memo_entry(owner, new) or (
                     not isinstance(owner, dict) and (id(owner), ABSENT) in self._written
                 ):
-                    self._memos[id(owner)] = max(size, _MEMO_ENTRIES)
+                    self._memos[id(owner)] = max(size, MEMO_ENTRIES)
                 written.add((id(owner), ABSENT))
             else:
                 is_count = type(old) in (int, float) and type(new) in (int, float)
@@ -190,6 +200,8 @@ class Watch:
         for buffer, data in snapshot.buffers:
             if id(buffer) not in self._variables:
                 guards.add_read(functools.partial(_has_bytes, buffer, data), True)
+        for table, size in snapshot.growing:
+            guards.add_read(table.__len__, size)
         self._snapshot, self._guards = snapshot, guards
 
     def _guard(self, contents: Contents, guards: Guards) -> None:
@@ -212,7 +224,7 @@ class Watch:
                     guards.add_read(functools.partial(live.get, name), member)
         elif owner is not live:  # No name takes another's place without a change in the values too.
             guards.add_items(live.values())
-        elif is_flat and type(live) in (list, set, dict) and len(live) > _MEMO_ENTRIES:
+        elif is_flat and type(live) in (list, set, dict) and len(live) > MEMO_ENTRIES:
             guards.add_contents(live)
         else:
             guards.add_items(live)
@@ -260,7 +272,8 @@ def _is_idle(change: _Change) -> bool:
 def _only_restate_classes(changes: list[_Change]) -> bool:
     """cloudpickle sets every member of a class again, each time that it brings a worker an instance."""
     if not all(
-        isinstance(owner, type) and old is not ABSENT and new is not ABSENT for owner, _, old, new in changes
+        isinstance(owner, type) and key != "__bases__" and old is not ABSENT and new is not ABSENT
+        for owner, key, old, new in changes
     ):
         return False
     owners, _, old, new = zip(*changes, strict=True)

@@ -15,7 +15,7 @@ from gamesolve.testing._set_order import ORDERS, reordered
 
 
 def check_equal_states(nodes: list[Node]) -> None:
-    """Without a `key`, nodes whose states differ only in their classes share one entry in a cache."""
+    """Without a `key`, nodes whose states differ only in what `==` hides share one entry in a cache."""
     firsts: dict[Any, Node] = {}
     for node in nodes:
         first = firsts.setdefault(node.state, node)
@@ -29,8 +29,9 @@ def check_equal_states(nodes: list[Node]) -> None:
             continue
         raise RulesError(
             f"the states {brief(first.state)} and {brief(node.state)} are equal but are different games: "
-            f"{difference}. Equality ignores the class of a NamedTuple, an IntEnum or a bool, so tell them "
-            "apart by a field, or use frozen dataclasses and plain Enums"
+            f"{difference}. Equality ignores the class of a NamedTuple, an IntEnum or a bool, and any field "
+            "with compare=False or eq=False, so tell them apart by a field that is compared, or use frozen "
+            "dataclasses and plain Enums"
         )
 
 

@@ -16,9 +16,10 @@ _MAX_DEPTH = 8  # A state may be a long chain, such as a linked list of the move
 
 
 def identify(rules: Rules, state: Any) -> Hashable:
-    """Equal for two states only if they are equal and the rules cannot tell them apart by a class.
+    """Equal for two states only if they are equal and the rules cannot tell them apart by what `==` hides.
 
     `Red(1) == Blue(1)` for two NamedTuples, and `True == 1`, yet the rules may treat them differently.
+    They may also read a field that is not compared.
     """
     return rules.frozen(state), _classes(state, _MAX_DEPTH)
 
@@ -31,7 +32,24 @@ def _classes(value: Any, depth: int) -> Any:
         return plain_class(kind), frozenset((item, _classes(item, depth - 1)) for item in value)
     if isinstance(value, Mapping):
         return kind, frozenset((pair[0], _classes(pair, depth - 1)) for pair in value.items())
-    return kind, *[_classes(member, depth - 1) for member in _members(value)]
+    return kind, *[_classes(member, depth - 1) for member in _members(value)], *_uncompared(value, depth)
+
+
+def _uncompared(value: Any, depth: int) -> Iterator[Any]:
+    """The fields that equality leaves out, less links to other states and what may be a memo."""
+    for field in field_objects(type(value)) or ():
+        if not _is_compared(field):
+            member = getattr(value, field.name, None)
+            if type(member) is not type(value) and (has_equality(member) or isinstance(member, _SINGLETONS)):
+                try:
+                    hash(member)
+                except TypeError:
+                    continue
+                yield field.name, member, _classes(member, depth - 1)
+
+
+def _is_compared(field: Any) -> bool:
+    return bool(getattr(field, "compare", getattr(field, "eq", True)))
 
 
 def values_in(value: Any, depth: int = _MAX_DEPTH) -> Iterator[Any]:
@@ -63,7 +81,6 @@ def _members(value: Any) -> Any:
         return ()
     fields = field_objects(type(value))
     if fields is not None:
-        compared = (field for field in fields if getattr(field, "compare", getattr(field, "eq", True)))
-        return [getattr(value, field.name, None) for field in compared]
+        return [getattr(value, field.name, None) for field in fields if _is_compared(field)]
     # An `__eq__` written by hand may read any attribute, but hardly a link to another state.
     return [member for _, member in attributes_of(value) if type(member) is not type(value)]
