@@ -30,8 +30,12 @@ def against_the_rival(options):
     gains, board_gains, firsts, laters = [], [], [], []
     for place, name in enumerate(list(CASES)[:: 5 if options.quick else 1]):
         with tempfile.TemporaryDirectory() as directory, tempfile.TemporaryDirectory() as empty:
-            python, _ = measure(name, "python", directory)
-            rival, rival_mb = (None, None) if name in UNPRUNED else measure(name, "rival", directory)
+            pairs = [
+                (measure(name, "python", directory), measure(name, "rival", directory))
+                for _ in range(0 if name in UNPRUNED else 1 if options.quick else 3)
+            ] or [(measure(name, "python", directory), (None, None))]
+            pairs.sort(key=lambda pair: pair[0][0] / (pair[1][0] or 1))
+            (python, _), (rival, rival_mb) = pairs[len(pairs) // 2]  # The one with the median ratio.
             default, default_mb = measure(name, "auto", empty)
             first, later = (measure(name, "compiled", directory)[0] for _ in range(2))
         peer = min(python, rival or python)

@@ -1,6 +1,7 @@
 """Drives the compiled search in slices of a few milliseconds, between which Python looks at the limits."""
 
 import ctypes
+import math
 import threading
 from time import perf_counter
 from typing import Any
@@ -83,7 +84,7 @@ class CompiledEngine:
         while True:
             budget = min(OPEN, meter.max_nodes - meter.nodes)
             while budget and not table.room:
-                table.grow()
+                table.grow(may_be_cut_short=meter.seconds_left < math.inf)
                 meter.check_time()
             team = memories if budget >= len(memories) else memories[:1]
             for memory in team:

@@ -38,10 +38,17 @@ class Pages:
         if padding and hasattr(mmap, "MADV_HUGEPAGE"):
             with contextlib.suppress(OSError):
                 memory.madvise(mmap.MADV_HUGEPAGE, skip, max(size, _HUGE_PAGE))
+        self._memory, self._skip = memory, skip
         self.words = memoryview(memory)[skip : skip + size].cast("q")
         self.address = start + skip
         self.size = size
         self.end = self.address + size
+
+    def release(self, size: int) -> None:
+        """Give the first bytes back to the system. Each page is then zeros, or else as it was."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            with contextlib.suppress(OSError):
+                self._memory.madvise(mmap.MADV_DONTNEED, self._skip, size)
 
 
 class ThreadMemory:
@@ -114,8 +121,11 @@ class TableMemory:
             return 2**40
         return max(0, self.buckets * self._ways * 3 // 4 + 1 - self.entries)
 
-    def grow(self) -> None:
-        """One short step of moving into a larger table. Until the last one, this table can only be read."""
+    def grow(self, *, may_be_cut_short: bool) -> None:
+        """One short step of moving into a larger table. Until the last one, this table can only be read.
+
+        If the last one is sure to come first, what has been moved is released, so as not to hold both tables.
+        """
         buckets = self._sizes[self._sizes.index(self.buckets) - 1]
         if self._larger is None:
             self._larger, self._copied = self._allocate(buckets), self.pages.address
@@ -128,3 +138,5 @@ class TableMemory:
         self._copied += count * self._bucket_bytes
         if self._copied == self.pages.end:
             self.pages, self._larger = self._larger, None
+        elif not may_be_cut_short and _HUGE_PAGE % self._bucket_bytes == 0:  # No bucket may be half released.
+            self.pages.release((self._copied - self.pages.address) // _HUGE_PAGE * _HUGE_PAGE)
