@@ -60,7 +60,7 @@ def test_time_limit_and_progress(engine, threads):
 
 
 def test_a_limit_met_while_the_table_grows_ends_the_growing_too(monkeypatch):
-    def out_of_time(table):
+    def out_of_time(table, may_be_cut_short):
         steps.append(table)
         raise LimitError("time_limit was reached")
 
