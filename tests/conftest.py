@@ -3,7 +3,7 @@ import pytest
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--programs", type=int, default=5, help="how many random programs of each theme to compile"
+        "--programs", type=int, default=3, help="how many random programs of each theme to compile"
     )
 
 

@@ -12,7 +12,7 @@ from gamesolve.games.mnk import MNK
 from gamesolve.testing import count_states
 
 # From condeDeveloper/kalah, by pits and then by seeds from 1.
-KALAH = {1: (0, -2, 6, -2, 2, 0), 2: (2, -2, -2, -10, 6, 8), 3: (0, 4, 2, 2, 6, -8), 4: (2, 6, 6, 2)}
+KALAH = {1: (0, -2, 6, -2, 2, 0), 2: (2, -2, -2, -10, 6, 8), 3: (0, 4, 2, 2, 6, -8), 4: (2, 6, 6)}
 
 SMALL = [
     *((Kalah(pits, seeds), value) for pits, row in KALAH.items() for seeds, value in enumerate(row, 1)),
@@ -29,6 +29,7 @@ SMALL = [
 ]
 LARGER = [
     (Kalah(3, 6), -8),
+    (Kalah(4, 4), 2),
     (Kalah(5, 3, empty_capture=True), 8),
     (Kalah(5, 4, empty_capture=True), 12),
     (MNK(5, 5, 4), 0),
