@@ -44,7 +44,7 @@ BENCHMARKS = [
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     names = [benchmark.__name__ for benchmark in BENCHMARKS]
-    parser.add_argument("--quick", action="store_true", help="smaller work, in under two minutes")
+    parser.add_argument("--quick", action="store_true", help="smaller work")
     parser.add_argument(
         "--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names)
     )
