@@ -37,9 +37,10 @@ class Raised:
     cls: type
 
 
-def members_of(cls: type) -> tuple[tuple[str, int], ...]:
+def members_of(cls: type) -> tuple[str | int, ...]:
     """A read that tells when a class has been patched. The read's observation keeps the members alive."""
-    return tuple((name, id(member)) for name, member in vars(cls).items() if name not in _BOOKKEEPING)
+    members = {name: id(member) for name, member in vars(cls).items() if name not in _BOOKKEEPING}
+    return *members, *members.values()  # A flat tuple is quick to compare.
 
 
 def _parts(value: Any) -> Sequence[Any] | None:
