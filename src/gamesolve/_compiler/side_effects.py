@@ -12,9 +12,11 @@ _COMMUTATIVE = frozenset(("+", "-", "+=", "-=", "*=", "|=", "&=", "^="))
 def _expression_before(flow: Flow, end: int) -> range:
     """The instructions that leave the top of the stack as it is before `end`."""
     start = end - 1
-    while (start and flow.depths.get(start, 2**31) >= flow.depths[end]) or flow.instructions[
-        start - 1
-    ].op == "jump":
+    while start:
+        op, target, _ = flow.instructions[start - 1]
+        is_else_branch = op == "jump" and start < target <= end
+        if flow.depths.get(start, 2**31) < flow.depths[end] and not is_else_branch:
+            break
         start -= 1
     return range(start, end)
 
