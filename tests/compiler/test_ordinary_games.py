@@ -101,7 +101,7 @@ def test_each_rule_s_obstacle_is_named_in_the_user_s_terms():
         solve(Obstructed(), 9, engine="compiled")
     lines = str(caught.value).splitlines()
     assert all(re.search(r"test_ordinary_games\.py, line \d+: ", line) for line in lines)
-    assert "re.match; regular expressions" in lines[0] and "(in moves)" in lines[0]
+    assert f"re.{re.match.__name__}; regular expressions" in lines[0] and "(in moves)" in lines[0]
     assert "deepcopy" in lines[1] and "(in key)" in lines[1]
     assert "use //" in lines[2] and "(in play)" in lines[2]
 
@@ -111,7 +111,7 @@ def test_auto_says_once_why_it_stays_in_python(monkeypatch, caplog):
     game = type("Slow", (Obstructed,), {})()
     with caplog.at_level(logging.WARNING, "gamesolve"):
         assert [solve(game, pile).value for pile in (30, 31)] == [-1, 1]
-        with pytest.raises(LimitError, match=r"node_limit.*line \d+: cannot compile a call to re\.match"):
+        with pytest.raises(LimitError, match=r"node_limit.*line \d+: cannot compile a call to re\.\w*match"):
             solve(game, 1000, node_limit=100)
     (record,) = caplog.records
     assert record.name == "gamesolve"
