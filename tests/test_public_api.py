@@ -19,6 +19,7 @@ POSITION = {"Position": "turn"}
 PUBLIC = {
     "gamesolve": {
         "CacheError": "",
+        "ChanceGame": "chances final_score key moves play plays_again replay reward show validate version",
         "CompileError": "",
         "CycleError": "",
         "Game": GAME,
@@ -80,6 +81,7 @@ PUBLIC = {
     "gamesolve.games.dots_and_boxes": {"DotsAndBoxes": "columns rows start", **POSITION},
     "gamesolve.games.domineering": {"Domineering": "columns rows start", **POSITION},
     "gamesolve.games.mu_torere": {"MuTorere": "start", **POSITION},
+    "gamesolve.games.pig": {"Pig": "goal start", "Position": "mine rolling theirs total turn"},
     "gamesolve.games.othello": {"Othello": "columns from_grid rows start", **POSITION},
 }
 

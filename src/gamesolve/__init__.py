@@ -13,13 +13,14 @@ from gamesolve.errors import (
     LimitError,
     RulesError,
 )
-from gamesolve.game import Game, ImpartialGame, LastMoveWins
+from gamesolve.game import ChanceGame, Game, ImpartialGame, LastMoveWins
 from gamesolve.solver import Solver, solve
 
 __version__ = "0.2.0"
 
 __all__ = [
     "CacheError",
+    "ChanceGame",
     "CompileError",
     "CycleError",
     "Game",

@@ -23,7 +23,7 @@ class InputError(GameSolveError, ValueError):
 
 
 class RulesError(GameSolveError):
-    """A game breaks the contract of `Game`."""
+    """A game breaks the contract of `Game` or `ChanceGame`."""
 
 
 class CycleError(RulesError):

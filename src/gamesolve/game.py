@@ -1,12 +1,12 @@
 """The contract between a game and the solver."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import ClassVar, Generic, TypeVar
 
 from gamesolve.errors import InputError
 
-__all__ = ["Game", "ImpartialGame", "LastMoveWins"]
+__all__ = ["ChanceGame", "Game", "ImpartialGame", "LastMoveWins"]
 
 State = TypeVar("State")
 Move = TypeVar("Move")
@@ -84,14 +84,7 @@ class Game(ABC, Generic[State, Move]):
 
     def replay(self, state: State, moves: Iterable[Move], /) -> State:
         """The state after these moves. `InputError` names the first illegal one."""
-        self.validate(state)
-        for number, move in enumerate(moves, 1):
-            # The game's own object is played, since an equal one may be of another type.
-            legal = next((known for known in self.moves(state) if known == move), None)
-            if legal is None:
-                raise InputError(f"move {number}, {move!r}, is not legal in:\n{self.show(state)}")
-            state = self.play(state, legal)
-        return state
+        return _replay(self, state, moves, self.moves)
 
 
 class LastMoveWins(Game[State, Move]):
@@ -118,3 +111,89 @@ class ImpartialGame(LastMoveWins[State, Move]):
     def nim_value(self, state: State, /) -> int | None:
         """A hint: the Sprague-Grundy value in closed form, or `None` where none is known."""
         return None
+
+
+class ChanceGame(ABC, Generic[State, Move]):
+    """The rules of a two-player game with dice, or other chance that both players see. `expect` solves it.
+
+    The rules mean what those of a `Game` do. Where `chances` gives anything, `moves` is not asked:
+
+        worth(s, m) = reward(s, m) + value(play(s, m))    where plays_again(s, m)
+                      reward(s, m) - value(play(s, m))    otherwise
+
+        value(s) = the weighted mean of worth(s, m)       over chances(s), if there are any
+                   the maximum of worth(s, m)             over moves(s), if there are any
+                   final_score(s)                         otherwise
+
+    So a chance state has a player on turn too, and a roll that keeps the turn plays again.
+    Positions may repeat, but the players must not be able to keep play going for ever.
+    """
+
+    version: ClassVar[int] = 1
+    """Set in a class, it stands for that class's code in a table's file. Raise it when the rules change."""
+
+    # Rules
+
+    @abstractmethod
+    def chances(self, state: State, /) -> Iterable[tuple[Move, int]]:
+        """Each outcome with its weight, an integer above 0. Empty where a player chooses, and at the end."""
+
+    @abstractmethod
+    def moves(self, state: State, /) -> Iterable[Move]:
+        """The legal moves, where there are no chances. Empty: the game is over."""
+
+    @abstractmethod
+    def play(self, state: State, move: Move, /) -> State:
+        """The state after a move or an outcome. It may trust that it is legal, and is never random."""
+
+    @abstractmethod
+    def final_score(self, state: State, /) -> int:
+        """The value of a finished game."""
+
+    def reward(self, state: State, move: Move, /) -> int:
+        """What the player on turn gains on the opponent by this move or outcome."""
+        return 0
+
+    def plays_again(self, state: State, move: Move, /) -> bool:
+        """Whether the player on turn is also on turn after this move or outcome."""
+        return False
+
+    # The hint: it changes speed, never a value
+
+    def key(self, state: State, /) -> Hashable:
+        """States with equal keys are the same game, up to the names of moves and outcomes."""
+        return state
+
+    # Conveniences
+
+    def validate(self, state: State, /) -> None:
+        """Raise `InputError` if the state that a query starts from does not belong to this game."""
+        return
+
+    def show(self, state: State, /) -> str:
+        """The state as text."""
+        return str(state)
+
+    def replay(self, state: State, moves: Iterable[Move], /) -> State:
+        """The state after these moves and outcomes. `InputError` names the first illegal one."""
+
+        def legal_in(state: State) -> Iterable[Move]:
+            return [outcome for outcome, _ in self.chances(state)] or self.moves(state)
+
+        return _replay(self, state, moves, legal_in)
+
+
+def _replay(
+    game: Game[State, Move] | ChanceGame[State, Move],
+    state: State,
+    moves: Iterable[Move],
+    legal_in: Callable[[State], Iterable[Move]],
+) -> State:
+    game.validate(state)
+    for number, move in enumerate(moves, 1):
+        # The game's own object is played, since an equal one may be of another type.
+        legal = next((known for known in legal_in(state) if known == move), None)
+        if legal is None:
+            raise InputError(f"move {number}, {move!r}, is not legal in:\n{game.show(state)}")
+        state = game.play(state, legal)
+    return state

@@ -25,6 +25,7 @@ from gamesolve.games.kalah import Kalah
 from gamesolve.games.mnk import MNK
 from gamesolve.games.mu_torere import MuTorere
 from gamesolve.games.othello import Othello
+from gamesolve.games.pig import Pig
 from gamesolve.testing import check_game
 
 BOARDS = [
@@ -51,6 +52,7 @@ GAMES = [
     (Nim(), Heaps(3, 4, 5)),
     (Octal("0.77"), Heaps(5, 7)),
 ]
+CHANCE_GAMES = [(game, game.start()) for game in (Pig(), Pig(5))]
 
 
 @pytest.mark.parametrize(("game", "state"), GAMES, ids=[repr(game) for game, _ in GAMES])
@@ -71,7 +73,7 @@ def test_no_game_is_left_out():
     modules = {
         module.name for module in pkgutil.iter_modules(gamesolve.games.__path__) if module.name[0] != "_"
     }
-    assert {type(game).__module__.split(".")[2] for game, _ in GAMES} == modules
+    assert {type(game).__module__.split(".")[2] for game, _ in GAMES + CHANCE_GAMES} == modules
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Checks on what a game's methods give."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gamesolve._core.scores import Bounds
@@ -28,6 +28,31 @@ def as_score(number: Any, method: str, state: Any) -> int:
         return int(operator.index(number))
     except TypeError:
         raise RulesError(f"{method} gave {brief(number)} for {brief(state)}; expected an integer") from None
+
+
+def as_chances(chances: Any, state: Any) -> Iterable[Any]:
+    """What `chances` gave for `state`. The keys of a dict might pass for its pairs, as two dice would."""
+    if isinstance(chances, Mapping) and chances:
+        raise RulesError(
+            f"chances gave {brief(chances)} for {brief(state)}; expected (outcome, weight) pairs, so give "
+            "its items()"
+        )
+    return as_iterable(chances, "chances", state)
+
+
+def as_chance(pair: Any, state: Any) -> tuple[Any, int]:
+    """One item of what `chances` gave for `state`, as an outcome and a plain int."""
+    try:
+        outcome, weight = pair
+        weight = int(operator.index(weight))
+    except (TypeError, ValueError):
+        outcome, weight = None, 0
+    if weight < 1 or outcome is None:
+        raise RulesError(
+            f"chances gave {brief(pair)} for {brief(state)}; expected (outcome, weight), where the outcome "
+            "is not None and the weight is an integer above 0"
+        )
+    return outcome, weight
 
 
 def as_bounds(bounds: Any, state: Any) -> Bounds:

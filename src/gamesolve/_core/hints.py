@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
-from gamesolve.game import Game, ImpartialGame
+from gamesolve._core.bases import AnyGame
+from gamesolve.game import ChanceGame, Game, ImpartialGame
 
 _HINTS_OF: dict[type, tuple[str, ...]] = {
     Game: ("key", "bounds", "candidates", "priority"),
     ImpartialGame: ("parts", "nim_value"),
+    ChanceGame: ("key",),
 }
 """The hints that each base class brings. In a class with other bases, those names are ordinary helpers."""
 
@@ -23,7 +25,7 @@ def hints_of(cls: type) -> tuple[str, ...]:
 HINTS = hints_of(ImpartialGame)
 
 
-def hints_in_force(game: Game[Any, Any], names: Iterable[str]) -> dict[str, tuple[type, Any]]:
+def hints_in_force(game: AnyGame, names: Iterable[str]) -> dict[str, tuple[type, Any]]:
     cls = type(game)
     actual = _owners(cls)
     intact: dict[type, bool] = {}
@@ -53,7 +55,7 @@ def _owners(cls: type) -> dict[str, type]:
     }
 
 
-def _changed(definer: type, actual: dict[str, type], game: Game[Any, Any]) -> bool:
+def _changed(definer: type, actual: dict[str, type], game: AnyGame) -> bool:
     """Whether the game replaces something that `definer` had implemented or inherited."""
     own = getattr(game, "__dict__", {})
     # What the definer's own constructor sets is a parameter, which its hints allow for.

@@ -6,14 +6,15 @@ from typing import Any
 
 import attrs
 
-from gamesolve._core.checks import as_bounds, as_iterable, as_score, require_hashable
+from gamesolve._core.bases import AnyGame
+from gamesolve._core.checks import as_bounds, as_chance, as_chances, as_iterable, as_score, require_hashable
 from gamesolve._core.freezing import freeze, is_hashable
 from gamesolve._core.hints import HINTS, hints_in_force
 from gamesolve._core.limits import MAX_MOVES, too_many_moves
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import InputError, RulesError
-from gamesolve.game import Game, ImpartialGame, LastMoveWins
+from gamesolve.game import ChanceGame, Game, ImpartialGame, LastMoveWins
 
 _MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked between two looks at the clock.
 
@@ -22,7 +23,7 @@ _MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked betw
 class Rules:
     """A game's methods, bound. One that is left at its default, or is a dropped hint, is `None`."""
 
-    game: Game[Any, Any]
+    game: AnyGame
     moves: Callable[[Any], Iterable[Any]]
     play: Callable[[Any, Any], Any]
     final_score: Callable[[Any], int]
@@ -38,6 +39,8 @@ class Rules:
     priority: Callable[[Any, Any], int] | None = None
     parts: Callable[[Any], Iterable[Any]] | None = None
     nim_value: Callable[[Any], int | None] | None = None
+    chances: Callable[[Any], Iterable[tuple[Any, int]]] | None = None
+    """Only a `ChanceGame` has it."""
     check_time: Callable[[], None] | None = None
     """Called now and then on a state with very many moves, so that a query's limits hold there too."""
 
@@ -83,7 +86,7 @@ class Rules:
 
     def _key_remedy(self) -> str:
         """The end of the message about a state that is not hashable, in a game with no `key` in force."""
-        if type(self.game).key is Game.key:
+        if type(self.game).key in (Game.key, ChanceGame.key):
             return ", or give the game a key method that returns such a value"
         return ", or define key again in this class, which changed the rules and so lost the one it inherited"
 
@@ -102,17 +105,41 @@ class Rules:
         return as_score(self.final_score(state), "final_score", state)
 
     def is_over(self, state: Any) -> bool:
+        if self.outcomes(state):
+            return False
         for _ in as_iterable(self.moves(state), "moves", state):
             return False
         return True
 
+    def outcomes(self, state: Any) -> Sequence[tuple[Any, int]]:
+        """Each outcome with its weight. Empty where a player chooses, at the end, and in any `Game`."""
+        if self.chances is None:
+            return ()
+        pairs = self.listed(as_chances(self.chances(state), state), "chances", state)
+        return [as_chance(pair, state) for pair in pairs]
+
+    def branches(self, state: Any) -> tuple[Sequence[Any], Sequence[int]]:
+        """The outcomes and their weights, or else the moves and no weights."""
+        if self.chances is not None and (outcomes := self.outcomes(state)):
+            moves, weights = zip(*outcomes, strict=True)
+            return moves, weights
+        return self.listed(self.moves(state), "moves", state), ()
+
     def legal_moves(self, state: Any) -> Sequence[Any]:
+        """All that `play` may be given: at a chance state, the outcomes."""
+        if self.chances is not None:
+            return self.branches(state)[0]
         return self.listed(self.moves(state), "moves", state)
+
+    def first_moves(self, state: Any, most: int) -> list[Any]:
+        """The first of `legal_moves`, without listing the rest."""
+        outcomes = [outcome for outcome, _ in self.outcomes(state)]
+        return list(islice(outcomes or as_iterable(self.moves(state), "moves", state), most))
 
     def ordered_moves(self, state: Any) -> Sequence[Any]:
         """The moves to search: the candidates, by priority."""
         moves = () if self.candidates is None else self.listed(self.candidates(state), "candidates", state)
-        moves = moves or self.listed(self.moves(state), "moves", state)
+        moves = moves or self.legal_moves(state)
         priority = self.priority
         if priority is None or len(moves) < 2:
             return moves
@@ -147,20 +174,43 @@ class Rules:
             yield from some
 
 
-def rules_of(game: Game[Any, Any]) -> Rules:
-    """Bind a game's methods, leaving out the hints that changed rules have dropped."""
-    if not isinstance(game, Game):
+def rules_of(game: AnyGame) -> Rules:
+    """The rules of a `Game`, for all that cannot take a game with chance."""
+    if isinstance(game, ChanceGame):
+        raise InputError(
+            f"{type(game).__name__} is a ChanceGame, and this needs a Game; gamesolve.expect solves games "
+            "with chance"
+        )
+    return bound_rules(game)
+
+
+def chance_rules_of(game: AnyGame) -> Rules:
+    """The rules of a `ChanceGame`."""
+    if isinstance(game, ChanceGame):
+        return bound_rules(game)
+    if isinstance(game, Game):
+        raise InputError(
+            f"{type(game).__name__} is a Game, and this needs a ChanceGame; use gamesolve.solve or "
+            "gamesolve.tabulate, or if the game has dice, derive it from ChanceGame and list them in chances"
+        )
+    raise InputError(f"expected an instance of a ChanceGame subclass, such as Pig(), not {brief(game)}")
+
+
+def bound_rules(game: AnyGame) -> Rules:
+    """Bind the methods of either kind of game, leaving out the hints that changed rules have dropped."""
+    chances = game.chances if isinstance(game, ChanceGame) else None
+    if chances is None and not isinstance(game, Game):
         raise InputError(f"expected an instance of a Game subclass, such as Hearts(), not {brief(game)}")
 
-    def unless_default(name: str, base: type = Game) -> Any:
+    def unless_default(name: str, base: type = Game if chances is None else ChanceGame) -> Any:
         method = getattr(game, name)
         return None if getattr(method, "__func__", None) is vars(base)[name] else method
 
     reward, plays_again = unless_default("reward"), unless_default("plays_again")
     impartial = isinstance(game, ImpartialGame) and all(
-        rule is None for rule in (reward, plays_again, unless_default("final_score", LastMoveWins))
+        rule is None for rule in (chances, reward, plays_again, unless_default("final_score", LastMoveWins))
     )
-    hints = hints_in_force(game, HINTS if impartial else HINTS[:4])
+    hints = hints_in_force(game, HINTS if impartial else HINTS[:4] if chances is None else ("key",))
     return Rules(
         game,
         game.moves,
@@ -170,5 +220,6 @@ def rules_of(game: Game[Any, Any]) -> Rules:
         plays_again,
         impartial,
         tuple((name, definer.__qualname__) for name, (definer, _) in hints.items()),
+        chances=chances,
         **{name: method for name, (_, method) in hints.items()},
     )

@@ -3,7 +3,6 @@
 import contextlib
 import random
 from collections.abc import Sequence
-from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -24,9 +23,7 @@ def sample_states(rules: Rules, starts: Sequence[Any], plies: int) -> list[Any]:
         state, plies = chance.choice(starts), plies - 1
         with contextlib.suppress(Exception):
             while (
-                plies > 0
-                and perf_counter() < deadline
-                and (moves := list(islice(rules.moves(state), _MOST_MOVES)))
+                plies > 0 and perf_counter() < deadline and (moves := rules.first_moves(state, _MOST_MOVES))
             ):
                 states.append(rules.play(state, moves[-(plies & 1)]))
                 state, plies = rules.play(state, chance.choice(moves)), plies - 1
@@ -47,7 +44,7 @@ def score_scale(rules: Rules, state: Any) -> int:
     chance, total = random.Random(0), 0
     with contextlib.suppress(Exception):
         for _ in range(_PLIES_OF_SCORING * (rules.reward is not None)):
-            moves = list(islice(rules.moves(state), _MOST_MOVES))
+            moves = rules.first_moves(state, _MOST_MOVES)
             if not moves:
                 break
             state, reward, _again = rules.step(state, chance.choice(moves))

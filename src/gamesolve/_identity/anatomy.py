@@ -10,10 +10,10 @@ from abc import ABC
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Protocol
 
+from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import cached_getters, is_from_attrs
 from gamesolve._identity.bytecode import filled_attributes, read_code
 from gamesolve._identity.naming import is_library_class, is_library_module
-from gamesolve.game import Game
 
 ATOMS = frozenset((int, bool, float, complex, str, bytes, type(None), type(Ellipsis)))
 PLAIN_DATA = ATOMS | {tuple, frozenset}
@@ -216,7 +216,7 @@ def is_sentinel(value: object) -> bool:
 
 def may_be_piece(cls: Any, names: set[str]) -> bool:
     """Whether a class's values could be inside a state, and it has a member with one of these names."""
-    if cls.__hash__ in (None, object.__hash__) or Game in cls.__mro__ or is_library_class(cls):
+    if cls.__hash__ in (None, object.__hash__) or is_game_class(cls) or is_library_class(cls):
         return False
     if issubclass(cls, enum.Enum) and "value" in names:
         return True

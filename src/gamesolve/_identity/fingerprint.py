@@ -17,6 +17,7 @@ import types
 from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any, ForwardRef, get_args, get_origin
 
+from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.anatomy import (
     ABSENT,
@@ -42,7 +43,6 @@ from gamesolve._identity.indirect import REFERENCES, added_builtin, reflected, t
 from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._identity.pieces import bears_on_rules
 from gamesolve._identity.revisions import revision_of
-from gamesolve.game import Game
 
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # From Python 3.15.
 
@@ -261,7 +261,7 @@ class Fingerprint:
             self.add(attributes_of(value))
 
     def _add_class(self, cls: type) -> None:
-        is_game = Game in cls.__mro__
+        is_game = is_game_class(cls)
         if not is_game and is_library_class(cls):
             package = cls.__module__.partition(".")[0]  # Classes move between private modules.
             self._words.append(f"class {package}:{cls.__qualname__}")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import declared_fields, field_objects, is_from_attrs, is_from_dataclasses
 from gamesolve._identity.anatomy import (
     ATOMS,
@@ -22,7 +23,6 @@ from gamesolve._identity.anatomy import (
     members_of,
 )
 from gamesolve._identity.naming import is_findable, is_library_class, is_library_module
-from gamesolve.game import Game
 
 _NOTHING: frozenset[Any] = frozenset()
 _WRAPPERS = (Collection, functools.partial, types.MethodType, types.SimpleNamespace)
@@ -78,7 +78,8 @@ def _layer_of(kinds: frozenset[type]) -> _Layer:
     opened = frozenset(
         kind
         for kind in kinds - code - ATOMS
-        if (kind in pieces or issubclass(kind, _WRAPPERS)) and not issubclass(kind, enum.Enum | Game)
+        if (kind in pieces or issubclass(kind, _WRAPPERS))
+        and not (issubclass(kind, enum.Enum) or is_game_class(kind))
     )
     may_loop = any(not issubclass(kind, tuple | frozenset) or kind.__dictoffset__ for kind in opened)
     return _Layer(pieces, code, opened, may_loop)

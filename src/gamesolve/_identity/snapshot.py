@@ -18,6 +18,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._identity.anatomy import (
     ABSENT,
@@ -45,7 +46,6 @@ from gamesolve._identity.indirect import (
     target_of,
 )
 from gamesolve._identity.naming import is_library_class, is_library_module
-from gamesolve.game import Game
 
 MEMO_ENTRIES = 64
 """How many of the first entries that the rules put into a container stay watched."""
@@ -217,9 +217,9 @@ class Snapshot:
         elif issubclass(kind, bytearray | array.array) or _is_numpy_array(kind):
             self._spend(0, value.size if _is_numpy_array(kind) else len(value))
             self.buffers.append((value, bytes_of(value)))
-        elif is_library_class(kind) and not (Game in kind.__mro__ or issubclass(kind, _HOLDERS)):
+        elif is_library_class(kind) and not (is_game_class(kind) or issubclass(kind, _HOLDERS)):
             yield from self._library_parts(value)
-        if not is_library_class(kind) or Game in kind.__mro__ or issubclass(kind, _HOLDERS):
+        if not is_library_class(kind) or is_game_class(kind) or issubclass(kind, _HOLDERS):
             yield kind
             yield from self._instance_parts(value)
         else:
@@ -230,7 +230,7 @@ class Snapshot:
         """An id takes a library's object for what pickle would store of it."""
         kind: Any = type(value)
         if kind.__module__.partition(".")[0] == "gamesolve":  # The rest of a solver is its own memory.
-            yield from (part for _, part in attributes_of(value) if Game in type(part).__mro__)
+            yield from (part for _, part in attributes_of(value) if is_game_class(type(part)))
         elif _wrapped_names(kind) or "__wrapped__" in own_dict(value):
             return
         elif all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING):
@@ -247,7 +247,7 @@ class Snapshot:
         if kind.__dictoffset__:
             yield from self._take_contents(instance, own_dict(instance))
         # Users do get around a frozen class to set up a game of their own.
-        is_constant = is_frozen(kind) and (Game not in kind.__mro__ or is_library_class(kind))
+        is_constant = is_frozen(kind) and (not is_game_class(kind) or is_library_class(kind))
         if not (is_constant or is_library_class(kind) or issubclass(kind, enum.Enum | tuple)):
             self._keep(instance, "__class__", functools.partial(type, instance))
         for name, slot in _slots_of(kind):
@@ -259,7 +259,7 @@ class Snapshot:
 
     def _class_parts(self, cls: type) -> Iterator[Any]:
         is_library = is_library_class(cls)
-        if is_library and Game not in cls.__mro__:
+        if is_library and not is_game_class(cls):
             return
         yield from cls.__bases__
         self.contents.append(Contents(cls, vars(cls), copy_of(vars(cls)), is_flat=False))
@@ -267,7 +267,7 @@ class Snapshot:
             self._classes.append(cls)
             self._keep(cls, "__bases__", functools.partial(getattr, cls, "__bases__"))
             own_bases = (base for base in cls.__mro__ if not is_library_class(base))
-            self.has_versions |= Game in cls.__mro__ and any(
+            self.has_versions |= is_game_class(cls) and any(
                 version_of(base) is not None for base in own_bases
             )
             yield type(cls)

@@ -9,8 +9,8 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import cached_getters, declared_fields, is_from_attrs, is_from_dataclasses
-from gamesolve.game import Game
 
 _OPERATORS = frozenset(
     f"__{prefix}{name}__"
@@ -72,7 +72,7 @@ def field_names(cls: object) -> tuple[str, ...] | None:
 def objection(cls: Any) -> str | None:
     """Why the class cannot be compiled as a record, if it cannot."""
     names = declared_fields(cls)
-    if names is None or issubclass(cls, Game):
+    if names is None or is_game_class(cls):
         return "is not an int, a string, a tuple, a frozenset, or a frozen attrs class or dataclass"
     if _owner(type(cls), "__call__") is not type:
         return "has a metaclass that builds its instances"

@@ -71,7 +71,7 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
         _check_move_order(rules, node, survey)
         _check_nim_value(rules, node)
     has_all_parts = _check_parts(splits, survey)
-    _check_engines(rules, [node for node in nodes if node.height is not None])
+    _check_engines(game, [node for node in nodes if node.height is not None])
     # A state has a value only if all that it leads to was examined.
     return Coverage(states, has_all_parts and all(node.value is not None for node in nodes))
 
@@ -257,12 +257,12 @@ def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> bool:
     return all_known
 
 
-def _check_engines(rules: Rules, nodes: list[Node]) -> None:
+def _check_engines(game: Game[Any, Any], nodes: list[Node]) -> None:
     sample = nodes[:: -(1 + len(nodes) // _ENGINE_SAMPLES)][::-1]
     moves: dict[Node, Any] = {}
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
-        solver = Solver(rules.game, engine=engine)
+        solver = Solver(game, engine=engine)
         for node in sample:
             try:
                 solution = solver.solve(node.state)
