@@ -40,12 +40,24 @@ def cache(request, tmp_path):
         made.close()
 
 
-def promised_move(game, state, value, values):
-    """The first optimal candidate by priority, unless another wins at once."""
+def promised_move(game, state, analyse):
+    """The first optimal candidate by priority, unless another wins at once or holds out longer."""
+
+    def is_last(state, move):
+        return not list(game.moves(game.play(state, move)))
+
+    def gives_up(move):
+        child = game.play(state, move)
+        best, replies = analyse(child)
+        is_answered = any(replies[reply] == best and is_last(child, reply) for reply in replies)
+        return not replies or (is_answered and not game.plays_again(state, move))
+
+    value, values = analyse(state)
     moves = sorted(list(game.candidates(state)) or game.moves(state), key=lambda m: -game.priority(state, m))
     optimal = [move for move in moves if values[move] == value]
-    at_once = [move for move in optimal if value > 0 and not list(game.moves(game.play(state, move)))]
-    return (at_once or optimal or [None])[0]
+    at_once = [move for move in optimal if value > 0 and is_last(state, move)]
+    longer = [move for move in optimal if value < 0 and not gives_up(move)]
+    return (at_once or longer or optimal or [None])[0]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +72,7 @@ def test_random_graphs_agree_with_minimax(engine, cache, seed, scale, hinted):
         lead = rng.choice((0, 1, -value, 1 - value, -1 - value))
         checks = [
             (solver.value, value),
-            (solver.solve, Solution(value, promised_move(game, state, value, values))),
+            (solver.solve, Solution(value, promised_move(game, state, analyse))),
             (lambda s: list(solver.move_values(s).items()), list(values.items())),
             (solver.best_moves, tuple(move for move in values if values[move] == value)),
             (lambda s, n=lead: solver.outcome(s, lead=n), Outcome((lead + value > 0) - (lead + value < 0))),
@@ -69,7 +81,7 @@ def test_random_graphs_agree_with_minimax(engine, cache, seed, scale, hinted):
             assert ask(state) == expected
         assert solver.stats.engine == engine
         for move in solver.best_line(state):
-            assert move == promised_move(game, state, *analyse(state))
+            assert move == promised_move(game, state, analyse)
             state = game.play(state, move)
         assert not game.moves(state)
 
@@ -289,7 +301,7 @@ def test_a_line_that_repeats_is_refused():
 
 def test_a_cycle_is_reported_with_its_states(engine, cache):
     ring = Graph(tuple(((after, 0, False),) for after in (1, 2, 3, 4, 2)), (0,) * 5)
-    with pytest.raises(CycleError, match="tabulate") as caught:
+    with pytest.raises(CycleError, match=r"tabulate.*Bot") as caught:
         solve(ring, 0, engine=engine, cache=cache)
     assert caught.value.cycle == (2, 3, 4)
     assert pickle.loads(pickle.dumps(caught.value)).cycle == (2, 3, 4)

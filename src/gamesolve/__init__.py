@@ -1,7 +1,7 @@
 """Solve two-player games of perfect information exactly."""
 
 from gamesolve._core.options import SolverOptions
-from gamesolve._results import Outcome, Progress, Solution, Stats
+from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve.analysis.grundy import grundy
 from gamesolve.analysis.tablebase import Tablebase, tabulate
 from gamesolve.errors import (
@@ -31,6 +31,7 @@ __all__ = [
     "LimitError",
     "Outcome",
     "Progress",
+    "ReviewedMove",
     "RulesError",
     "Solution",
     "Solver",

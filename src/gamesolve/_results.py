@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 import attrs
 
+State_co = TypeVar("State_co", covariant=True)
 Move_co = TypeVar("Move_co", covariant=True)
 
 
@@ -37,6 +38,20 @@ class Solution(Generic[Move_co]):
     value: int
     move: Move_co | None
     stats: Stats = attrs.field(factory=Stats, eq=False, repr=False)
+
+
+@attrs.frozen
+class ReviewedMove(Generic[State_co, Move_co]):
+    """One move of a recorded game, beside best play. Numbers are for the player who made it."""
+
+    state: State_co
+    """The state before the move."""
+    move: Move_co
+    loss: int
+    """The state's value minus the move's, so 0 is optimal."""
+    best_moves: tuple[Move_co, ...]
+    lead: int
+    """What the mover had gained on the opponent through rewards, from the first state to this one."""
 
 
 @attrs.frozen

@@ -27,7 +27,10 @@ class RulesError(GameSolveError):
 
 
 class CycleError(RulesError):
-    """The search met a repeating position. The last state of `cycle` leads back to the first."""
+    """The search met a repeating position. The last state of `cycle` leads back to the first.
+
+    `tabulate` solves such games, and `Bot` plays them.
+    """
 
     def __init__(self, message: str, *, cycle: Iterable[Any] = ()) -> None:
         super().__init__(message)

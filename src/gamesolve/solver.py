@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, Self, Unpack
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.options import EngineName, SolverOptions, check_options
-from gamesolve._results import Outcome, Progress, Solution, Stats
+from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
 from gamesolve.game import Game, Move, State
@@ -85,8 +85,9 @@ class Solver(Generic[State, Move]):
     def solve(self, state: State) -> Solution[Move]:
         """The value and an optimal move.
 
-        The move is the first optimal candidate by priority, except that with a value above 0 one
-        that ends the game at once comes first.
+        The move is the first optimal candidate by priority, with two exceptions. With a value above 0,
+        one that ends the game at once comes first. With a value below 0, one comes last if the game is
+        over after it, or after an optimal reply.
         """
         return self._runner.solve(state)
 
@@ -110,6 +111,13 @@ class Solver(Generic[State, Move]):
     def best_line(self, state: State) -> tuple[Move, ...]:
         """`solve(...).move` again and again, to the end of the game."""
         return self._runner.run(Queries.best_line, state)
+
+    def review(self, state: State, moves: Iterable[Move | str]) -> tuple[ReviewedMove[State, Move], ...]:
+        """What each move of a recorded game gave away. It is one query, and the game need not be finished.
+
+        The moves are in any form that the game's `replay` takes, or are one text of such words.
+        """
+        return self._runner.run(lambda queries, state: queries.review(state, moves), state)
 
     def solve_many(
         self, states: Iterable[State], *, executor: "Executor | None" = None

@@ -21,7 +21,7 @@ def too_deep() -> LimitError:
 def cycle_error(cycle: Sequence[Any]) -> CycleError:
     return CycleError(
         f"the position {brief(cycle[0])} repeats after {len(cycle)} {'ply' if len(cycle) == 1 else 'plies'}; "
-        "gamesolve.tabulate solves games with repetition",
+        "gamesolve.tabulate solves games with repetition, and gamesolve.Bot plays them",
         cycle=cycle,
     )
 

@@ -1,5 +1,7 @@
 """What is asked at the root, written once for every engine: narrowing a value and choosing moves."""
 
+import contextlib
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic
 
 from gamesolve._core.checks import contradiction, require_hashable
@@ -7,9 +9,11 @@ from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import question, worth
-from gamesolve._results import Outcome
+from gamesolve._results import Outcome, ReviewedMove
 from gamesolve._search.engine import Engine
-from gamesolve.errors import LimitError
+from gamesolve._search.record import own_moves
+from gamesolve._search.resigning import Resignations
+from gamesolve.errors import CycleError, LimitError
 from gamesolve.game import Move, State
 
 _MOVES_AFTER_LIMIT = 1000  # A query that has met its limit must end promptly.
@@ -56,7 +60,9 @@ class Queries(Generic[State, Move]):
 
     def best_moves(self, state: State) -> tuple[Move, ...]:
         moves = self._rules.legal_moves(state)
-        value = self.value(state)
+        return self._best_among(state, moves, self.value(state))
+
+    def _best_among(self, state: State, moves: Sequence[Move], value: int) -> tuple[Move, ...]:
         best = tuple(move for move in moves if self._reaches(state, self._step(state, move), value))
         if moves and not best:
             raise contradiction(state)
@@ -78,6 +84,23 @@ class Queries(Generic[State, Move]):
                 raise cycle_error(states[first:])
             states.append(state)
         return tuple(line)
+
+    def review(self, state: State, record: Iterable[Any]) -> tuple[ReviewedMove[State, Move], ...]:
+        moves = own_moves(self._rules, state, record)
+        if not moves:
+            return ()
+        reviewed = []
+        value, lead = self.value(state), 0
+        for move in moves:
+            best = self._best_among(state, self._rules.legal_moves(state), value)
+            child, reward, again = self._step(state, move)
+            after = self._value(child)
+            loss = value - worth(reward, again, after)
+            if loss < 0 or (loss == 0) != (move in best):
+                raise contradiction(state)
+            reviewed.append(ReviewedMove(state, move, loss, best, lead))
+            state, value, lead = child, after, lead + reward if again else -lead - reward
+        return tuple(reviewed)
 
     def value(self, state: State) -> int:
         return self._value(state, report=True)
@@ -124,10 +147,28 @@ class Queries(Generic[State, Move]):
                 child, reward, again = self._step(state, move)
                 if rules.is_over(child) and worth(reward, again, rules.score_of(child)) == value:
                     return move
-        for move in moves:
-            if self._reaches(state, self._step(state, move), value):
-                return move
+        for place, move in enumerate(moves):
+            step = self._step(state, move)
+            if not self._reaches(state, step, value):
+                continue
+            if value < 0 and place + 1 < len(moves):
+                resignations = Resignations(rules.guarded(state), self._meter, value)
+                if resignations.include(step):
+                    longer = self._longer_defence(state, moves[place + 1 :], value, resignations)
+                    return move if longer is None else longer
+            return move
         raise contradiction(state)
+
+    def _longer_defence(
+        self, state: State, moves: Sequence[Move], value: int, resignations: Resignations
+    ) -> Move | None:
+        for move in moves:
+            step = self._step(state, move)
+            # The value and an optimal move are proved, so a cycle here only rules this move out.
+            with contextlib.suppress(CycleError):
+                if not resignations.include(step) and self._reaches(state, step, value):
+                    return move
+        return None
 
     def proven_move(self, state: State) -> Move | None:
         """A move that is already known to be worth the proven lower bound."""
