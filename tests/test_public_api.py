@@ -57,6 +57,7 @@ PUBLIC = {
         "HeartsState": "hand led turn",
         "Player": "ALICE BOB",
         "Suit": "CLUBS DIAMONDS HEARTS SPADES",
+        "Variant": "points trumps",
         "Verdict": "alice_hearts alice_wins bob_hearts",
         "deal": "",
         "verdict": "",

@@ -201,8 +201,12 @@ def test_threads_may_share_a_solver(engine):
 
 def test_replay_names_the_first_illegal_move():
     assert Take().replay(9, [4, 1]) == 4
-    with pytest.raises(InputError, match="move 2, 2, is not legal"):
+    with pytest.raises(InputError, match="move 2, 2, is not legal; the legal moves are 1, 3, 4:\n5"):
         Take().replay(9, [4, 2, 7])
+    with pytest.raises(InputError, match="move 2, 1, is not legal; the game is over"):
+        Take().replay(1, [1, 1])
+    with pytest.raises(InputError, match=r"the legal moves are 1, 2, .*, 12, 13, \.\.\.:"):
+        Take(tuple(range(1, 500))).replay(900, [0])
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ NAMES = {
     "analysis.grundy:grundy": gamesolve.grundy,
     "analysis.tablebase:tabulate": gamesolve.tabulate,
     "games.hearts._rules:Hearts": hearts.Hearts,
+    "games.hearts._variant:Variant": hearts.Variant,
     "games.heaps:_HeapGame": heaps.Nim.__base__,
     "games.heaps:Nim": heaps.Nim,
     "games.heaps:Octal": heaps.Octal,

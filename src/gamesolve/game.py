@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from itertools import islice
 from typing import ClassVar, Generic, TypeVar
 
 from gamesolve.errors import InputError
@@ -10,6 +11,8 @@ __all__ = ["ChanceGame", "Game", "ImpartialGame", "LastMoveWins"]
 
 State = TypeVar("State")
 Move = TypeVar("Move")
+
+_MOVES_NAMED = 13
 
 
 class Game(ABC, Generic[State, Move]):
@@ -83,7 +86,7 @@ class Game(ABC, Generic[State, Move]):
         return str(state)
 
     def replay(self, state: State, moves: Iterable[Move], /) -> State:
-        """The state after these moves. `InputError` names the first illegal one."""
+        """The state after these moves. `InputError` names the first illegal one, and the legal ones."""
         return _replay(self, state, moves, self.moves)
 
 
@@ -194,6 +197,14 @@ def _replay(
         # The game's own object is played, since an equal one may be of another type.
         legal = next((known for known in legal_in(state) if known == move), None)
         if legal is None:
-            raise InputError(f"move {number}, {move!r}, is not legal in:\n{game.show(state)}")
+            advice = _name_moves(legal_in(state))
+            raise InputError(f"move {number}, {move!r}, is not legal; {advice}:\n{game.show(state)}")
         state = game.play(state, legal)
     return state
+
+
+def _name_moves(legal: Iterable[object]) -> str:
+    names = [repr(move) for move in islice(legal, _MOVES_NAMED + 1)]
+    if len(names) > _MOVES_NAMED:
+        names[-1] = "..."
+    return f"the legal moves are {', '.join(names)}" if names else "the game is over"

@@ -12,7 +12,7 @@ from pathlib import Path
 from report import row, timed
 
 from gamesolve import Solver
-from gamesolve.games.hearts import Card, Hearts, Player, deal, verdict
+from gamesolve.games.hearts import Card, Hearts, Player, Variant, deal, verdict
 
 SOLVED_DEALS = Path(__file__).parents[1] / "games" / "data" / "hearts.tsv"
 WITHOUT_LLVMLITE = """
@@ -88,3 +88,26 @@ def as_hands_grow(options):
         )
         work = f"Hearts, {cards} cards each, median of 10 deals, two threads"
         row(work, statistics.median(seconds), "s", at_most=5 if cards == 26 else None, note=note)
+
+
+def variants(options):
+    deals = some_deals(13, 10 if options.quick else 50)
+
+    def seconds(game, engine):
+        def solve_all():
+            return [Solver(game, engine=engine).value(state) for state in deals]
+
+        values = solve_all() if engine == "compiled" else None  # A later deal may need wider keys.
+        found, taken = timed(solve_all)
+        assert values in (None, found)
+        return taken
+
+    for engine in "python", "compiled":
+        plain = seconds(Hearts(), engine)
+        for name, game in (
+            ("13 points for the queen of spades", Variant(points={"QS": 13})),
+            ("spades as trumps", Variant(trumps="S")),
+            ("both", Variant(points={"QS": 13}, trumps="S")),
+        ):
+            work = f"Hearts with {name}, {len(deals)} deals of 13 cards, {engine} engine, against `Hearts`"
+            row(work, seconds(game, engine) / plain, "times as long", at_most=10)

@@ -23,6 +23,7 @@ BENCHMARKS = [
     hearts_speed.as_a_process,
     hearts_speed.against_plain_c,
     hearts_speed.as_hands_grow,
+    hearts_speed.variants,
     boards.against_bitbully,
     boards.wide_boards,
     boards.othello_endgames,

@@ -20,7 +20,7 @@ from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
 from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.heaps import Heaps, Nim, Octal
-from gamesolve.games.hearts import Hearts, deal
+from gamesolve.games.hearts import Hearts, Variant, deal
 from gamesolve.games.kalah import Kalah
 from gamesolve.games.mnk import MNK
 from gamesolve.games.mu_torere import MuTorere
@@ -48,6 +48,7 @@ GAMES = [
     *((game, game.start()) for game in BOARDS),
     (Hearts(), deal("2H 9H KS 4S 3D", "5H QH 7S 8D 2C")),
     (Hearts(), FULL_DEAL),
+    (Variant(points={"KS": 13, "8D": -10}, trumps="S"), deal("2H 9H KS 3D", "5H 7S 8D 2C")),
     (Candy(), Boxes(7, 8, 17)),
     (Nim(), Heaps(3, 4, 5)),
     (Octal("0.77"), Heaps(5, 7)),

@@ -14,10 +14,3 @@ _brief.maxother = _brief.maxstring = 200
 _brief.maxtuple = _brief.maxlist = 30
 brief = _brief.repr
 """`repr`, cut short for an error message."""
-
-
-def in_full(value: object) -> str:
-    """`repr`, for an integer of any size too."""
-    from decimal import Decimal  # Slow to import, and seldom needed.
-
-    return str(Decimal(value)) if type(value) is int else repr(value)

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from gamesolve import InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 _MAX_SIDE = 100
 _MAX_MIRRORED = 256  # On a board with more places, the tables of images would cost more than they save.
@@ -32,7 +32,7 @@ Symmetry = tuple[tuple[int, ...], ...]
 def side(_: object, field: Any, value: Any) -> None:
     """An attrs validator for a board's dimension."""
     if type(value) is not int or not 1 <= value <= _MAX_SIDE:
-        raise InputError(f"{field.name} is {brief(value)}; expected an integer from 1 to {_MAX_SIDE}")
+        raise InputError(f"{field.name} is {quoted(value)}; expected an integer from 1 to {_MAX_SIDE}")
 
 
 def size_tag(first: int, second: int) -> int:
@@ -42,9 +42,9 @@ def size_tag(first: int, second: int) -> int:
 
 def require_position(game: object, state: Any, cls: type, tag: int) -> None:
     if not isinstance(state, cls):
-        raise InputError(f"expected a Position of {game!r}, such as its start(), not {brief(state)}")
+        raise InputError(f"expected a Position of {game!r}, such as its start(), not {quoted(state)}")
     if getattr(state, "_size") != tag:  # noqa: B009
-        raise InputError(f"{brief(state)} is a position of a board of another size than {game!r}")
+        raise InputError(f"{quoted(state)} is a position of a board of another size than {game!r}")
 
 
 def bits_of(mask: int) -> Iterator[int]:
@@ -107,16 +107,16 @@ def read_grid(grid: object, rows: int, columns: int) -> tuple[list[tuple[int, in
     """The cells of the first player and those of the second, from a grid's rows as strings or lists."""
     lines = list(grid) if isinstance(grid, Iterable) and not isinstance(grid, str) else []
     if len(lines) != rows:
-        raise InputError(f"the grid is {brief(lines or grid)}; expected {rows} rows, as strings or lists")
+        raise InputError(f"the grid is {quoted(lines or grid)}; expected {rows} rows, as strings or lists")
     held: tuple[list[tuple[int, int]], ...] = [], []
     for row, line in enumerate(lines):
         marks = list(line) if isinstance(line, Iterable) else []
         if len(marks) != columns:
-            raise InputError(f"row {row + 1} is {brief(line)}; expected {columns} cells")
+            raise InputError(f"row {row + 1} is {quoted(line)}; expected {columns} cells")
         for column, mark in enumerate(marks):
             if not isinstance(mark, str | Integral) or mark not in _OWNERS:
                 raise InputError(
-                    f"row {row + 1} holds {brief(mark)}; expected X, x or 1 for the first player, "
+                    f"row {row + 1} holds {quoted(mark)}; expected X, x or 1 for the first player, "
                     "O, o or 2 for the second, and ., - or 0 for an empty cell"
                 )
             if (owner := _OWNERS[mark]) is not None:

@@ -1,26 +1,33 @@
-"""`Game.replay` for games in which a position may have too many moves to list."""
+"""`Game.replay` for games whose moves are too many to list, or have more than one spelling."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, TypeVar
 
 from gamesolve import Game, InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 _State = TypeVar("_State")
 _Move = TypeVar("_Move")
 
+_MOVES_NAMED = 13
 
-def replay_by_test(
+
+def replay_by(
+    read: Callable[[_State, Any], _Move | None],
     game: Game[_State, _Move],
     state: _State,
-    moves: Iterable[Any],
-    is_legal: Callable[[_State, object], bool],
-    move_type: Callable[..., _Move],
+    record: Iterable[Any],
+    spell: Callable[[object], str] = quoted,
 ) -> _State:
-    """Play the moves that pass `is_legal`. A plain tuple is played as a `move_type`."""
+    """Play a record. `read` gives the legal move that an entry stands for, or `None`."""
     game.validate(state)
-    for number, move in enumerate(moves, 1):
-        if not is_legal(state, move):
-            raise InputError(f"move {number}, {brief(move)}, is not legal in {brief(state)}")
-        state = game.play(state, move_type(*move))
+    for number, entry in enumerate(record, 1):
+        move = read(state, entry)
+        if move is None:
+            legal = [spell(each) for each in islice(game.moves(state), _MOVES_NAMED + 1)]
+            legal[_MOVES_NAMED:] = ["..."] if legal[_MOVES_NAMED:] else []
+            advice = f"the legal moves are {', '.join(legal)}" if legal else "the game is over"
+            raise InputError(f"move {number}, {spell(entry)}, is not legal; {advice}:\n{game.show(state)}")
+        state = game.play(state, move)
     return state

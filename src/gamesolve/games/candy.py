@@ -12,8 +12,8 @@ from typing import ClassVar, NamedTuple
 import attrs
 
 from gamesolve import ImpartialGame, InputError
-from gamesolve._core.text import brief, in_full
-from gamesolve.games._replay import replay_by_test
+from gamesolve.games._replay import replay_by
+from gamesolve.games._text import in_full, quoted
 
 __all__ = ["Boxes", "Candy", "Move", "always_wins", "is_winning", "losing_starts", "winning_move"]
 
@@ -29,7 +29,7 @@ class Boxes:
     def __attrs_post_init__(self) -> None:
         for count in (self.a, self.b, self.c):
             if type(count) is not int or count < 1:
-                raise InputError(f"a box holds {brief(count)}; expected an integer of 1 or more")
+                raise InputError(f"a box holds {quoted(count)}; expected an integer of 1 or more")
 
     def __repr__(self) -> str:
         return f"Boxes(a={in_full(self.a)}, b={in_full(self.b)}, c={in_full(self.c)})"
@@ -92,7 +92,7 @@ class Candy(ImpartialGame[Boxes, Move]):
         """As `Game.replay`, but without listing the moves of a huge box."""
         if type(self).moves is not Candy.moves:
             return super().replay(state, moves)
-        return replay_by_test(self, state, moves, _is_legal, Move)
+        return replay_by(_legal_move, self, state, moves)
 
 
 def is_winning(boxes: Boxes) -> bool:
@@ -165,18 +165,18 @@ def _halving_move(boxes: Boxes) -> Move:
     return Move(one if counts[one] >= counts[other] else other, split, counts[split] // 2)
 
 
-def _is_legal(boxes: Boxes, move: object) -> bool:
-    match move:
-        case tuple((int(empty), int(split), int(take))):
-            return empty != split and {empty, split} <= {0, 1, 2} and 0 < take < _counts(boxes)[split]
-    return False
+def _legal_move(boxes: Boxes, entry: object) -> Move | None:
+    match entry:
+        case tuple((int(empty), int(split), int(take))) if empty != split and {empty, split} <= {0, 1, 2}:
+            return Move(empty, split, take) if 0 < take < _counts(boxes)[split] else None
+    return None
 
 
 def _require_boxes(boxes: object) -> None:
     if not isinstance(boxes, Boxes):
-        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {brief(boxes)}")
+        raise InputError(f"expected boxes such as Boxes(7, 8, 17), not {quoted(boxes)}")
 
 
 def _require_total(total: object) -> None:
     if type(total) is not int or total < 3:
-        raise InputError(f"the total is {brief(total)}; expected an integer of 3 or more, to fill 3 boxes")
+        raise InputError(f"the total is {quoted(total)}; expected an integer of 3 or more, to fill 3 boxes")

@@ -15,8 +15,8 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve._core.text import brief
 from gamesolve.games import _boards
+from gamesolve.games._text import quoted
 
 __all__ = ["ConnectFour", "Position"]
 
@@ -50,9 +50,9 @@ class ConnectFour(Game[Position, int]):
     def parse(self, text: str) -> Position:
         """The position after the columns in `text`, a digit each, such as "4455"."""
         if not isinstance(text, str):
-            raise InputError(f'expected columns as text, such as "4455", not {brief(text)}')
+            raise InputError(f'expected columns as text, such as "4455", not {quoted(text)}')
         if self.width > 9 and text:
-            raise InputError(f"{brief(text)} is ambiguous on a board {self.width} wide; use replay")
+            raise InputError(f"{quoted(text)} is ambiguous on a board {self.width} wide; use replay")
         state = self.start()
         for number, digit in enumerate(text.replace(",", "").replace(" ", "").strip(), 1):
             column = "123456789"[: self.width].find(digit) + 1
@@ -64,7 +64,7 @@ class ConnectFour(Game[Position, int]):
                 else "is into a full column"
             )
             if column not in self.moves(state):
-                raise InputError(f"move {number} of {brief(text)}, {digit!r}, {fault}")
+                raise InputError(f"move {number} of {quoted(text)}, {digit!r}, {fault}")
             state = self.play(state, column)
         return state
 

@@ -12,8 +12,8 @@ from typing import ClassVar, NamedTuple
 import attrs
 
 from gamesolve import ImpartialGame, InputError, LimitError
-from gamesolve._core.text import brief, in_full
-from gamesolve.games._replay import replay_by_test
+from gamesolve.games._replay import replay_by
+from gamesolve.games._text import in_full, quoted
 
 __all__ = ["Heaps", "Move", "Nim", "Octal"]
 
@@ -30,7 +30,7 @@ class Heaps:
     def __init__(self, *sizes: int) -> None:
         for size in sizes:
             if type(size) is not int or size < 0:
-                raise InputError(f"a heap's size is {brief(size)}; expected an integer of 0 or more")
+                raise InputError(f"a heap's size is {quoted(size)}; expected an integer of 0 or more")
         object.__setattr__(self, "_sizes", sizes)
 
     def __iter__(self) -> Iterator[int]:
@@ -63,7 +63,7 @@ class _HeapGame(ImpartialGame[Heaps, Move]):
 
     def validate(self, state: Heaps) -> None:
         if not isinstance(state, Heaps):
-            raise InputError(f"expected heaps such as Heaps(3, 4, 5), not {brief(state)}")
+            raise InputError(f"expected heaps such as Heaps(3, 4, 5), not {quoted(state)}")
 
     def show(self, state: Heaps) -> str:
         return " ".join(map(in_full, state)) or "no heaps"
@@ -106,7 +106,7 @@ class Nim(_HeapGame):
         """As `Game.replay`, but without listing the moves of a huge heap."""
         if type(self).moves is not Nim.moves:
             return super().replay(state, moves)
-        return replay_by_test(self, state, moves, _is_nim_move, Move)
+        return replay_by(_legal_nim_move, self, state, moves)
 
 
 @attrs.frozen
@@ -125,7 +125,7 @@ class Octal(_HeapGame):
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.code, str) or not re.fullmatch(r"[04]?\.[0-7]+|[04]\.?", self.code):
             raise InputError(
-                f'the code is {brief(self.code)}; expected a string such as "0.77": '
+                f'the code is {quoted(self.code)}; expected a string such as "0.77": '
                 "0 or 4, a point, and digits from 0 to 7"
             )
 
@@ -189,11 +189,11 @@ def _nim_sum(heaps: Heaps) -> int:
     return reduce(xor, heaps, 0)
 
 
-def _is_nim_move(heaps: Heaps, move: object) -> bool:
-    match move:
-        case tuple((int(heap), int(left), 0)):
-            return 0 <= heap < len(heaps._sizes) and 0 <= left < heaps._sizes[heap]
-    return False
+def _legal_nim_move(heaps: Heaps, entry: object) -> Move | None:
+    match entry:
+        case tuple((int(heap), int(left), 0)) if 0 <= heap < len(heaps._sizes):
+            return Move(heap, left, 0) if 0 <= left < heaps._sizes[heap] else None
+    return None
 
 
 def _values_until_periodic(digits: tuple[int, ...], limit: int) -> tuple[list[int], tuple[int, int] | None]:
@@ -263,4 +263,4 @@ def _least_missing(groups: list[Collection[int]]) -> int:
 
 def _require_count(name: str, count: object) -> None:
     if type(count) is not int or count < 0:
-        raise InputError(f"{name} is {brief(count)}; expected an integer of 0 or more")
+        raise InputError(f"{name} is {quoted(count)}; expected an integer of 0 or more")

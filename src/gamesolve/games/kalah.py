@@ -12,8 +12,8 @@ from typing import ClassVar, NamedTuple
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve._core.text import brief
 from gamesolve.games import _boards
+from gamesolve.games._text import quoted
 
 __all__ = ["Kalah", "Position"]
 
@@ -42,7 +42,7 @@ class _Sowing(NamedTuple):
 
 def _flag(_: object, field: "attrs.Attribute[bool]", value: object) -> None:
     if type(value) is not bool:
-        raise InputError(f"{field.name} is {brief(value)}; expected True or False")
+        raise InputError(f"{field.name} is {quoted(value)}; expected True or False")
 
 
 @attrs.frozen

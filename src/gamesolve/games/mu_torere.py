@@ -13,7 +13,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import InputError, LastMoveWins
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 __all__ = ["MuTorere", "Position"]
 
@@ -63,7 +63,7 @@ class MuTorere(LastMoveWins[Position, int]):
 
     def validate(self, state: Position) -> None:
         if not isinstance(state, Position):
-            raise InputError(f"expected a Mu Torere Position, as start() gives, not {brief(state)}")
+            raise InputError(f"expected a Mu Torere Position, as start() gives, not {quoted(state)}")
         mine, theirs = state._mine, state._theirs
         if not (
             all(type(field) is int for field in (mine, theirs, state._turn))
@@ -72,7 +72,7 @@ class MuTorere(LastMoveWins[Position, int]):
             and state._turn in (0, 1)
         ):
             raise InputError(
-                f"{brief(state)} is not a Mu Torere position, with four pieces a side on nine points"
+                f"{quoted(state)} is not a Mu Torere position, with four pieces a side on nine points"
             )
 
     def show(self, state: Position) -> str:

@@ -16,8 +16,8 @@ from typing import Any, ClassVar
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve._core.text import brief
 from gamesolve.games import _boards
+from gamesolve.games._text import quoted
 
 __all__ = ["Othello", "Position"]
 
@@ -43,7 +43,7 @@ class Position:
 
 def _even_side(_: object, field: "attrs.Attribute[int]", value: object) -> None:
     if type(value) is not int or value not in (2, 4, 6, 8):
-        raise InputError(f"{field.name} is {brief(value)}; expected an integer that is 2, 4, 6 or 8")
+        raise InputError(f"{field.name} is {quoted(value)}; expected an integer that is 2, 4, 6 or 8")
 
 
 @attrs.frozen
@@ -70,7 +70,7 @@ class Othello(Game[Position, str]):
         `X`, `x` or 1 is a black disc; `O`, `o` or 2 a white one; and `.`, `-` or 0 an empty square.
         """
         if type(turn) is not int or turn not in (0, 1):
-            raise InputError(f"turn is {brief(turn)}; expected 0 for Black (X) or 1 for White (O)")
+            raise InputError(f"turn is {quoted(turn)}; expected 0 for Black (X) or 1 for White (O)")
         discs = [_squares(cells) for cells in _boards.read_grid(rows, self.rows, self.columns)]
         return Position(discs[turn], discs[turn ^ 1], turn, _boards.size_tag(self.rows, self.columns))
 

@@ -4,7 +4,7 @@ import enum
 from typing import TYPE_CHECKING
 
 from gamesolve import InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 from gamesolve.games.hearts._spelling import RANK_LETTERS, SUIT_LETTERS, card_names
 
 
@@ -46,10 +46,10 @@ class Card(enum.IntEnum):
     def parse(cls, text: str) -> "Card":
         """The card that `text` names, such as "QS", "10h" or "HA"."""
         if not isinstance(text, str):
-            raise InputError(f"{brief(text)} is not a card; expected text such as 'QS'")
+            raise InputError(f"{quoted(text)} is not a card; expected text such as 'QS'")
         names = card_names(text)
         if len(names) != 1:
-            raise InputError(f"{brief(text)} names {len(names)} cards; expected one, such as 'QS'")
+            raise InputError(f"{quoted(text)} names {len(names)} cards; expected one, such as 'QS'")
         return cls[names[0]]
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from gamesolve import InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 from gamesolve.games.hearts._cards import Card, Player
 from gamesolve.games.hearts._notation import MAX_HAND, deal, read_hand
 from gamesolve.games.hearts._rules import HeartsState
@@ -37,7 +37,7 @@ class _Line:
             raise self.error(str(error)) from None
 
     def __str__(self) -> str:
-        return brief(self.text)
+        return quoted(self.text)
 
 
 @attrs.frozen

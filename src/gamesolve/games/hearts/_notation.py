@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from gamesolve import InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 from gamesolve.games.hearts._cards import Card, Player
 from gamesolve.games.hearts._rules import HeartsState, new_state
 from gamesolve.games.hearts._spelling import card_names
@@ -21,7 +21,7 @@ def deal(
     The hands hold equally many cards, 26 at most, from one deck.
     """
     if not isinstance(leader, int) or isinstance(leader, bool) or leader not in tuple(Player):
-        raise InputError(f"leader is {brief(leader)}; expected Player.ALICE or Player.BOB")
+        raise InputError(f"leader is {quoted(leader)}; expected Player.ALICE or Player.BOB")
     hands = read_hand(alice, Player.ALICE), read_hand(bob, Player.BOB)
     if shared := [card for card in hands[0] if card in hands[1]]:
         raise InputError(f"{_listed(shared)} cannot be in both hands")
@@ -49,7 +49,7 @@ def _cards_in(hand: str | Iterable[Card | str]) -> list[Card]:
     if isinstance(hand, str):
         return [Card[name] for name in card_names(hand)]
     if isinstance(hand, bytes | bytearray) or not isinstance(hand, Iterable):
-        raise InputError(f"{brief(hand)} is neither text, such as 'AH 7S', nor an iterable of cards")
+        raise InputError(f"{quoted(hand)} is neither text, such as 'AH 7S', nor an iterable of cards")
     # One card more than a deck is sure to show a repeat, and an endless iterable must not hang.
     return [card if isinstance(card, Card) else Card.parse(card) for card in islice(hand, len(Card) + 1)]
 

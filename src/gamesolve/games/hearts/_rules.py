@@ -1,10 +1,4 @@
-"""The rules of two-player Hearts with open hands, and the hints that make it quick to solve.
-
-A set of cards is a bitmask with a lane of 16 bits for each suit:
-
-    bit  61 ... 49      45 ... 33      29 ... 17      13 ... 1
-         AS ... 2S      AH ... 2H      AD ... 2D      AC ... 2C
-"""
+"""The rules of two-player Hearts with open hands, and the hints that make it quick to solve."""
 
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
@@ -12,26 +6,14 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve._core.text import brief
+from gamesolve.games._replay import replay_by
+from gamesolve.games._text import quoted
 from gamesolve.games.hearts._cards import Card, Player, Suit
+from gamesolve.games.hearts._masks import can_always_duck, cards_in, place, runs_continued, suit_of
+from gamesolve.games.hearts._spelling import card_names
 
 _LANE = 0xFFFF
-_DECK = 0x3FFE_3FFE_3FFE_3FFE
-_ONES = 0x0001_0001_0001_0001
-_STOPS = _ONES << 13
 _HEARTS = _LANE << 16 * Suit.HEARTS
-_CARDS = {card.value: card for card in Card}
-_CARD_AT = tuple(_CARDS.get(bit, _CARDS[1]) for bit in range(64))
-
-
-def _cards_in(mask: int) -> Iterator[Card]:
-    while mask:
-        yield _CARD_AT[(mask & -mask).bit_length() - 1]
-        mask &= mask - 1
-
-
-def _suit_of(card: int) -> int:
-    return 0x3FFE << (card & 48)
 
 
 @attrs.frozen(repr=False)
@@ -53,11 +35,11 @@ class HeartsState:
     @property
     def led(self) -> Card | None:
         """The card on the table, or `None` at the start of a trick."""
-        return _CARD_AT[self._led] if self._led else None
+        return Card(self._led) if self._led else None
 
     def hand(self, player: Player) -> tuple[Card, ...]:
         """The cards that a player still holds, in ascending order."""
-        return tuple(_cards_in(self._mine if Player(player) == self._turn else self._theirs))
+        return tuple(cards_in(self._mine if Player(player) == self._turn else self._theirs))
 
     def __repr__(self) -> str:
         alice, bob = (" ".join(map(str, self.hand(player))) for player in Player)
@@ -68,34 +50,13 @@ def new_state(leader_hand: Iterable[Card], other_hand: Iterable[Card], leader: P
     """The start of a trick. It trusts that the hands are equally long and share no card."""
     mine, theirs = (sum(1 << card for card in hand) for hand in (leader_hand, other_hand))
     my_order, their_order = (
-        sum(1 << _place(card, mine | theirs) for card in _cards_in(hand)) for hand in (mine, theirs)
+        sum(1 << place(card, mine | theirs) for card in cards_in(hand)) for hand in (mine, theirs)
     )
     return HeartsState(mine, theirs, 0, int(leader), my_order, their_order)
 
 
-def _place(card: int, held: int) -> int:
-    """The card's bit once the gaps between the `held` cards are closed up."""
-    return (card & 48) + (held & _suit_of(card) & (1 << card) - 1).bit_count()
-
-
-def _playable(state: HeartsState) -> int:
-    return (state._led and state._mine & _suit_of(state._led)) or state._mine
-
-
-def _can_always_duck(follower: int, leader: int) -> bool:
-    """Whether in every suit the follower's nth lowest card is below the leader's, wherever both have one.
-
-    The follower then answers each lead with the card paired with it, and discards from the top of a suit.
-    """
-    while True:
-        # Each lane has a stop in bit 13, above all its cards, so subtracting 1 borrows only within the lane.
-        followers, leaders = (follower | _STOPS) - _ONES, (leader | _STOPS) - _ONES
-        both_hold = (followers & leaders & _STOPS) - (followers & leaders & _STOPS) // 2**13
-        if not both_hold:
-            return True
-        if leader & ~leaders & followers & ~follower & both_hold:
-            return False
-        follower, leader = follower & followers, leader & leaders
+def playable(state: HeartsState) -> int:
+    return (state._led and state._mine & suit_of(state._led)) or state._mine
 
 
 def hearts_left(state: HeartsState) -> int:
@@ -112,11 +73,11 @@ class Hearts(Game[HeartsState, Card]):
     # Rules
 
     def moves(self, state: HeartsState) -> list[Card]:
-        return list(_cards_in(_playable(state)))
+        return list(cards_in(playable(state)))
 
     def play(self, state: HeartsState, move: Card) -> HeartsState:
         mine, theirs = state._mine ^ 1 << move, state._theirs
-        above = (_suit_of(move) >> 1) & -(1 << _place(move, mine | theirs))
+        above = (suit_of(move) >> 1) & -(1 << place(move, mine | theirs))
         my_order = state._my_order & ~above | state._my_order >> 1 & above
         their_order = state._their_order & ~above | state._their_order >> 1 & above
         if self.plays_again(state, move):
@@ -149,7 +110,7 @@ class Hearts(Game[HeartsState, Card]):
         trick = 0
         if state._led:
             suit = state._led >> 4
-            trick = 2 + 2 * (state._mine & _suit_of(state._led) & (1 << state._led) - 1).bit_count()
+            trick = 2 + 2 * (state._mine & suit_of(state._led) & (1 << state._led) - 1).bit_count()
             trick += suit == Suit.HEARTS
             clubs, diamonds, spades = (  # The led suit sorts last.
                 clubs | (suit == Suit.CLUBS) << 14,
@@ -163,20 +124,18 @@ class Hearts(Game[HeartsState, Card]):
     def bounds(self, state: HeartsState) -> tuple[int, int]:
         """Only the hearts that are left count, and a leader who cannot lose a trick takes them all."""
         hearts = hearts_left(state)
-        if not state._led and _can_always_duck(state._their_order, state._my_order):
+        if not state._led and can_always_duck(state._their_order, state._my_order):
             return -hearts, -hearts
         return -hearts, hearts
 
     def candidates(self, state: HeartsState) -> Iterator[Card]:
         """Cards of one suit with no card of the opponent's between them are equivalent."""
-        gaps = _DECK & ~(state._mine | state._theirs | 1 << state._led)
-        # Adding a bit just above each card sends a carry through the gaps, to the next card in play.
-        touching = (state._mine << 1) + gaps
-        return _cards_in(_playable(state) & ~touching)
+        in_play = state._mine | state._theirs | 1 << state._led
+        return cards_in(playable(state) & ~runs_continued(state._mine, in_play))
 
     def priority(self, state: HeartsState, move: Card) -> int:
         """The weights were fitted to make the search of random deals small."""
-        suit, below = _suit_of(move), (1 << move) - 1
+        suit, below = suit_of(move), (1 << move) - 1
         is_heart = move >> 4 == Suit.HEARTS
         if state._led and move >> 4 == state._led >> 4:  # Follow high, but stay under a heart.
             return (move & 15) - 8 * (is_heart and move > state._led)
@@ -195,7 +154,7 @@ class Hearts(Game[HeartsState, Card]):
 
     def validate(self, state: HeartsState) -> None:
         if not isinstance(state, HeartsState):
-            raise InputError(f"expected a HeartsState, as deal() gives, not {brief(state)}")
+            raise InputError(f"expected a HeartsState, as deal() gives, not {quoted(state)}")
 
     def show(self, state: HeartsState) -> str:
         lines = [
@@ -206,3 +165,18 @@ class Hearts(Game[HeartsState, Card]):
         if state._mine:
             lines.append(f"{name} to lead" if state.led is None else f"{name} to play to {state.led}")
         return "\n".join(lines)
+
+    def replay(self, state: HeartsState, moves: Iterable[Card | str]) -> HeartsState:
+        """As `Game.replay`. The cards may be text, as for `deal`: "4C 8C" or ["4C", "8C"]."""
+
+        def legal_card(state: HeartsState, entry: object) -> Card | None:
+            for known in self.moves(state):  # A subclass may have moves that are text.
+                if known == entry:
+                    return known
+            return legal_card(state, Card.parse(entry)) if isinstance(entry, str) else None
+
+        def spell(entry: object) -> str:
+            return str(entry) if isinstance(entry, Card | str) else quoted(entry)
+
+        record = card_names(moves) if isinstance(moves, str) else moves
+        return replay_by(legal_card, self, state, record, spell)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from gamesolve import InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 RANK_LETTERS = "23456789TJQKA"
 SUIT_LETTERS = "CDHS"
@@ -34,7 +34,9 @@ _SUIT = f"[{SUIT_LETTERS}]"
 # Cards with nothing between them must agree in order: SAKH could also be the ace and king of spades.
 _RANK_FIRST = re.compile(f"(?:{_RANK}{_SUIT})+")
 _SUIT_FIRST = re.compile(f"(?:{_SUIT}{_RANK})+")
+_PBN_SUITS = "SHDC"
 _PBN = re.compile(r"\.".join([f"({_RANK}*|-)"] * 4))
+_LETTERED_PBN = re.compile(r"\.".join(f"(?:{suit}({_RANK}*|-)|-?)" for suit in _PBN_SUITS))
 
 
 def words_of(text: str) -> list[str]:
@@ -51,16 +53,22 @@ def _unescape(escapes: re.Match[str]) -> str:
     return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
 
 
+def suit_name(text: str) -> str:
+    """The text in capitals, with a letter for a suit's symbol."""
+    return _letters(plain(text)).strip().upper()
+
+
 def card_names(text: str) -> list[str]:
     """The cards in `text`, in the order written."""
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{brief(text)} is longer than {MAX_CHARACTERS:,} characters")
+        raise InputError(f"{quoted(text)} is longer than {MAX_CHARACTERS:,} characters")
     listed = _CARD_REPR.sub(r"\1", text)
     if "".join(_BRACKETS.findall(listed)) not in ("", "[]", "()", "{}"):
-        raise InputError(f"{brief(text)} is not one list of cards; expected one pair of brackets at most")
+        raise InputError(f"{quoted(text)} is not one list of cards; expected one pair of brackets at most")
     words = words_of(_BRACKETS.sub(" ", listed))
-    if len(words) == 1 and (pbn := _PBN.fullmatch(_letters(words[0]))):
-        holdings = zip("SHDC", pbn.groups(), strict=True)
+    hand = _letters(words[0]) if len(words) == 1 else ""
+    if pbn := _PBN.fullmatch(hand) or _LETTERED_PBN.fullmatch(hand):
+        holdings = zip(_PBN_SUITS, pbn.groups(""), strict=True)
         return [rank + suit for suit, ranks in holdings for rank in ranks.strip("-")]
     return [name for word in words for name in _names_in(word)]
 
@@ -77,7 +85,7 @@ def _names_in(word: str) -> list[str]:
         elif _SUIT_FIRST.fullmatch(run):
             names += (run[at + 1] + run[at] for at in range(0, len(run), 2))
         else:
-            raise InputError(f"{brief(word)} is not a card; {_advice(word)}")
+            raise InputError(f"{quoted(word)} is not a card; {_advice(word)}")
     return names
 
 

@@ -5,7 +5,7 @@ from typing import Unpack
 import attrs
 
 from gamesolve import InputError, Solver, SolverOptions
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 from gamesolve.games.hearts._cards import Player
 from gamesolve.games.hearts._rules import Hearts, HeartsState, hearts_left
 
@@ -32,9 +32,9 @@ def verdict(
     left = hearts_left(state)
     is_pair = isinstance(taken, tuple | list) and len(taken) == 2
     if not is_pair or any(type(count) is not int or count < 0 for count in taken):
-        raise InputError(f"taken is {brief(taken)}; expected Alice's hearts and Bob's, such as (2, 0)")
+        raise InputError(f"taken is {quoted(taken)}; expected Alice's hearts and Bob's, such as (2, 0)")
     if sum(taken) + left > 13:
-        raise InputError(f"taken is {brief(taken)} with {left} hearts still in play; a deck has only 13")
+        raise InputError(f"taken is {quoted(taken)} with {left} hearts still in play; a deck has only 13")
     movers = (left - Solver(game, **options).value(state)) // 2
     alices = movers if state.turn is Player.ALICE else left - movers
     return Verdict(taken[0] + alices, taken[1] + left - alices)
