@@ -10,13 +10,14 @@ import functools
 import operator
 import types
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from gamesolve._compiler.pool import is_array
 from gamesolve._core.guards import Guards
 from gamesolve._core.records import is_frozen
+from gamesolve._identity.anatomy import is_special
 from gamesolve._identity.naming import is_library_class
 from gamesolve._packing.records import field_names, take_apart
 
@@ -74,19 +75,20 @@ def is_library_value(value: Any) -> bool:
 class Observation:
     """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
 
-    __slots__ = ("inner", "is_plain", "parts", "value")
+    __slots__ = ("_is_library_value", "inner", "is_plain", "parts", "value")
 
     def __init__(self, value: Any, seen: dict[int, "Observation"]) -> None:
         self.value, self.is_plain = value, False
         seen[id(value)] = self
         self.parts = _parts(value)
+        self._is_library_value = self.parts is None and is_library_value(value)
         self.inner: dict[int, Observation] = {}
         """An observation of each part that is no atom, by its index."""
         if self.parts is not None and not _ATOMS.issuperset(map(type, self.parts)):
             for index, part in enumerate(self.parts):
                 if type(part) not in _ATOMS:
                     self.inner[index] = seen.get(id(part)) or Observation(part, seen)
-        is_container = type(value) in (tuple, frozenset, list, set, dict)
+        is_container = type(value) in (tuple, frozenset, list, set, dict, slice)
         self.is_plain = type(value) in _ATOMS or (
             is_container and all(s.is_plain for s in self.inner.values())
         )
@@ -101,14 +103,10 @@ class Observation:
         if id(value) in counterparts and counterparts[id(value)] is other:
             return True
         if self.parts is None:
-            is_instance = type(value).__flags__ & _HEAP_TYPE and not isinstance(value, type | enum.Enum)
-            is_twin = type(value) is types.FunctionType and other.__globals__ is value.__globals__
-            may_differ = is_instance or is_twin or type(value) is types.CellType
-            if is_library_value(value):
+            if self._is_library_value:
                 return bool(other == value)
-            if other is not value and not may_differ:
-                return False
-            return counterparts.setdefault(id(value), other) is other
+            is_allowed = other is value or _may_stand_for(other, value)
+            return is_allowed and counterparts.setdefault(id(value), other) is other
         counterparts[id(value)] = other
         if other is value and type(value) is tuple and not self.inner:
             return True
@@ -116,19 +114,22 @@ class Observation:
         if parts is None or len(parts) != len(self.parts):
             return False
         if not self.inner:
-            return parts == self.parts and all(
-                map(_same_type, parts[: _MOST_BY_IDENTITY if other is value else None], self.parts)
-            )
+            kinds = map(type, parts[: _MOST_BY_IDENTITY if other is value else None])
+            return parts == self.parts and all(map(operator.is_, kinds, map(type, self.parts)))
         return all(
             self.inner[index].matches(new, counterparts)
             if index in self.inner
-            else _same_type(new, old) and new == old
+            else type(new) is type(old) and new == old
             for index, (new, old) in enumerate(zip(parts, self.parts, strict=True))
         )
 
 
-def _same_type(first: object, second: object) -> bool:
-    return type(first) is type(second)
+def _may_stand_for(other: Any, value: Any) -> bool:
+    """Whether the code depends on the value only through reads, which are then made of the other."""
+    if type(value) is types.FunctionType:
+        return other.__globals__ is value.__globals__
+    is_instance = type(value).__flags__ & _HEAP_TYPE and not isinstance(value, type | enum.Enum)
+    return is_instance or type(value) is types.CellType
 
 
 @attrs.define(eq=False)
@@ -163,6 +164,8 @@ class Reads:
         self._seen: dict[int, Observation] = {}
         self._others = [{id(root): other} for other in others]
         self._members: list[object] = []
+        self._shared: _Replay | None = None
+        """The last replay of the reads that all roots have in common."""
 
     def is_plain(self, value: Any) -> bool:
         return type(value) in _ATOMS or self._observe(value).is_plain
@@ -190,30 +193,68 @@ class Reads:
 
     def replay(self, root: object) -> tuple[Guards, dict[Read, Any]] | None:
         """If the reads hold from this root: guards that tell when they may no longer, and the settings."""
-        counterparts, guards, settings = {id(self.root): root}, Guards(), {}
-        guarded: set[int] = set()
+        rooted, common = self._by_origin
+        shared = self._shared
+        if shared is None or not shared.guards.hold():
+            shared = self._shared = _replay(common, {})
+        if shared is None or shared.counterparts.get(id(self.root), root) is not root:
+            return None
+        own = _replay(rooted, shared.counterparts | {id(self.root): root})
+        if own is None:
+            return None
+        own.guards.add_read(shared.guards.hold, True)
+        return own.guards, own.settings
+
+    @functools.cached_property
+    def _by_origin(self) -> tuple[list[Read], list[Read]]:
+        """The reads of what the root leads to, and those that all roots have in common, such as globals."""
+        reached, rooted, common = {id(self.root)}, [], []
         for read in self._reads:
-            call = read.bound(counterparts)
-            result = outcome(call)
-            if read.observation is None:
-                settings[read] = result
-            elif not read.observation.matches(result, counterparts):
-                return None
-            is_same = result is read.result and read.observation is not None
-            _guard(guards, call, read.observation if is_same else Observation(result, {}), guarded)  # type: ignore[arg-type]
-        return guards, settings
+            operands = read.function, *read.arguments, *read.keywords.values()
+            if read.observation is not None and reached.isdisjoint(map(id, operands)):
+                common.append(read)
+                continue
+            rooted.append(read)
+            waiting = [] if read.observation is None else [read.observation]
+            while waiting:
+                each = waiting.pop()
+                is_unique = type(each.value) in _ATOMS or isinstance(each.value, type | enum.Enum)
+                if not is_unique and id(each.value) not in reached:
+                    reached.add(id(each.value))
+                    waiting += each.inner.values()
+        return rooted, common
 
 
-def _guard(guards: Guards, call: "functools.partial[Any]", result: Observation, guarded: set[int]) -> None:
-    value = result.value
-    if call.func is members_of:
-        guards.add_contents(vars(call.args[0]))
-    elif type(value) is types.MethodType and call.func is getattr:
-        for part in "__func__", "__self__":
-            read = functools.partial(operator.attrgetter(f"{call.args[1]}.{part}"), call.args[0])
-            guards.add_read(read, getattr(value, part))
-    elif outcome(call) is value:
-        guards.add_read(call, value)
+class _Replay(NamedTuple):
+    guards: Guards
+    settings: dict[Read, Any]
+    counterparts: dict[int, Any]
+
+
+def _replay(reads: list[Read], counterparts: dict[int, Any]) -> _Replay | None:
+    guards, settings = Guards(), {}
+    guarded: set[int] = set()
+    for read in reads:
+        call, observation = read.bound(counterparts), read.observation
+        result = outcome(call)
+        if observation is None:
+            settings[read] = result
+        elif not observation.matches(result, counterparts):
+            return None
+        if call.func is members_of:
+            guards.add_members(call.args[0], lambda name, _: not is_special(name))
+        elif type(result) is types.MethodType and call.func is getattr:
+            guards.add_equal_read(call, result)  # Equal methods have one owner and one function.
+        else:
+            if observation is None or result is not read.result:
+                observation = Observation(result, {})
+            _guard(guards, call, observation, guarded)
+    return _Replay(guards, settings, counterparts)
+
+
+def _guard(guards: Guards, call: Callable[[], Any], result: Observation, guarded: set[int]) -> None:
+    if outcome(call) is result.value:
+        guards.add_read(call, result.value)
         _guard_contents(guards, result, guarded)
     else:
         guards.add_read(functools.partial(_gives_again, call, result), True)

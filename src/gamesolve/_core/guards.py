@@ -1,5 +1,6 @@
 """A quick test that nothing has changed since it was read. It runs before every query."""
 
+import functools
 import operator
 from collections.abc import Callable, Collection, Mapping
 from itertools import chain
@@ -12,10 +13,10 @@ class Guards:
     def __init__(self) -> None:
         self._reads: list[Callable[[], object]] = []
         self._results: list[object] = []
-        self._lists: list[Any] = []
+        self._equal_reads: list[Callable[[], object]] = []
+        self._equal_results: list[object] = []
+        self._containers: list[Any] = []
         self._copies: list[Any] = []
-        self._ordered: list[Any] = []
-        self._orders: list[list[Any]] = []
         self._collections: list[Collection[Any]] = []
         self._sizes: list[int] = []
         self._items: list[object] = []
@@ -25,15 +26,29 @@ class Guards:
         self._reads.append(read)
         self._results.append(result)
 
+    def add_equal_read(self, read: Callable[[], object], result: object) -> None:
+        """`read()` must go on giving an object that equals this one."""
+        self._equal_reads.append(read)
+        self._equal_results.append(result)
+
     def add_contents(self, container: Any) -> None:
-        """A list, set, dict or view of one must keep items equal to those that it has now, in their order."""
+        """A list, set or dict must keep items equal to those that it has now, in their order."""
         if isinstance(container, list):
-            self._lists.append(container)
+            self._containers.append(container)
             self._copies.append(container.copy())
         else:  # The `==` of a set or a dict pays no heed to order.
-            views = (container, container.values()) if isinstance(container, Mapping) else (container,)
-            self._ordered += views
-            self._orders += map(list, views)
+            for view in (container, container.values()) if isinstance(container, Mapping) else (container,):
+                self.add_equal_read(functools.partial(list, view), list(view))
+
+    def add_members(self, cls: type, matters: Callable[[str, object], bool]) -> None:
+        """A class must keep equal members, and the very same ones where `matters(name, member)`."""
+        members = vars(cls)
+        self._containers.append(members)
+        self._copies.append(members.copy())
+        for name, member in members.items():
+            kind: Any = type(member)  # Most members are equal only to themselves.
+            if kind.__eq__ is not object.__eq__ and matters(name, member):
+                self.add_read(functools.partial(members.get, name), member)
 
     def add_items(self, collection: Collection[Any]) -> None:
         """A collection, such as a dict's `values()`, must go on giving these very objects."""
@@ -46,8 +61,8 @@ class Guards:
         try:
             return (
                 all(map(operator.is_, map(operator.call, self._reads), self._results))
-                and self._lists == self._copies
-                and (not self._ordered or all(map(operator.eq, map(list, self._ordered), self._orders)))
+                and self._containers == self._copies
+                and (not self._equal_reads or [*map(operator.call, self._equal_reads)] == self._equal_results)
                 and (not self._collections or self._have_same_items())
             )
         except Exception:  # What was read is gone.

@@ -148,11 +148,11 @@ def factory_arguments(cls: type) -> Iterator[tuple[str, Any]]:
 
 def members_of(cls: type) -> Iterator[tuple[str, Any]]:
     """The members of a class that may bear on the rules. Of the special ones, only methods do."""
+    is_reserved = is_enums_own if issubclass(cls, enum.Enum) else is_special
     for name, member in sorted(vars(cls).items()):
         if name in _BOOKKEEPING or (name == "__hash__" and is_from_attrs(member)):  # That one is salted.
             continue
-        is_reserved = is_enums_own(name) if issubclass(cls, enum.Enum) else is_special(name)
-        if not is_reserved or isinstance(member, _METHODS) or hasattr(member, "__wrapped__"):
+        if not is_reserved(name) or isinstance(member, _METHODS) or hasattr(member, "__wrapped__"):
             yield name, member
 
 
@@ -174,10 +174,10 @@ def patches_of(cls: type) -> tuple[tuple[str, Any], ...]:
 
 
 def _is_foreign(member: Any) -> bool:
-    for wrapped in ("__func__", "fget", "func"):
+    for wrapped in () if type(member) is types.FunctionType else ("__func__", "fget", "func"):
         member = getattr(member, wrapped, member) if is_library_class(type(member)) else member
     if type(member) is types.FunctionType:
-        return not is_from_attrs(member) and not is_library_module(member.__globals__.get("__name__"))
+        return not is_library_module(member.__globals__.get("__name__")) and not is_from_attrs(member)
     return callable(member) and not is_library_class(type(member))
 
 

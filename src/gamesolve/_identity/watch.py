@@ -216,12 +216,8 @@ class Watch:
             guards.add_read(live.__len__, len(copy))
             for name in filterfalse(is_enums_own, copy):
                 guards.add_read(functools.partial(live.get, name), copy[name])
-        elif issubclass(type(owner), type):  # Most members are equal only to themselves, and `==` is quicker.
-            guards.add_contents(live.values())
-            for name, member in copy.items():
-                kind: Any = type(member)
-                if kind.__eq__ is not object.__eq__ and not is_bookkeeping(owner, name, member):
-                    guards.add_read(functools.partial(live.get, name), member)
+        elif issubclass(type(owner), type):
+            guards.add_members(owner, lambda name, member: not is_bookkeeping(owner, name, member))
         elif owner is not live:  # No name takes another's place without a change in the values too.
             guards.add_items(live.values())
         elif is_flat and type(live) in (list, set, dict) and len(live) > MEMO_ENTRIES:

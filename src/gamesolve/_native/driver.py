@@ -40,7 +40,13 @@ class CompiledEngine:
         self._threads = threads
         self._memories = [ThreadMemory()]
         self._team: Pages | None = None
+        self._root: tuple[Any, bytes | None] = None, None
         self._table = TableMemory(executable, memory_bytes)
+
+    def accepts(self, root: Any) -> bool:
+        """Whether the program still serves the rules, and has room for the state that a query is about."""
+        self._root = root, self.executable.program.pack(root) if self.executable.holds() else None
+        return self._root[1] is not None
 
     def test(self, state: Any, threshold: int) -> int:
         self._is_exact = False
@@ -51,7 +57,9 @@ class CompiledEngine:
         return self._settle(state, 0)
 
     def _settle(self, state: Any, threshold: int) -> int:
-        packed = self.executable.program.pack(state)
+        root, packed = self._root
+        if packed is None or state is not root:
+            packed = self.executable.program.pack(state)
         if not -OPEN < threshold < OPEN:
             raise self._fault("a score outgrows 64 bits", state, None)
         if packed is None:

@@ -160,7 +160,7 @@ def is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
     """Whether no attribute of the instance hides a member of its class, or a cached property's own result."""
     cls: Any = type(value)
     own, cached = getattr(value, "__dict__", ()), _cached_names(cls)
-    if any(name not in names and name not in cached and name not in _BOOKKEEPING for name in own):
+    if own and any(name not in names and name not in cached and name not in _BOOKKEEPING for name in own):
         return False
     for name in cached:
         if name in own or isinstance(member_of(cls, name), types.MemberDescriptorType):

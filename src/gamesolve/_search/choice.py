@@ -173,10 +173,8 @@ class EngineChoice:
     # Compiled
 
     def _find(self) -> "Executable | None":
-        if self._compiled is not None:
-            executable = self._compiled.executable
-            if executable.holds() and executable.program.pack(self._root) is not None:
-                return executable
+        if self._compiled is not None and self._compiled.accepts(self._root):
+            return self._compiled.executable
         registry = self._history.registry
         return None if registry is None else registry.find(self._rules, [self._root])
 
