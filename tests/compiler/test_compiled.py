@@ -183,14 +183,14 @@ def test_an_overflow_that_only_wide_division_cures():
 def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
     class Halves(Take):
         def play(self, state, move):
-            return int(state - move / 1)
+            return int(state - move**1.0)
 
     monkeypatch.setattr(history, "PATIENCE_SECONDS", 0)
     solver = Solver(Halves())
     for pile in (700, 1400):
         assert solver.value(pile) == -1
         assert solver.stats.engine == "python"
-        assert "gives a float" in solver.stats.engine_note
+        assert "** on a float" in solver.stats.engine_note
 
 
 def run(tmp_path, script):

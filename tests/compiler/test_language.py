@@ -449,9 +449,9 @@ class Odd(enum.IntEnum):
 TABLE = dict.fromkeys(range(300), 2)
 
 
-refused("use //")(lambda x, y: int(x / 2))
-refused("floats are refused")(lambda x, y: int(x * 0.5))
-refused("floats are refused")(lambda x, y: x < math.inf)
+refused("use x * x or math.sqrt")(lambda x, y: int(x**0.5))
+refused("math.log; build a table")(lambda x, y: int(math.log(x)))
+refused("int < float")(lambda x, y: x < math.nan)
 refused("hash")(lambda x, y: hash(x))
 refused("use ==")(lambda x, y: x is y)
 refused("own equality")(lambda x, y: Loose(x) == Loose(y))

@@ -90,7 +90,7 @@ class Obstructed(LastMoveWins):
         return [n for n in (1, 2) if n <= state and re.match("[0-9]", str(n))]
 
     def play(self, state, move):
-        return int(state - move / 1)
+        return int(state - move**1.0)
 
     def key(self, state):
         return copy.deepcopy(self) and state
@@ -103,7 +103,7 @@ def test_each_rule_s_obstacle_is_named_in_the_user_s_terms():
     assert all(re.search(r"test_ordinary_games\.py, line \d+: ", line) for line in lines)
     assert f"re.{re.match.__name__}; regular expressions" in lines[0] and "(in moves)" in lines[0]
     assert "deepcopy" in lines[1] and "(in key)" in lines[1]
-    assert "use //" in lines[2] and "(in play)" in lines[2]
+    assert "use x * x" in lines[2] and "(in play)" in lines[2]
 
 
 def test_auto_says_once_why_it_stays_in_python(monkeypatch, caplog):

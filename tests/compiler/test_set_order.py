@@ -177,10 +177,13 @@ def collections_that_no_two_rounds_disagree_about(x, y):
 def in_a_loop(statement, result):
     source = f"""
 def changes_a_collection(x, y):
-    table, row, some, last = {{}}, [0, 0], set(), 0
+    table, row, some, last, text = {{}}, [0, 0], set(), 0, ""
     def keep(n):
         nonlocal last
         last = n
+    def add(n):
+        nonlocal text
+        text += str(n)
     for n in members(x, y):
         {statement}
     return {result}
@@ -199,6 +202,11 @@ BOUND += [
     in_a_loop("if n - 1 not in some: some.add(n)", "len(some)"),
     in_a_loop("some.add(n); some.discard(n + 1)", "len(some)"),
     in_a_loop("keep(n)", "last"),
+    in_a_loop("add(n)", "ord(text[0])"),
+    in_a_loop("table[0] = table.get(0, '') + str(n)", "ord(table[0][0])"),
+    in_a_loop("row[0] += n; row[0] *= 2", "row[0]"),
+    in_a_loop("row[n % 2] += sum(row) + n", "row[0]"),
+    in_a_loop("row[0] += n / 10", "row[0] == 1.4"),
 ]
 
 
@@ -227,6 +235,8 @@ BOUND += [
     lambda x, y: functools.reduce(operator.sub, members(x, y)),
     lambda x, y: next(iter(dict.fromkeys(members(x, y)))),
     lambda x, y: {n % 2: n for n in members(x, y)}[1],
+    lambda x, y: sum(n / 10 for n in members(x, y)) == 1.4,
+    lambda x, y: functools.reduce(operator.add, members(x, y), 0.1) == 14.1,
     lambda x, y: sum(first_few(members(x, y))),
 ]
 

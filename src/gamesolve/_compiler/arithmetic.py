@@ -159,7 +159,7 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
     if symbol in ("//", "%"):
         return _divide(b, symbol, left, right)
     if symbol not in WRAPPING:
-        raise UnsupportedError("the operator /, which gives a float; use //" if symbol == "/" else symbol)
+        raise UnsupportedError(symbol)
     kind = symbol.replace("-", "+")
     bits = _bits_for(b, left, right, symbol=kind)
     if symbol == "*" and bits > 64:  # LLVM's own check would call a library.

@@ -45,7 +45,7 @@ _REMEDIES = {
     "re": "; regular expressions stay in Python, so use a string's own methods",
     "random": "; rules must give the same answer each time",
     "numpy": "; a NumPy array compiles only as a constant table that is indexed",
-    "math": "; floats are refused, so use integers",
+    "math": "; build a table of its results",
 }
 
 

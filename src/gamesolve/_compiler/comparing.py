@@ -20,6 +20,7 @@ from gamesolve._compiler.shapes import (
     Value,
     as_record,
     describe,
+    is_real,
     items_of,
     known,
     loosen,
@@ -34,8 +35,7 @@ _FAMILIES = (set, frozenset), (dict, collections.Counter, collections.defaultdic
 
 
 def refusal(symbol: str, left: Value, right: Value) -> UnsupportedError:
-    advice = "; floats are refused, so use integers" * (float in (left.cls, right.cls))
-    return UnsupportedError(f"{describe(left.shape)} {symbol} {describe(right.shape)}{advice}")
+    return UnsupportedError(f"{describe(left.shape)} {symbol} {describe(right.shape)}")
 
 
 def _is_by_identity(cls: Any) -> bool:
@@ -79,6 +79,7 @@ def _is_plain(value: Value) -> bool:
         return _family(value) is not None
     return (
         is_number(value)
+        or is_real(value.shape)
         or is_sequence(value)
         or cls is str
         or _is_by_identity(cls)

@@ -1,5 +1,6 @@
 """The instructions that only work on the stack."""
 
+import itertools
 from typing import Any
 
 from gamesolve._compiler import arithmetic, formatting, lists, objects, operators, sequences
@@ -8,7 +9,7 @@ from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.context import Activation, Context
 from gamesolve._compiler.flow import Flow
 from gamesolve._compiler.markers import BINARY_DIGITS, Closure, Routine, holds_iterator
-from gamesolve._compiler.prelude import dicts, iterables, sets
+from gamesolve._compiler.prelude import combinatorics, dicts, iterables, sets
 from gamesolve._compiler.shapes import (
     INT,
     NONE,
@@ -133,6 +134,8 @@ class Expressions:
             size = sequences.length(b, case) if sequences.is_indexable(case) else None
             if function == known(zip) and not sequences.is_fixed(case):
                 return b.run(iterables.transpose, case)
+            if function == known(itertools.product) and not isinstance(size, int):
+                return b.run(combinatorics.product, case if size is not None else b.run(list, case))
             if not isinstance(size, int):
                 size = _arity(function)
             return b.call(function, items_of(self._exactly(case, size)), {})

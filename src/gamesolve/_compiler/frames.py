@@ -287,7 +287,7 @@ class CallFrame(OrderChecks):
         code = self.call.routine.code
         if name in self._boxed or name in code.co_freevars:
             value = self.stack.pop()
-            self._check_shared_store(name)
+            self._check_shared_store(name, value)
             self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
             return
         self._op_store(name)

@@ -1,9 +1,11 @@
 """The allow-list of built-in and library functions, and what stands for each."""
 
+import bisect
 import collections
 import copy
 import dataclasses
 import functools
+import heapq
 import itertools
 import math
 import operator
@@ -16,6 +18,7 @@ import attrs
 from gamesolve._compiler import (
     arithmetic,
     construction,
+    floats,
     formatting,
     iteration,
     lists,
@@ -29,11 +32,14 @@ from gamesolve._compiler.context import Context, Primitive
 from gamesolve._compiler.markers import BINARY_DIGITS, METHOD, STRICT_ZIP, ZIP
 from gamesolve._compiler.numpy_scalars import apply
 from gamesolve._compiler.prelude import (
+    combinatorics,
     copying,
     deques,
     dicts,
     iterables,
     numbers,
+    ordered_lists,
+    rounding,
     rows,
     sets,
     sorting,
@@ -48,10 +54,12 @@ from gamesolve._compiler.shapes import (
     as_number,
     describe,
     folded,
+    is_real,
     items_of,
     known,
     number,
     record,
+    variants_of,
 )
 
 _FALSE, _ZERO, _ONE, _EMPTY, _NOTHING = known(False), known(0), known(1), known(()), known(NOTHING)
@@ -106,11 +114,11 @@ def _chain(b: Context, *parts: Value) -> Value:
 
 
 def _product(b: Context, *factors: Value, repeat: Value = _ONE) -> Value:
-    if not repeat.is_known or repeat.constant < 0:
-        raise UnsupportedError("a product whose repeat varies or is negative")
+    if not repeat.is_known or repeat.cls is not int or repeat.constant < 0:
+        return b.run(combinatorics.product, record(tuple, factors), repeat)
     pools = [b.run(tuple, factor) for factor in factors if repeat.constant] * repeat.constant
     return functools.reduce(
-        functools.partial(b.run, iterables.lengthen), pools, operators.unary(b, "iter", known(((),)))
+        functools.partial(b.run, combinatorics.lengthen), pools, operators.unary(b, "iter", known(((),)))
     )
 
 
@@ -133,9 +141,26 @@ def _tuple(b: Context, items: Value = _EMPTY, /) -> Value:
 
 def _int(b: Context, value: Value = _ZERO, /, base: Value = _NOTHING) -> Value:
     def one(case: Value) -> Value:
-        return b.run(strings.parse, case, base) if case.cls is str or base != _NOTHING else as_int(b, case)
+        if case.cls is str or base != _NOTHING:
+            return b.run(strings.parse, case, base)
+        return floats.truncated(b, case) if case.cls is float else as_int(b, case)
 
     return b.split(one, value)
+
+
+def _sum(b: Context, items: Value, /, start: Value = _ZERO) -> Value:
+    """That it is a sum of floats is found by trial."""
+    fact = "floats", b.new_site()
+    total = b.run(rounding.sum_ if b.findings.holds(fact) else iterables.sum_, items, start)
+    if any(shape.cls is float for shape in variants_of(total.shape)):
+        b.findings.note(fact)
+    return total
+
+
+def _of_all(function: Any, start: int) -> Primitive:
+    return Primitive(
+        lambda b, *values: functools.reduce(functools.partial(b.run, function), values, known(start))
+    )
 
 
 def _index(b: Context, value: Value, /) -> Value:
@@ -146,7 +171,7 @@ def _abs(b: Context, value: Value, /) -> Value:
     def one(case: Value) -> Value:
         if is_number(case) and is_numpy(case.cls):
             return apply(b, "abs", abs, case)
-        return b.run(numbers.abs_, as_int(b, case))
+        return floats.unary(b, abs, case) if is_real(case.shape) else b.run(numbers.abs_, as_int(b, case))
 
     return b.split(one, value)
 
@@ -216,6 +241,7 @@ STAND_INS: dict[Any, Any] = {
     divmod: Primitive(_divmod),
     enumerate: iterables.enumerate_,
     filter: iterables.filter_,
+    float: _on_each(floats.as_float),
     format: Primitive(formatting.format_),
     frozenset: sets.new_frozenset,
     getattr: Primitive(_getattr),
@@ -234,14 +260,19 @@ STAND_INS: dict[Any, Any] = {
     range: Primitive(_range),
     repr: Primitive(lambda b, value, /: formatting.convert(b, repr, value)),
     reversed: iterables.reversed_,
+    round: rounding.round_,
     set: sets.new_set,
     sorted: sorting.sorted_,
     str: Primitive(lambda b, value=known(""), /: formatting.convert(b, str, value)),  # noqa: B008
-    sum: iterables.sum_,
+    sum: Primitive(_sum),
     tuple: Primitive(_tuple),
     type: Primitive(objects.type_of),
     zip: Primitive(_zip),
     attrs.evolve: Primitive(construction.replace),
+    bisect.bisect_left: ordered_lists.bisect_left,
+    bisect.bisect_right: ordered_lists.bisect_right,
+    bisect.insort_left: ordered_lists.insort_left,
+    bisect.insort_right: ordered_lists.insort_right,
     collections.Counter: dicts.new_counter,
     collections.defaultdict: dicts.new_defaultdict,
     collections.deque: deques.new_deque,
@@ -251,22 +282,37 @@ STAND_INS: dict[Any, Any] = {
     dict.fromkeys: dicts.fromkeys,
     functools.partial: Primitive(_partial),
     functools.reduce: Primitive(_reduce),
+    heapq.heapify: ordered_lists.heapify,
+    heapq.heappop: ordered_lists.heappop,
+    heapq.heappush: ordered_lists.heappush,
+    heapq.nlargest: ordered_lists.nlargest,
+    heapq.nsmallest: ordered_lists.nsmallest,
     itertools.accumulate: iterables.accumulate,
     itertools.chain: Primitive(_chain),
     itertools.chain.from_iterable: iterables.flatten,
-    itertools.combinations: iterables.combinations,
+    itertools.combinations: combinatorics.combinations,
+    itertools.combinations_with_replacement: combinatorics.combinations_with_replacement,
     itertools.count: iterables.count,
     itertools.islice: iterables.islice,
     itertools.pairwise: iterables.pairwise,
-    itertools.permutations: iterables.permutations,
+    itertools.permutations: combinatorics.permutations,
     itertools.product: Primitive(_product),
     itertools.repeat: iterables.repeat,
     itertools.starmap: iterables.starmap,
     itertools.takewhile: iterables.takewhile,
+    math.ceil: rounding.ceil,
     math.comb: numbers.comb,
-    math.gcd: numbers.gcd,
+    math.factorial: numbers.factorial,
+    math.floor: rounding.floor,
+    math.gcd: _of_all(numbers.gcd, 0),
+    math.isfinite: rounding.isfinite,
+    math.isinf: rounding.isinf,
     math.isqrt: numbers.isqrt,
+    math.lcm: _of_all(numbers.lcm, 1),
+    math.perm: numbers.perm,
     math.prod: iterables.prod,
+    math.sqrt: floats.square_root,
+    math.trunc: rounding.trunc,
     operator.index: Primitive(_index),
     operator.not_: _unary("not"),
     typing.cast: Primitive(lambda b, _, value, /: value),
@@ -297,34 +343,19 @@ _METHODS: dict[Any, Any] = {
 # These make an iterator or a collection, or take one over, so their results are never constants.
 _NEVER_FOLDED = frozenset(
     (
+        *(enumerate, filter, iter, list, map, next, reversed, zip),
         *(
-            enumerate,
-            filter,
-            iter,
-            list,
-            map,
-            next,
-            reversed,
-            zip,
             copy.copy,
             copy.deepcopy,
             functools.partial,
+            collections.defaultdict,
+            itertools.chain.from_iterable,
         ),
-        *(collections.defaultdict, itertools.chain.from_iterable),
+        *(bisect.insort_left, bisect.insort_right, heapq.heapify, heapq.heappop, heapq.heappush),
         *(function for function in STAND_INS if getattr(function, "__module__", None) == "itertools"),
     )
 )
-_ONLY_FOLDED = (
-    super,
-    getattr,
-    hasattr,
-    round,
-    float,
-    slice,
-    str.maketrans,
-    operator.itemgetter,
-    operator.attrgetter,
-)
+_ONLY_FOLDED = super, hasattr, slice, str.maketrans, operator.itemgetter, operator.attrgetter
 _PURE = frozenset((*STAND_INS, *_ONLY_FOLDED)) - _NEVER_FOLDED
 _READING_METHODS = frozenset(
     (

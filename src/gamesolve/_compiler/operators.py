@@ -6,7 +6,7 @@ import operator
 import types
 from typing import Any
 
-from gamesolve._compiler import arithmetic, comparing, iteration, lists, numpy_scalars, sequences
+from gamesolve._compiler import arithmetic, comparing, floats, iteration, lists, numpy_scalars, sequences
 from gamesolve._compiler.arithmetic import COMPARISONS, from_flag, is_number, is_numpy, word_of
 from gamesolve._compiler.containers import lifted
 from gamesolve._compiler.context import Context
@@ -19,6 +19,7 @@ from gamesolve._compiler.shapes import (
     BOOL,
     CHAR,
     NONE,
+    REAL,
     Choice,
     Known,
     Number,
@@ -27,6 +28,7 @@ from gamesolve._compiler.shapes import (
     as_number,
     describe,
     folded,
+    is_real,
     items_of,
     known,
     loosen,
@@ -78,6 +80,8 @@ def truth(b: Context, value: Value) -> Value:
         return known(bool(shape.value)) if shape.cls in (bool, int, str, tuple, list) else b.fold(bool, value)
     if isinstance(shape, Number):
         return arithmetic.compare(b, "!=", value, known(0))
+    if shape == REAL:
+        return floats.binary(b, "!=", value, known(0))
     if method := special_method(b, value, "__bool__"):
         return b.split(
             lambda case: case if case.cls is bool else b.fail("__bool__ gives no bool"), b.run(method, value)
@@ -118,6 +122,8 @@ def unary(b: Context, symbol: str, value: Value) -> Value:
         result := fold_fresh(b, function, [known(+value.constant) if value.cls is bool else value])
     ):
         return result
+    if is_real(value.shape):
+        return floats.unary(b, function, value)
     if not is_number(value):
         if method := special_method(b, value, _special_name(function)):
             return b.run(method, value)
@@ -174,6 +180,8 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
             return result
     if symbol == "[]":
         return _subscript(b, lifted(b, left), right)
+    if (symbol == "/" or float in (left.cls, right.cls)) and all(map(floats.is_operand, (left, right))):
+        return floats.binary(b, symbol, left, right)
     if is_number(left) and is_number(right):
         return _on_numbers(b, symbol, left, right)
     left, right = lifted(b, left), lifted(b, right)

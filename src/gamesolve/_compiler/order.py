@@ -6,15 +6,12 @@ its items.
 """
 
 import functools
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.flow import LOADS, STORES, Flow, Traversal
-from gamesolve._compiler.side_effects import CHANGES, watches_its_changes
+from gamesolve._compiler.side_effects import CHANGES, commute, watches_its_changes
 from gamesolve._compiler.stacks import POPS, effect
-
-_GROUPS = {"+": "+", "-": "+", "*": "*", "|": "|", "&": "&", "^": "^"}
 
 
 class Dependence(NamedTuple):
@@ -57,20 +54,14 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
 
 
 @functools.lru_cache(maxsize=1024)
-def is_commutative_store(flow: Flow, store: int) -> bool:
-    """Whether it sets a variable to a constant, or adds to it or takes an extreme."""
+def operators_of_store(flow: Flow, store: int) -> set[str] | None:
+    """How it adds to a variable or takes an extreme; in no way if it sets a constant. Otherwise `None`."""
+    if flow.instructions[store - 1].op == "const":
+        return set()
     name = flow.instructions[store].argument
     loads = [index for index in flow.depths if flow.instructions[index][:2] == ("load_cell", name)]
     updates = [_running_extreme(flow, index) or _update(flow, index, flow.depths) for index in loads]
-    return flow.instructions[store - 1].op == "const" or any(
-        update[0] == store and len(groups := _groups(update[1])) == 1 and None not in groups
-        for update in updates
-        if update
-    )
-
-
-def _groups(symbols: Iterable[str]) -> set[str | None]:
-    return {symbol if symbol in ("min", "max") else _GROUPS.get(symbol.rstrip("=")) for symbol in symbols}
+    return next((set(each[1]) for each in updates if each and each[0] == store and commute(each[1])), None)
 
 
 def _continuation(flow: Flow, index: int) -> str:
@@ -97,9 +88,8 @@ def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -
         return set() if is_flag and not stores & flow.targets else None
     updates = [_running_extreme(flow, index) or _update(flow, index, depths) for index in loads]
     symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
-    groups = _groups(symbols)
     is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
-    return symbols if is_update and len(groups) == 1 and None not in groups else None
+    return symbols if is_update and commute(symbols) else None
 
 
 def _update(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:

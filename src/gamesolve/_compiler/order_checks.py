@@ -13,6 +13,7 @@ from gamesolve._compiler.shapes import (
     Buffer,
     Value,
     folded,
+    is_real,
     items_of,
     known,
     number,
@@ -89,13 +90,7 @@ class OrderChecks(Expressions):
         value = self._variables.get(name, UNBOUND)
         if isinstance(value.shape, Buffer) and value.cls == CELL:
             value = Value(self.b.findings.shape_at(value.shape.site) or UNBOUND.shape)
-        return not symbols or all(
-            is_number(Value(shape))
-            or shape == UNBOUND.shape
-            or (python_class(shape) in (set, frozenset) and not symbols & {"min", "max"})
-            or (shape.cls is list and symbols == {"+="})
-            for shape in variants_of(value.shape)
-        )
+        return _commutes_on(value, symbols)
 
     def _check_exit(self, target: int) -> None:
         for loop in self._shuffled if self.call.routine.code not in ANY_ORDER else ():
@@ -122,8 +117,8 @@ class OrderChecks(Expressions):
 
     def _op_store_item(self, argument: None) -> None:
         """Two rounds must not put different values in one place."""
-        b, index = self.b, self.call.index
-        if self._shuffled and self.call.is_users and not side_effects.is_tally(self.flow, index):
+        b = self.b
+        if self._shuffled and self.call.is_users and not self._is_tally():
             b.findings.note(("assigns items", self.call.copy))
             below = self._own_order()
             if self._log is None or self.stack[-1].cls is slice:
@@ -132,8 +127,27 @@ class OrderChecks(Expressions):
                 b.run(dicts.log_assignment, self._log, number(below), *self.stack[-3:])
         super()._op_store_item(argument)
 
-    def _check_shared_store(self, name: str) -> None:
+    def _is_tally(self) -> bool:
+        symbol = side_effects.tally_at(self.flow, self.call.index)
+        return symbol is not None and _commutes_on(self.stack[-3], {symbol})
+
+    def _check_shared_store(self, name: str, value: Value) -> None:
         """A function that a caller's loop calls assigns to a `nonlocal` variable."""
         cell, below = self._variables.get(name, UNBOUND), self._outer_order
-        if below != 0 and cell.cls == CELL and not order.is_commutative_store(self.flow, self.call.index):
-            self.b.fail_if(self.b.compare("ult", cell.words[0], below), lists.ORDER_MATTERS)
+        if below != 0 and cell.cls == CELL:
+            symbols = order.operators_of_store(self.flow, self.call.index)
+            if symbols is None or not _commutes_on(value, symbols):
+                self.b.fail_if(self.b.compare("ult", cell.words[0], below), lists.ORDER_MATTERS)
+
+
+def _commutes_on(total: Value, symbols: set[str]) -> bool:
+    """Whether these operators give a value of this shape whatever the order. A sum of floats is rounded."""
+    is_extreme = bool(symbols & {"min", "max"})
+    return not symbols or all(
+        is_number(Value(shape))
+        or shape == UNBOUND.shape
+        or (is_real(shape) and is_extreme)
+        or (python_class(shape) in (set, frozenset) and not is_extreme)
+        or (shape.cls is list and symbols == {"+="})
+        for shape in variants_of(total.shape)
+    )

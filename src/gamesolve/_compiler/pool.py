@@ -4,6 +4,8 @@ Small tables are part of the LLVM text, where the optimiser can read them. Large
 that the machine code is handed when it is called, so the same code serves other contents.
 """
 
+import math
+import struct
 from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,6 +18,7 @@ from gamesolve._compiler.shapes import (
     Choice,
     Known,
     Number,
+    Real,
     Record,
     Row,
     Shape,
@@ -113,6 +116,8 @@ class Image:
             raise MisfitError
         if isinstance(shape, Number):
             return _number_words(int(value), shape)
+        if isinstance(shape, Real) and not math.isnan(value):
+            return [bits_of(value)]
         if isinstance(shape, Row):
             return [self.place(value, shape.item), len(value)]
         if isinstance(shape, Char) and len(value) == 1:
@@ -160,6 +165,10 @@ def _number_words(value: int, shape: Number) -> list[int]:
 def as_signed(value: int) -> int:
     """The lowest 64 bits, as a word."""
     return (value + 2**63) % 2**64 - 2**63
+
+
+def bits_of(value: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", value))[0])
 
 
 def item_shape(sequence: Any, lift: Lift) -> Shape:

@@ -1,6 +1,7 @@
 """What is known about a value at compile time. The rest of it is a row of 64-bit words."""
 
 import enum
+import math
 import types
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
@@ -50,6 +51,8 @@ def _identity(value: Any) -> object:
     kind = type(value)
     if kind is int or kind is bool or kind is str:
         return kind, value
+    if kind is float:
+        return kind, value.hex()
     if kind is range:
         return kind, value.start, value.stop, value.step
     if kind is tuple and len(value) <= SHORT:
@@ -88,6 +91,14 @@ class Number:
     @property
     def width(self) -> int:
         return (self.bits + 63) // 64
+
+
+@attrs.frozen
+class Real:
+    """A float that is not NaN: its bits."""
+
+    cls: ClassVar[Any] = float
+    width = 1
 
 
 @attrs.frozen
@@ -145,8 +156,8 @@ class Choice:
         return 1 + max(variant.width for variant in self.variants)
 
 
-Shape = Known | Number | Char | Record | Row | Buffer | Choice
-INT, BOOL, CHAR = Number(int), Number(bool), Char()
+Shape = Known | Number | Real | Char | Record | Row | Buffer | Choice
+INT, BOOL, REAL, CHAR = Number(int), Number(bool), Real(), Char()
 UNSIGNED, NATURAL = Number(int, 64, signed=False), Number(int, 63, signed=False)
 TEXT = Row(str, CHAR)
 
@@ -252,6 +263,10 @@ def as_number(shape: Shape) -> Number | None:
     return UNSIGNED if bits == 65 and not is_negative else signed_shape(bits)
 
 
+def is_real(shape: Shape) -> bool:
+    return shape.cls is float and not (isinstance(shape, Known) and math.isnan(shape.value))
+
+
 def as_record(shape: Shape) -> Record | None:
     if isinstance(shape, Known):
         value = shape.value
@@ -274,7 +289,7 @@ def _is_long_tuple(shape: Shape) -> bool:
 
 def family(shape: Shape) -> Hashable:
     """Shapes of one family join into one shape; others make a `Choice`."""
-    if shape.cls is str or as_number(shape):
+    if shape.cls is str or as_number(shape) or is_real(shape):
         return shape.cls  # type: ignore[no-any-return]
     row = None if _is_long_tuple(shape) else as_record(shape)
     return shape if row is None else (row.cls, len(row.items))
@@ -291,6 +306,8 @@ def join(first: Shape | None, second: Shape) -> Shape:
         if len(variants) > MAX_SYMBOLS + SHORT:
             raise UnsupportedError("a value that takes too many different forms")
         return Choice(tuple(variants.values()))
+    if first.cls is float:
+        return REAL
     if first.cls is str:
         return CHAR if _as_text(first) == _as_text(second) == CHAR else TEXT
     left, right = as_record(first), as_record(second)
@@ -306,7 +323,7 @@ def join(first: Shape | None, second: Shape) -> Shape:
 
 
 def loosen(shape: Shape) -> Shape:
-    """The shape with its constant numbers, strings and enum members made variable."""
+    """The shape with its constant numbers, floats, strings and enum members made variable."""
     if isinstance(shape, Choice):
         loose = None
         for variant in shape.variants:
@@ -320,7 +337,7 @@ def loosen(shape: Shape) -> Shape:
     if isinstance(shape, Known) and isinstance(shape.value, enum.Enum) and not as_number(shape):
         members = tuple(map(Known, shape.cls))
         return Choice(members) if shape in members and 1 < len(members) <= MAX_SYMBOLS else shape
-    return as_number(shape) or shape
+    return REAL if is_real(shape) else as_number(shape) or shape
 
 
 def within(shape: Shape) -> Iterator[Shape]:

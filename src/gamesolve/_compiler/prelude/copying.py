@@ -20,7 +20,7 @@ def _is_value(b: Context, value: Value, is_deep: Value) -> Value:
 
     def is_value(shape: Any) -> bool:
         cls = python_class(shape)
-        if cls in (None, str, range, type(None), frozenset) or (
+        if cls in (None, str, float, range, type(None), frozenset) or (
             cls is tuple and not isinstance(shape, Known | Buffer)
         ):
             return True

@@ -2,6 +2,7 @@
 
 import collections
 from collections.abc import Iterator
+from operator import index
 from typing import Any, ClassVar
 
 from gamesolve._compiler.context import any_order
@@ -325,7 +326,7 @@ class Counter(Dict):
         _tally(self, items, -1)
 
     def total(self) -> Any:
-        return sum(view(self.held))
+        return sum(self.values())
 
     def elements(self) -> Any:
         return (key for key, number in self.items() for _ in range(number))
@@ -334,7 +335,7 @@ class Counter(Dict):
         ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
         if n is None:
             return ranked
-        if n == 1 and shuffled(ranked):  # Only a tie for the first place would matter.
+        if index(n) == 1 and shuffled(ranked):  # Only a tie for the first place would matter.
             return [max(ranked, key=lambda pair: pair[1])]
         return ranked[: max(n, 0)]
 

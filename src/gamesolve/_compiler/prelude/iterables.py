@@ -11,7 +11,7 @@ from gamesolve._compiler.context import any_order
 from gamesolve._compiler.lists import frozen, in_shuffled_round, order_matters
 from gamesolve._compiler.prelude.sorting import totally_ordered
 from gamesolve._compiler.prelude.support import NOTHING, present
-from gamesolve._compiler.sequences import at, in_order
+from gamesolve._compiler.sequences import in_order
 
 
 def sum_(items: Any, /, start: Any = 0) -> Any:
@@ -86,7 +86,7 @@ def reduce(function: Any, items: Any, result: Any = NOTHING, /) -> Any:
 @any_order
 def reduce_commutative(function: Any, items: Any, result: Any = NOTHING, /) -> Any:
     for item in items:
-        if in_shuffled_round() and not isinstance(item, (int, set, frozenset)):
+        if in_shuffled_round() and (isinstance(result, float) or not isinstance(item, (int, set, frozenset))):
             order_matters()
         result = item if result is NOTHING else function(result, item)
     if result is NOTHING:
@@ -135,56 +135,6 @@ def _pairs(items: Any) -> Iterator[Any]:
         if previous is not NOTHING:
             yield present(previous), item
         previous = item
-
-
-def lengthen(rows: Any, items: Any) -> Iterator[Any]:
-    """One more factor of a product."""
-    return ((*row, item) for row in rows for item in items)
-
-
-def combinations(iterable: Any, r: int) -> Iterator[Any]:
-    if r < 0:
-        raise ValueError
-    return _combinations(tuple(iterable), r)
-
-
-def _combinations(items: Any, size: int) -> Iterator[Any]:
-    places = list(range(size))
-    while size <= len(items):
-        yield frozen([items[place] for place in places])
-        moved = size - 1
-        while moved >= 0 and places[moved] == len(items) - size + moved:
-            moved -= 1
-        if moved < 0:
-            return
-        places[moved] += 1
-        for later in range(moved + 1, size):
-            places[later] = places[later - 1] + 1
-
-
-def permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
-    items = in_order(tuple(iterable))
-    size = len(items) if r is None else index(r)
-    if size < 0:
-        raise ValueError
-    return _permutations(items, size)
-
-
-def _permutations(items: Any, size: int) -> Iterator[Any]:
-    places = list(range(len(items)))
-    while size <= len(items):
-        yield frozen([at(items, place) for place in places[:size]])
-        # With the unused places falling, the next permutation of them all differs in the first `size`.
-        places[size:] = places[size:][::-1]
-        pivot, larger = len(places) - 2, len(places) - 1
-        while pivot >= 0 and places[pivot] > places[pivot + 1]:
-            pivot -= 1
-        if pivot < 0:
-            return
-        while places[larger] < places[pivot]:
-            larger -= 1
-        places[pivot], places[larger] = places[larger], places[pivot]
-        places[pivot + 1 :] = places[pivot + 1 :][::-1]
 
 
 def count(start: int = 0, step: int = 1) -> Iterator[int]:

@@ -75,6 +75,10 @@ def gcd(x: int, y: int, /) -> int:
     return abs(x)
 
 
+def lcm(x: int, y: int, /) -> int:
+    return abs(index(x) // (gcd(x, y) or 1) * index(y))
+
+
 def comb(n: int, k: int, /) -> int:
     n, k, result = index(n), index(k), 1
     if n < 0 or k < 0:
@@ -82,6 +86,19 @@ def comb(n: int, k: int, /) -> int:
     for step in range(min(k, n - k)):
         result = result * (n - step) // (step + 1)
     return result if k <= n else 0
+
+
+def perm(n: int, k: int | None = None, /) -> int:
+    n, count, result = index(n), index(n if k is None else k), 1
+    if n < 0 or count < 0:
+        raise ValueError
+    for step in range(count if count <= n else 0):
+        result *= n - step
+    return result if count <= n else 0
+
+
+def factorial(n: int, /) -> int:
+    return perm(n)
 
 
 def isqrt(n: int, /) -> int:

@@ -16,6 +16,7 @@ from gamesolve._compiler.shapes import (
     Shape,
     Value,
     as_record,
+    is_real,
     known,
 )
 from gamesolve._packing.records import orders_by_fields
@@ -32,7 +33,9 @@ def totally_ordered(b: Context, value: Value) -> Value:
             return all(map(is_total, shape.variants))
         if isinstance(shape, Row | Buffer):
             return is_total(shape.item if isinstance(shape, Row) else b.findings.shape_at(shape.site))
-        if shape is None or isinstance(shape, Number) or shape.cls in (int, bool, str, type(None)):
+        if shape is None or isinstance(shape, Number) or is_real(shape):
+            return True
+        if shape.cls in (int, bool, str, type(None)):
             return True
         row: Record | None = as_record(shape)
         if row is None:
