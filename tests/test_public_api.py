@@ -22,6 +22,7 @@ PUBLIC = {
         "ChanceGame": "chances final_score key moves play plays_again replay reward show validate version",
         "CompileError": "",
         "CycleError": "",
+        "Expectations": "best_moves error items load move_values save value",
         "Game": GAME,
         "GameSolveError": "",
         "ImpartialGame": "nim_value parts",
@@ -37,6 +38,7 @@ PUBLIC = {
         "SolverOptions": "",
         "Stats": "cache_hits engine engine_note nodes seconds",
         "Tablebase": "best_line best_moves distance grundy items load save value",
+        "expect": "",
         "grundy": "",
         "solve": "",
         "tabulate": "",
@@ -84,6 +86,7 @@ PUBLIC = {
     "gamesolve.games.domineering": {"Domineering": "columns rows start", **POSITION},
     "gamesolve.games.mu_torere": {"MuTorere": "start", **POSITION},
     "gamesolve.games.pig": {"Pig": "goal start", "Position": "mine rolling theirs total turn"},
+    "gamesolve.games.ur": {"Ur": "pieces start", **POSITION},
     "gamesolve.games.othello": {"Othello": "columns from_grid rows start", **POSITION},
 }
 
@@ -114,7 +117,7 @@ def test_there_are_no_other_modules():
         for module in pkgutil.iter_modules(package.__path__, package.__name__ + ".")
         if "._" not in module.name
     }
-    others = {"gamesolve." + name for name in ("analysis", "errors", "game", "games", "solver")}
+    others = {"gamesolve." + name for name in ("analysis", "chance", "errors", "game", "games", "solver")}
     assert found == PUBLIC.keys() - {"gamesolve"} | others
 
 

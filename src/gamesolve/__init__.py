@@ -4,6 +4,7 @@ from gamesolve._core.options import SolverOptions
 from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve.analysis.grundy import grundy
 from gamesolve.analysis.tablebase import Tablebase, tabulate
+from gamesolve.chance import Expectations, expect
 from gamesolve.errors import (
     CacheError,
     CompileError,
@@ -23,6 +24,7 @@ __all__ = [
     "ChanceGame",
     "CompileError",
     "CycleError",
+    "Expectations",
     "Game",
     "GameSolveError",
     "ImpartialGame",
@@ -38,6 +40,7 @@ __all__ = [
     "SolverOptions",
     "Stats",
     "Tablebase",
+    "expect",
     "grundy",
     "solve",
     "tabulate",

@@ -155,14 +155,14 @@ def test_any_number_of_threads_gives_the_same_table():
 def test_steps_that_pause_go_on_where_they_were(tmp_path, monkeypatch):
     statuses = Counter()
 
-    class Counted(packed_table._Routine):
+    class Counted(packed_table.Routine):
         def call(self, address):
             statuses[status := super().call(address)] += 1
             return status
 
     monkeypatch.setattr("gamesolve._native.kernel.settling.EFFORT", 7)
     monkeypatch.setattr("gamesolve._native.kernel.sorting._EFFORT", 7)
-    monkeypatch.setattr(packed_table, "_routine", functools.cache(Counted))
+    monkeypatch.setattr(packed_table, "routine_for", functools.cache(Counted))
     for reach in 0, 500:
         table = assert_same(Maze(), [Node(3, 4000, reach, 20, place) for place in range(0, 4000, 10)])
         table.save(tmp_path / "maze.table")

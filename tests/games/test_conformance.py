@@ -26,6 +26,7 @@ from gamesolve.games.mnk import MNK
 from gamesolve.games.mu_torere import MuTorere
 from gamesolve.games.othello import Othello
 from gamesolve.games.pig import Pig
+from gamesolve.games.ur import Ur
 from gamesolve.testing import check_game
 
 BOARDS = [
@@ -53,7 +54,7 @@ GAMES = [
     (Nim(), Heaps(3, 4, 5)),
     (Octal("0.77"), Heaps(5, 7)),
 ]
-CHANCE_GAMES = [(game, game.start()) for game in (Pig(), Pig(5))]
+CHANCE_GAMES = [(game, game.start()) for game in (Pig(), Pig(5), Ur(), Ur(1))]
 
 
 @pytest.mark.parametrize(("game", "state"), GAMES, ids=[repr(game) for game, _ in GAMES])

@@ -1,6 +1,7 @@
 """The solver's options, as a type and as checks."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict, get_args
 
@@ -46,6 +47,12 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "time_limit": (lambda v: v is None or (_is_number(v) and v >= 0), "a number of seconds, 0 or more"),
     "node_limit": (lambda v: v is None or (_is_integer(v) and v >= 0), "an integer, 0 or more"),
     "progress": (lambda v: v is None or callable(v), "a function that takes a Progress"),
+    "max_states": (lambda v: _is_integer(v) and v >= 1, "an integer of 1 or more"),
+    "exact": (lambda v: isinstance(v, bool), "True or False"),
+    "tolerance": (
+        lambda v: _is_number(v) and 0 < v <= sys.float_info.max,
+        "a number above 0; for no error at all, use exact=True",
+    ),
     "lead": (_is_integer, "an integer"),
 }
 

@@ -4,7 +4,7 @@ import ctypes
 import math
 import threading
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from gamesolve._compiler.machine_code import require_llvm
 from gamesolve._core.checks import contradiction
@@ -147,7 +147,11 @@ class CompiledEngine:
         return program.unpack(ctypes.string_at(node + Node.size, 8 * program.plan.state_words))
 
 
-def call_together(executable: Executable, addresses: list[int]) -> list[int]:
+class _Callable(Protocol):
+    def call(self, address: int) -> int: ...
+
+
+def call_together(executable: _Callable, addresses: list[int]) -> list[int]:
     """One slice on every thread. None outlives it, even after Ctrl-C, so their memory may then move."""
     statuses, locks, is_over = [stack.PAUSED] * len(addresses), [threading.Lock() for _ in addresses], False
 

@@ -34,7 +34,7 @@ def explore_compiled(
     It raises `FaultError` where the program can go no further.
     """
     with contextlib.suppress(_NarrowError):
-        is_wide = executable.rules.reward is not None
+        is_wide = executable.rules.reward is not None or executable.rules.chances is not None
         return _Explorer(executable, max_states, meter, threads, is_wide=is_wide).run(starts, most_moves)
     return _Explorer(executable, max_states, meter, threads, is_wide=True).run(starts, most_moves)
 
@@ -148,10 +148,24 @@ class _Explorer:
         elif status == TOO_NARROW:
             raise _NarrowError
         elif status == FULL:
-            self._make_room((batch.made - batch.merged) // exploring.child_bytes(self._plan))
+            child_bytes = exploring.child_bytes(self._plan)
+            if not self._make_room_for_weights(batch.made // child_bytes):
+                self._make_room((batch.made - batch.merged) // child_bytes)
         elif status < 0:
             packed = self._states.bytes[size * batch.position : size * (batch.position + 1)]
             raise self._executable.fault(status, self._executable.program.unpack(packed))
+
+    def _make_room_for_weights(self, moves: int) -> bool:
+        """Tells whether they lacked it. At worst each of these moves has a list of its own."""
+        graph = self._graph
+        needed = graph.weight_count + 2 * moves
+        if self._plan.rules.chances is None or needed <= graph.weight_room:
+            return False
+        if needed > MOST_TABLE_MOVES:
+            raise too_many_table_moves()
+        graph.weight_room = min(enlarged(needed), MOST_TABLE_MOVES)
+        self._table.reserve("weights", 8 * graph.weight_room)
+        return True
 
     def _make_room(self, moves: int = 0) -> None:
         """For this many more moves if they are what has none, and otherwise for more positions."""
@@ -180,6 +194,8 @@ class _Explorer:
             self._states = table.reserve("states", 8 * plan.state_words * count)
         table.reserve("first_move", 4 * (count + 1))
         table.reserve("values", (8 if self._graph.is_wide else 4) * count)
+        if plan.rules.chances is not None:
+            table.reserve("odds", 4 * count)
         self._graph.position_room = count
 
 

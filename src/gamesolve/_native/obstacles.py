@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable
-from itertools import islice
 from typing import Any
 
 from gamesolve._compiler.context import Context, primitive
@@ -16,7 +15,7 @@ from gamesolve.errors import CompileError
 
 ADVICE = 'See "What compiles" in the manual, or use engine="python"'
 
-_OF_STATES = "moves", "final_score", "key", "bounds", "candidates"
+_OF_STATES = "moves", "chances", "final_score", "key", "bounds", "candidates"
 _OF_MOVES = "play", "reward", "plays_again", "priority"
 
 
@@ -29,7 +28,7 @@ def _call_rule(trial: tuple[Plan, str, Any, list[Any]], address: int) -> int:
     plan, name, rule, moves = trial
     state = unpack(plan.state, address)
     result = rule(state, _one_of(moves, address)) if name in _OF_MOVES else rule(state)
-    if name in ("moves", "candidates"):
+    if name in ("moves", "chances", "candidates"):
         list(result)
     return 0
 
@@ -42,7 +41,7 @@ def with_all_obstacles(
     rules, moves = plan.rules, list[Any]()
     with contextlib.suppress(Exception):
         for each in sample_states(rules, [state], 20):
-            moves += islice(rules.moves(each), 20)
+            moves += rules.first_moves(each, 20)
     found: dict[str, list[str]] = {}
     for name in (*_OF_STATES, *_OF_MOVES[: len(_OF_MOVES) * bool(moves)]):
         if (rule := getattr(rules, name)) is not None:

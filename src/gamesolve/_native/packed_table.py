@@ -4,7 +4,7 @@ import ctypes
 import functools
 from array import array
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from gamesolve._compiler.machine_code import NativeCode
 from gamesolve._compiler.translator import translate
@@ -23,7 +23,7 @@ from gamesolve.errors import CompileError
 _COPIED_AT_ONCE = 2**20
 
 
-class _Routine:
+class Routine:
     """A kernel that calls no rules."""
 
     def __init__(self, kernel: Kernel, constant: object) -> None:
@@ -35,11 +35,11 @@ class _Routine:
         return int(self._code.call(address, self._binding.address))
 
 
-_routine = functools.lru_cache(maxsize=32)(_Routine)
+routine_for = functools.lru_cache(maxsize=32)(Routine)
 
 
-def compile_settling() -> _Routine:
-    return _routine(settling.settle, None)
+def compile_settling() -> Routine:
+    return routine_for(settling.settle, None)
 
 
 def _unhurried() -> None:
@@ -90,13 +90,21 @@ class PackedTable:
                 raise endless_rewards(self.key_of(repeating))
             self.drop("grundy", "rewards", "slots")
             self._retrograde()
-        self.drop("first_move", "targets", "rewards")
+        self.close(("value", "distance", "grundy")[: 1 if graph.is_paid else 3 if graph.grundy else 2])
+
+    def row(self, name: str, code: Literal["I", "i", "q"]) -> memoryview:
+        """It is empty if there is no such row, and may be longer than what is in use."""
+        return memoryview(self._rows[name].bytes if name in self._rows else bytearray()).cast(code)
+
+    def close(self, columns: tuple[str, ...]) -> None:
+        """Let go of the moves of a graph whose values are settled, and get ready for questions."""
+        graph = self.graph
+        self.drop("first_move", "targets", "rewards", "odds", "weights")
         if not graph.slots:
             self.index(graph.slot_bits)
-        self.columns = ("value", "distance", "grundy")[: 1 if graph.is_paid else 3 if graph.grundy else 2]
-        self._values = memoryview(self._rows["values"].bytes).cast("q" if graph.is_wide else "i")
-        self._marks = memoryview(self._rows["marks"].bytes).cast("I")
-        self._grundy = memoryview(self._rows["grundy"].bytes if graph.grundy else b"").cast("I")
+        self.columns = columns
+        self._values = self.row("values", "q" if graph.is_wide else "i")
+        self._marks, self._grundy = self.row("marks", "I"), self.row("grundy", "I")
         self._question = array("q", (settling.FIND, graph.address))
         self._key_bytes = 8 * graph.key_words
 
@@ -178,7 +186,7 @@ class SortedRows:
 
     def __init__(self, table: PackedTable) -> None:
         count, key_words = table.graph.count, table.graph.key_words
-        self._table, self._routine = table, _routine(sorting.sort_entries, key_words)
+        self._table, self._routine = table, routine_for(sorting.sort_entries, key_words)
         self._row_bytes = 8 * (key_words + len(table.columns))
         self._pages = Pages(Sorting.size + 8 * sorting.PENDING_WORDS)
         self._records = GrowingRow(8 * (key_words + 1) * count, _unhurried)

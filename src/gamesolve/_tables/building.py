@@ -18,10 +18,9 @@ from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._core.slowness import note_of, warn_once
 from gamesolve._core.table_limits import out_of_memory
-from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
-from gamesolve._tables.graph import Graph, explore
-from gamesolve._tables.retrograde import backward_induction, grundy_values, retrograde_analysis
+from gamesolve._tables.graph import explore
+from gamesolve._tables.settler import Compiling, Settler
 from gamesolve._tables.solved import SolvedStates, distinct_starts
 from gamesolve._tables.stamp import stamp_of
 from gamesolve.errors import CompileError
@@ -34,12 +33,18 @@ _COMPILED = "gamesolve._tables.compiled"
 
 
 def build(
-    rules: Rules, states: Iterable[Any], max_states: int, meter: Meter, engine: EngineName, threads: int
+    rules: Rules,
+    states: Iterable[Any],
+    max_states: int,
+    meter: Meter,
+    engine: EngineName,
+    threads: int,
+    settler: Settler,
 ) -> SolvedStates:
     with contextlib.suppress(MemoryError):
         starts = distinct_starts(rules, states, max_states, meter)
         stamp = stamp_of(rules, starts)
-        entries = _Builder(rules, starts, max_states, meter, threads).entries(engine)
+        entries = _Builder(rules, starts, max_states, meter, threads, settler).entries(engine)
         return SolvedStates(rules, entries, starts, [stamp, stamp_of(rules, starts)])
     raise out_of_memory()  # Only out here has the error let go of all that was built.
 
@@ -58,6 +63,7 @@ class _Builder:
     _max_states: int
     _meter: Meter
     _threads: int
+    _settler: Settler
     _draft: Any = None
 
     def entries(self, engine: EngineName) -> Entries:
@@ -80,16 +86,7 @@ class _Builder:
         finally:
             meter.set_alarm(math.inf, None)
             self._draft = None
-        return self._settled(graph)
-
-    def _settled(self, graph: Graph) -> Entries:
-        if graph.rewards is not None:
-            return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
-        values, distances = retrograde_analysis(graph, self._meter)
-        columns: dict[str, Sequence[int]] = {"value": values, "distance": distances}
-        if self._rules.impartial and (grundy := grundy_values(graph, self._meter)) is not None:
-            columns["grundy"] = grundy
-        return DictEntries(graph.numbers, columns)
+        return self._settler.of_graph(graph, self._if_room)
 
     def _advance_compiling(self) -> None:
         """It is called from inside the Python engine, which loses nothing unless the other one succeeds."""
@@ -118,11 +115,11 @@ class _Builder:
             warn_once(type(self._rules.game), str(error))
             return None
 
-    def _compiled(self, compiling: Callable[[], Any]) -> Entries:
+    def _compiled(self, compiling: Compiling) -> Entries:
         from gamesolve._tables.compiled import tabulate_compiled
 
         return tabulate_compiled(
-            self._rules, self._starts, self._max_states, self._meter, self._threads, compiling
+            self._rules, self._starts, self._max_states, self._meter, self._threads, compiling, self._settler
         )
 
     @contextlib.contextmanager

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -17,9 +16,10 @@ from gamesolve._native.program import Executable, FaultError
 from gamesolve._native.recipe import place_of
 from gamesolve._native.registry import Draft
 from gamesolve._packing.layouts import Layout, MisfitError, word_count
-from gamesolve._tables.entries import Entry, Listing, listing_of
+from gamesolve._tables.entries import Entries, Entry, Listing, listing_of
 from gamesolve._tables.file import pickled
 from gamesolve._tables.key_forms import form_of, is_ambiguous, packer_of
+from gamesolve._tables.settler import Compiling, Settler
 from gamesolve.errors import CompileError
 
 _MOVES_ON_SETTINGS = 2**21
@@ -71,9 +71,9 @@ def tabulate_compiled(
     max_states: int,
     meter: Meter,
     threads: int,
-    compiling: Callable[[], AbstractContextManager[Callable[[], None]]],
-) -> PackedEntries:
-    """Each compilation runs inside `compiling()`, which may refuse it, and gives what to call meanwhile."""
+    compiling: Compiling,
+    settler: Settler,
+) -> Entries:
     rules, programs = _without_hints(rules), exploring_programs(type(rules.game))
     executable = programs.find(rules, _some(starts))
     draft: Callable[[Callable[[], None]], Draft]
@@ -91,8 +91,7 @@ def tabulate_compiled(
         with compiling() as check_time:
             executable = draft(check_time).finish()
             compile_settling()
-    table.settle(is_impartial=rules.impartial)
-    return PackedEntries(table)
+    return settler.of_table(table, compiling) or PackedEntries(table)
 
 
 def _some(starts: Sequence[Any]) -> Sequence[Any]:

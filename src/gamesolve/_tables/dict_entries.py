@@ -18,6 +18,8 @@ class DictEntries:
     numbers: dict[Any, int]
     """In the order in which the keys were found."""
     columns: dict[str, Sequence[int]]
+    is_in_order: bool = True
+    """Whether that is the order in which the Python engine finds them."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -26,7 +28,9 @@ class DictEntries:
         number = self.numbers.get(key)
         return None if number is None else self._entry_of(number)
 
-    def in_order(self) -> Iterator[tuple[Any, Entry]]:
+    def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
+        if not self.is_in_order:
+            return None
         return ((key, self._entry_of(number)) for key, number in self.numbers.items())
 
     def listing(self) -> Listing:

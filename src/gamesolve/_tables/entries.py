@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from gamesolve._tables.key_forms import Form, packer_of
 
 Entry = Mapping[str, int]
-"""The "value", and where the table has them, the "distance" and the "grundy" value."""
+"""The "value", and where the table has them, the "distance", "grundy" value or "denominator"."""
 
 SIGNED = frozenset(("value",))
 """These columns are stored as 0, -1, 1, -2, ... so that small numbers have few bytes."""

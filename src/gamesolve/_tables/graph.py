@@ -37,6 +37,10 @@ class Graph:
     """For each move. `None` if all are 0."""
     endings: dict[int, "array[int]"]
     """The finished positions, by final score."""
+    odds: "array[int]"
+    """In a game with chance, for each position: where its outcomes' weights start, or 0 if it has none."""
+    weights: list[int]
+    """Lists that each follow their length."""
 
 
 def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) -> Graph:
@@ -44,12 +48,14 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
 
     A state is let go once its moves are listed; only its key stays.
     """
-    key_of, legal_moves, step = rules.key, rules.legal_moves, guarded(rules, starts).step
+    key_of, branches, step = rules.key, rules.branches, guarded(rules, starts).step
     numbers = {rules.key_of(start): number for number, start in enumerate(starts)}
     move_counts, earlier, sources = array("I"), array("I", [0]), array("I", [0])
     last_into = array("I", [0]) * len(starts)
     rewards: MutableSequence[int] | None = None
     endings: dict[int, array[int]] = {}
+    odds, weights = array("I"), list[int]()
+    known_odds: dict[Sequence[int], int] = {(): 0}
     waiting, next_look = deque(starts), _MOVES_PER_LOOK
 
     while waiting:
@@ -59,7 +65,12 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
             next_look = len(sources) + _MOVES_PER_LOOK
             # A dict doubles all at once, and the values will take about as much.
             require_memory(2 * sys.getsizeof(numbers))
-        moves = legal_moves(state)
+        moves, chances = branches(state)
+        if rules.chances is not None:
+            if chances not in known_odds:
+                known_odds[chances] = len(weights) + 1
+                weights += len(chances), *chances
+            odds.append(known_odds[chances])
         move_counts.append(len(moves))
         if not moves:
             endings.setdefault(rules.score_of(state), array("I")).append(number)
@@ -85,7 +96,7 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
                 rewards = _with_reward(rewards or array("b", bytes(len(sources))), reward)
             sources.append(2 * number + again)
 
-    return Graph(numbers, move_counts, last_into, earlier, sources, rewards, endings)
+    return Graph(numbers, move_counts, last_into, earlier, sources, rewards, endings, odds, weights)
 
 
 def guarded(rules: Rules, starts: Sequence[Any]) -> Rules:

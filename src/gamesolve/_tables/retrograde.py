@@ -1,11 +1,41 @@
 """Values from the finished positions backwards. Each move is looked at once."""
 
 from array import array
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
 
 from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import endless_rewards
+from gamesolve._tables.dict_entries import DictEntries
+from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph
+from gamesolve._tables.settler import Compiling
+
+if TYPE_CHECKING:
+    from gamesolve._native.packed_table import PackedTable
+
+
+@attrs.frozen
+class Minimax:
+    """The `Settler` of `tabulate`."""
+
+    _rules: Rules
+    _meter: Meter
+
+    def of_graph(self, graph: Graph, compiling: Compiling) -> Entries:
+        if graph.rewards is not None:
+            return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
+        values, distances = retrograde_analysis(graph, self._meter)
+        columns: dict[str, Sequence[int]] = {"value": values, "distance": distances}
+        if self._rules.impartial and (grundy := grundy_values(graph, self._meter)) is not None:
+            columns["grundy"] = grundy
+        return DictEntries(graph.numbers, columns)
+
+    def of_table(self, table: "PackedTable", compiling: Compiling) -> None:
+        table.settle(is_impartial=self._rules.impartial)
 
 
 def retrograde_analysis(graph: Graph, meter: Meter) -> tuple[list[int], "array[int]"]:

@@ -1,16 +1,18 @@
 """What every kind of table has beside its entries: the rules, the starts, and the way to and from a file."""
 
+import contextlib
 import copy
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import attrs
 
+from gamesolve._core.bases import AnyGame
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
-from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
 from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
 from gamesolve._tables.entries import Entries, Entry
@@ -18,6 +20,12 @@ from gamesolve._tables.file import TableFile, open_table, replacing, write_table
 from gamesolve._tables.stamp import Stamp, StampCheck
 from gamesolve._tables.starts import decode_starts, encode_starts
 from gamesolve.errors import CacheError, InputError, RulesError
+
+TABLEBASE, EXPECTATIONS = "tablebase", "expectations"
+"""The kinds of table, as their files name them."""
+
+_OPENERS = {TABLEBASE: "Tablebase.load", EXPECTATIONS: "Expectations.load"}
+_Stated = TypeVar("_Stated")
 
 
 def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter: Meter) -> list[Any]:
@@ -54,7 +62,7 @@ class SolvedStates:
         self._check: StampCheck | None = None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], rules: Rules, kind: str) -> Self:
+    def load(cls, path: str | os.PathLike[str], game: AnyGame, kind: str) -> Self:
         name = _name_of(path)
         file = open_table(name)
         try:
@@ -62,12 +70,22 @@ class SolvedStates:
         except (KeyError, TypeError) as error:
             raise file.damaged("its header names no rules") from error
         if found != kind:
-            raise CacheError(f"{name} holds a table of the kind {found!r}, not {kind!r}")
+            opener = _OPENERS.get(str(found), "a newer gamesolve")
+            raise CacheError(f"{name} holds a table of the kind {found!r}, not {kind!r}; {opener} opens it")
+        rules = chance_rules_of(game) if kind == EXPECTATIONS else rules_of(game)
         solved = cls(rules, file, None, [stamp])
         solved._check = StampCheck(rules, stamp, name)
         return solved
 
-    def save(self, path: str | os.PathLike[str], kind: str) -> None:
+    def stated(self, name: str, kind: type[_Stated]) -> _Stated:
+        """One of the further members that `save` was given, of a table that was loaded."""
+        assert isinstance(self._entries, TableFile)
+        member = self._entries.header.get(name)
+        if not isinstance(member, kind):
+            raise self._entries.damaged(f"its header has no {name}")
+        return member
+
+    def save(self, path: str | os.PathLike[str], kind: str, **members: float) -> None:
         name, stamp = _name_of(path), self._stamps[0]
         if stamp.obstacle is not None:
             raise CacheError(
@@ -78,7 +96,7 @@ class SolvedStates:
         starts = self._encoded_starts()
         try:
             with replacing(name) as stream:
-                write_table(stream, self._entries, about, starts)
+                write_table(stream, self._entries, about | members, starts)
         except MemoryError:
             raise out_of_memory() from None
 
@@ -87,7 +105,7 @@ class SolvedStates:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         game, self._entries, self._starts, self._stamps = state
-        self.rules = rules_of(game)
+        self.rules = bound_rules(game)
         try:
             self._check = StampCheck(self.rules, self._stamps[0], "the pickled table")
         except CacheError:
@@ -95,6 +113,15 @@ class SolvedStates:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def was_made_by(self, rules: Rules) -> bool:
+        if self._stamps[0].obstacle is not None and rules.game != self.rules.game:
+            return False  # Rules that cannot be encoded all have the same stamp.
+        for stamp in self._stamps:
+            with contextlib.suppress(CacheError):
+                StampCheck(rules, stamp, "the table")
+                return True
+        return False
 
     def entry(self, state: Any) -> Entry:
         self.rules.game.validate(state)

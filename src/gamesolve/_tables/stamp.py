@@ -71,7 +71,8 @@ class StampCheck:
         if _digest(found) != expected:
             raise CacheError(
                 f"{self._table} was made by other rules than those of this "
-                f"{type(self._rules.game).__name__}; tabulate again"
+                f"{type(self._rules.game).__name__}; "
+                + ("tabulate again" if self._rules.chances is None else "call expect again")
             )
 
 

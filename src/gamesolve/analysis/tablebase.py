@@ -15,7 +15,8 @@ from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._core.text import brief
 from gamesolve._results import Progress
 from gamesolve._tables.entries import Entry
-from gamesolve._tables.solved import SolvedStates, mismatch
+from gamesolve._tables.solved import TABLEBASE, SolvedStates, mismatch
+from gamesolve._tables.table import Table
 from gamesolve.errors import InputError
 from gamesolve.game import Game, Move, State
 
@@ -26,7 +27,6 @@ _Move = TypeVar("_Move")
 
 # A line that meets one key this often in ever new states is taken never to repeat a state.
 _MOST_RETURNS = 1000
-_KIND = "tablebase"
 _NO_STATE: Any = object()  # `None` is a valid state.
 
 
@@ -51,35 +51,33 @@ def tabulate(
         raise InputError("tabulate takes exactly one of state and starts")
     if starts is not None and not is_iterable(starts):
         raise InputError(f"starts is {brief(starts)}; expected an iterable of states")
-    if type(max_states) is not int or max_states < 1:
-        raise InputError(f"max_states is {brief(max_states)}; expected an integer of 1 or more")
+    check_options(max_states=max_states)
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
     # Imported here, so that programs that build no table do not wait for it.
     from gamesolve._tables.building import build
+    from gamesolve._tables.retrograde import Minimax
 
     meter = Meter(time_limit, progress=progress)
     states = [state] if starts is None else starts
-    solved = build(rules_of(game), states, min(max_states, MOST_STATES), meter, engine, threads)
+    rules = rules_of(game)
+    solved = build(rules, states, min(max_states, MOST_STATES), meter, engine, threads, Minimax(rules, meter))
     if progress is not None:
         value = next(solved.items())[1]["value"]
         progress(Progress(meter.nodes, meter.seconds, value, value))
     return Tablebase(solved)
 
 
-class Tablebase(Generic[State, Move]):
+class Tablebase(Table[State], Generic[State, Move]):
     """The solved positions of a game, from `tabulate` or `load`. Any other state gets `InputError`."""
-
-    def __init__(self, solved: SolvedStates) -> None:
-        self._solved = solved
 
     @staticmethod
     def load(path: str | os.PathLike[str], game: Game[_State, _Move]) -> "Tablebase[_State, _Move]":
         """Map a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
-        return Tablebase(SolvedStates.load(path, rules_of(game), _KIND))
+        return Tablebase(SolvedStates.load(path, game, TABLEBASE))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table to a file, which is replaced whole or not at all."""
-        self._solved.save(path, _KIND)
+        self._solved.save(path, TABLEBASE)
 
     def value(self, state: State) -> int:
         """The value under best play, for the player on turn."""
@@ -130,24 +128,6 @@ class Tablebase(Generic[State, Move]):
     def items(self) -> Iterator[tuple[State, int]]:
         """Each state with its value, in the order of iteration."""
         return ((state, entry["value"]) for state, entry in self._solved.items())
-
-    def __len__(self) -> int:
-        """The number of distinct keys."""
-        return len(self._solved)
-
-    def __iter__(self) -> Iterator[State]:
-        """One state for each key: the starts in order, and then breadth first."""
-        return self._solved.states()
-
-    def __contains__(self, state: Any) -> bool:
-        try:
-            self._solved.entry(state)
-        except InputError:
-            return False
-        return True
-
-    def __repr__(self) -> str:
-        return f"<Tablebase of {len(self):,} positions of {type(self._solved.rules.game).__name__}>"
 
     def _best_steps(self, state: State, entry: Entry) -> Iterator[tuple[Move, State, Entry]]:
         """Each best move, with the state that it leads to and that state's entry."""

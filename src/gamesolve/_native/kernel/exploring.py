@@ -4,6 +4,8 @@ Positions are expanded into a batch of children, whose slots and keys are fetche
 batch each and only read the graph. One thread then merges the batches in order, and only it adds positions.
 """
 
+from typing import Any
+
 from gamesolve._compiler.lists import shuffled
 from gamesolve._compiler.sequences import at
 from gamesolve._core.limits import MAX_MOVES
@@ -63,7 +65,7 @@ class Batch(View):
 
 
 class Child(View):
-    """Its packed key follows, then its state if the game has a `key`, then the reward if it has those."""
+    """Its packed key follows. Then, if the game has such things: its state, its weight or 0, the reward."""
 
     position: int = word()
     """-1 until it is known."""
@@ -119,21 +121,40 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
     rules, graph, position = plan.rules, batch.graph, batch.position
     use_arena(batch.arena, batch.arena_end)
     state = unpack(plan.state, _state_of(plan, graph, position))
+    if rules.chances is not None:
+        given = rules.chances(state)
+        if isinstance(given, dict) and len(given):
+            fail("chances gave a dict")
+        chances = list(given)
+        if chances:
+            return _add_children(plan, batch, index, state, chances, True)
     moves = list(rules.moves(state))
-    if len(moves) > MAX_MOVES:
-        fail("a state has too many moves")
-    batch.is_shuffled |= shuffled(moves)
-    if batch.made + len(moves) * _size(plan) > batch.room:
-        return BATCH_FULL
     if not moves:
         final = score(rules.final_score(state))
         if not graph.is_wide and not -(2**31) < final < 2**31:
             return TOO_NARROW
         set_value(graph, position, final)
+    return _add_children(plan, batch, index, state, moves, False)
 
+
+def _add_children(
+    plan: Plan, batch: Batch, index: KeyIndex, state: Any, moves: list[Any], are_weighted: bool
+) -> int:
+    rules, graph, position = plan.rules, batch.graph, batch.position
+    if len(moves) > MAX_MOVES:
+        fail("a state has too many moves")
+    batch.is_shuffled |= shuffled(moves)
+    if batch.made + len(moves) * _size(plan) > batch.room:
+        return BATCH_FULL
     end, after_moves = batch.children + batch.made, arena_top()
     for place in range(len(moves)):
-        move = at(moves, place)
+        move, weight = at(moves, place), 0
+        if are_weighted:
+            move, weight = move
+            if score(weight) < 1:
+                fail("a weight is not above 0")
+        if rules.chances is not None:
+            store(end + _weight_offset(plan), 0, weight)
         if move is None:
             fail("a move is None")
         use_arena(after_moves, batch.arena_end)
@@ -164,6 +185,8 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
     count, move, targets, is_fetched = graph.count, graph.move_count, graph.targets, batch.command == EXPLORE
     if move + (end - place) // size > graph.move_room:
         return False
+    if plan.rules.chances is not None and graph.weight_count + 2 * batch.made // size > graph.weight_room:
+        return False
     while place < end:
         if not is_fetched and place + _AHEAD * size < end and Child(place + _AHEAD * size).position < 0:
             index.fetch_slot(Child(place + _AHEAD * size).hash_and_again >> 1)
@@ -192,13 +215,33 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
     if place < end:
         return False
 
+    place = batch.children
     for position in range(graph.expanded, batch.position):
         moves = number_at(graph.first_move, position + 1)
+        if plan.rules.chances is not None:
+            if moves and load(place + _weight_offset(plan), 0):
+                store_half(graph.odds, position, _odds_for(plan, graph, place, moves))
+            place += moves * size
         graph.most_moves = max(graph.most_moves, moves)
         store_half(graph.first_move, position + 1, number_at(graph.first_move, position) + moves)
     graph.is_shuffled |= batch.is_shuffled
     graph.expanded, batch.made, batch.merged = batch.position, 0, 0
     return True
+
+
+def _odds_for(plan: Plan, graph: PackedGraph, children: int, count: int) -> int:
+    """Where these children's weights are listed. As a rule they are those of the last chance state."""
+    weights, first, start = graph.weights, children + _weight_offset(plan), graph.last_odds
+    is_same = start != 0 and load(weights, start - 1) == count
+    for number in range(count):
+        is_same = is_same and load(weights, start + number) == load(first + number * _size(plan), 0)
+    if not is_same:
+        start = graph.last_odds = graph.weight_count + 1
+        graph.weight_count = start + count
+        store(weights, start - 1, count)
+        for number in range(count):
+            store(weights, start + number, load(first + number * _size(plan), 0))
+    return start
 
 
 def _state_of(plan: Plan, graph: PackedGraph, position: int) -> int:
@@ -207,11 +250,14 @@ def _state_of(plan: Plan, graph: PackedGraph, position: int) -> int:
 
 
 def child_bytes(plan: Plan) -> int:
-    return Child.size + 8 * (
-        plan.key_words + plan.has_key * plan.state_words + (plan.rules.reward is not None)
-    )
+    return _packed_end(plan) + 8 * (plan.rules.chances is not None) + 8 * (plan.rules.reward is not None)
+
+
+def _packed_end(plan: Plan) -> int:
+    return Child.size + 8 * (plan.key_words + plan.has_key * plan.state_words)
 
 
 _size = constant(child_bytes)
+_weight_offset = constant(_packed_end)
 _key_words = constant(lambda plan: plan.key_words)
 _state_words = constant(lambda plan: plan.state_words)

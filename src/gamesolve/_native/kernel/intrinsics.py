@@ -95,6 +95,14 @@ def high_product(b: Context, left: Value, right: Value) -> Value:
 
 
 @primitive
+def shifted_product(b: Context, left: Value, right: Value, bits: Value) -> Value:
+    """`left * right >> bits`, for a constant number of bits, where only the result need fit in a word."""
+    x, y = (b.op(f"sext i64 {word_of(b, value)} to i128") for value in (left, right))
+    shifted = b.op(f"ashr i128 {b.op(f'mul i128 {x}, {y}')}, {bits.constant}")
+    return number(b.op(f"trunc i128 {shifted} to i64"))
+
+
+@primitive
 def pick(b: Context, condition: Value, if_true: Value, otherwise: Value) -> Value:
     """A conditional expression without a branch, for conditions that the processor cannot predict."""
     flag, first, second = (

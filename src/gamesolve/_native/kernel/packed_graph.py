@@ -5,6 +5,8 @@ Positions are numbered from 0, in the order in which a breadth-first walk finds 
     keys[position]         its packed key
     first_move[position]   its moves are those from here up to first_move[position + 1]
     targets[move]          twice the position that it leads to, plus 1 if the mover plays again
+    odds[position]         0 unless it is a chance state; then where its moves' weights start in `weights`
+    weights                lists that each follow their length. Positions may share one
     slots                  a hash table of positions, by linear probing
 
 Numbers of positions and moves are unsigned half words.
@@ -35,6 +37,10 @@ class PackedGraph(View):
     """Of one position."""
     position_room: int = word()
     move_room: int = word()
+    weight_count: int = word()
+    weight_room: int = word()
+    last_odds: int = word()
+    """Where the last list in `weights` starts."""
     is_wide: int = word()
     """Whether a value takes a whole word, and not half of one."""
     is_paid: int = word()
@@ -50,6 +56,8 @@ class PackedGraph(View):
     first_move: int = word()
     targets: int = word()
     rewards: int = word()
+    odds: int = word()
+    weights: int = word()
     values: int = word()
     """At first, only the final scores."""
     marks: int = word()

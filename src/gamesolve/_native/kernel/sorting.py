@@ -52,7 +52,8 @@ def sort_entries(key_words: int, address: int) -> int:
     for place in range(job.start, job.stop):
         record = job.records + size * place
         position = place if job.command == COPY else load(record, key_words)
-        value, distance = value_of(graph, position), number_at(graph.marks, position) - SETTLED
+        value = value_of(graph, position)
+        distance = number_at(graph.marks, position) - SETTLED if graph.marks else 0
         folded, grundy = value << 1 ^ value >> 63, number_at(graph.grundy, position) if graph.grundy else 0
         if job.command == COPY:
             copy_words(record, graph.keys + 8 * key_words * position, key_words)

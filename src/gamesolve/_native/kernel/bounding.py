@@ -1,0 +1,143 @@
+"""Proves bounds on expected values, a component at a time, in fixed point and rounding outwards.
+
+Let T give each position the bounds that follow from those one move on. Since play ends, T has one fixed
+point, the values, and repeating T approaches it from anywhere. So bounds that T does not widen are true.
+
+A component is swept in place, in two stages:
+
+- Guessing. From 0, each update is T widened by `margin`. Once a sweep changes nothing by more than that,
+  what each update read is that close to what stands now, so T widens nothing: the bounds are true.
+- Narrowing. Each update is T, which keeps them true, until they are close enough.
+
+Neither argument needs an update to see the latest bounds, so threads may share a sweep.
+"""
+
+from gamesolve._native.kernel.chance_job import (
+    BOUND,
+    CHECK,
+    FINISHED,
+    RESTING,
+    SHARED,
+    SLOW,
+    SPLIT,
+    SWEEP,
+    TOO_COARSE,
+    TOO_LARGE,
+    Job,
+    Words,
+)
+from gamesolve._native.kernel.components import check, split, take_next
+
+_LEAST_PATIENCE = 256
+_PATIENT_UPDATES = 2**16
+
+
+def work(job: Job) -> int:
+    """Carry out the job's command, and give a status."""
+    if job.command == SPLIT:
+        return split(job)
+    if job.command == CHECK:
+        return check(job)
+    if job.command in (BOUND, SWEEP):
+        return _bound(job)
+    return _round(job)
+
+
+def _bound(job: Job) -> int:
+    """It starts with an empty component in hand."""
+    while True:
+        status = _sweep(job)
+        if status != FINISHED or job.command == SWEEP:
+            return status
+        job.sweeps += 1
+        job.updates += job.stop - job.start
+        is_true = not job.slack or job.change <= job.slack
+        is_stuck = not job.slack and not job.change
+        if is_stuck or (is_true and job.gap <= _goal(job)) or not job.is_cyclic:
+            job.widest = max(job.widest, job.gap)
+            if job.widest > 2 * job.goal:
+                return TOO_COARSE
+            if job.stop == job.count:
+                return FINISHED
+            _begin_next(job)
+        elif is_true:
+            job.slack = 0
+        job.progress = job.change
+        job.place, job.change, job.gap = job.start, 0, 0
+        if job.sweeps == job.patience:
+            return SLOW
+        if job.stop - job.start >= job.shared_size:
+            return SHARED
+
+
+def _goal(job: Job) -> int:
+    """A component's gap comes no closer than those that it leads to, so each is allowed a little more."""
+    half = job.goal >> 1
+    return half + job.share(job.stop * job.each_share, half)
+
+
+def _begin_next(job: Job) -> None:
+    take_next(job)
+    size, position = job.stop - job.start, job.order[job.start] >> 1
+    is_cyclic = size > 1
+    for move in range(job.first_move[position], job.first_move[position + 1]):
+        is_cyclic |= job.targets[move] >> 1 == position
+    job.is_cyclic, job.slack = int(is_cyclic), job.margin if is_cyclic else 0
+    job.sweeps, job.patience = 0, max(_LEAST_PATIENCE, _PATIENT_UPDATES // (size * job.slowness))
+
+
+def _sweep(job: Job) -> int:
+    """Update the positions from `place` to `stop`."""
+    order, first_move, targets, odds, bounds = job.order, job.first_move, job.targets, job.odds, job.bounds
+    probabilities, rewards, is_paid, unit = job.probabilities, job.rewards, job.is_paid, job.unit
+    slack, limit, place, stop, effort = job.slack, job.limit, job.place, job.stop, job.effort
+    change, gap, largest = job.change, job.gap, job.largest
+    while place < stop and effort >= 0:
+        position = order[place] >> 1
+        first, last, chance = first_move[position], first_move[position + 1], odds[position]
+        if first == last:
+            lower = upper = job.values[position] * unit
+        elif chance:
+            # Each share is off by less than 2: one step for its probability, and one for its own rounding.
+            lower, upper = 2 * (first - last), 2 * (last - first)
+            for move in range(first, last):
+                low, high = _seen(bounds, targets[move])
+                reward = rewards[move] * unit if is_paid else 0
+                probability = probabilities[chance + move - first]
+                lower += job.share(probability, reward + low)
+                upper += job.share(probability, reward + high)
+        else:
+            lower = upper = -2 * limit
+            for move in range(first, last):
+                low, high = _seen(bounds, targets[move])
+                reward = rewards[move] * unit if is_paid else 0
+                lower, upper = max(lower, reward + low), max(upper, reward + high)
+        old_lower, old_upper = bounds[2 * position], bounds[2 * position + 1]
+        if slack:
+            lower, upper = lower - slack, upper + slack
+        elif job.is_cyclic:
+            lower, upper = max(lower, old_lower), min(upper, old_upper)
+        largest = max(largest, -lower, upper)
+        if largest >= limit:
+            return TOO_LARGE
+        bounds[2 * position], bounds[2 * position + 1] = lower, upper
+        change, gap = max(change, abs(lower - old_lower), abs(upper - old_upper)), max(gap, upper - lower)
+        place, effort = place + 1, effort - 1 - (last - first)
+    job.place, job.effort, job.change, job.gap, job.largest = place, effort, change, gap, largest
+    return RESTING if place < stop else FINISHED
+
+
+def _seen(bounds: Words, target: int) -> tuple[int, int]:
+    """The bounds of a move's target for the mover. If the turn passes, they swap and change sign."""
+    sign = 2 * (target & 1) - 1
+    return sign * bounds[target ^ 1], sign * bounds[target]
+
+
+def _round(job: Job) -> int:
+    """Put the middle of each position's bounds in `values`, less the `dropped_bits`."""
+    stop, bits = min(job.count, job.place + job.effort), job.dropped_bits
+    for position in range(job.place, stop):
+        total = job.bounds[2 * position] + job.bounds[2 * position + 1]
+        job.values[position] = (total + (1 << bits)) >> (bits + 1)
+    job.place = stop
+    return RESTING if stop < job.count else FINISHED

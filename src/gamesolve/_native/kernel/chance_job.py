@@ -1,0 +1,97 @@
+"""What the kernels for expectations work on.
+
+They only index rows and set the job's numbers, so Python runs them as they stand, on integers of any size,
+and the compiled engine translates them. Nothing here or in them imports the compiler.
+"""
+
+from typing import Annotated, Any
+
+import attrs
+
+Halves = Annotated[Any, "I"]
+"""A row of unsigned 32-bit numbers."""
+Words = Annotated[Any, "q"]
+"""A row of signed 64-bit numbers or, in Python, of any integers."""
+
+FINISHED, RESTING, CRAMPED, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
+"""Statuses. After `RESTING` a call goes on where the last one stopped."""
+
+SPLIT, CHECK, BOUND, SWEEP, ROUND = range(5)
+"""Commands."""
+
+WORD_PRECISION = 62
+"""The greatest `precision` for which all sums fit in a word."""
+
+
+@attrs.define(eq=False)
+class Job:
+    """The graph's rows are as in `packed_graph`."""
+
+    first_move: Halves
+    targets: Halves
+    odds: Halves
+    rewards: Words
+    values: Words
+    count: int
+    is_paid: int
+
+    command: int = 0
+    effort: int = 0
+    """About how many more positions and moves this call may take."""
+    start: int = 0
+    stop: int = 0
+    place: int = 0
+    """The component in hand is `order[start:stop]`, and a pass over it has come this far."""
+    change: int = 0
+    """The most that the pass has changed anything."""
+
+    # The components
+    order: Halves = None
+    """Twice each position, plus 1 for the last of a component. No move leads to a later component."""
+    marks: Halves = None
+    path: Halves = None
+    path_room: int = 0
+    depth: int = 0
+    visits: int = 0
+    waiting: int = 0
+    open: int = 0
+    largest: int = 0
+    """The size of the largest final score, and once there are bounds, of the largest bound."""
+    largest_reward: int = 0
+
+    # The bounds, which are whole numbers of steps
+    bounds: Words = None
+    """For each position, the lower and then the upper."""
+    probabilities: Words = None
+    """Each of the graph's `weights` as a share of 2**precision, rounded down."""
+    precision: int = 0
+    unit: int = 0
+    """The steps in a score of 1."""
+    limit: int = 0
+    """No bound or reward may be this many steps."""
+    margin: int = 0
+    slack: int = 0
+    """The `margin` while the component's bounds are guesses, and then 0."""
+    is_cyclic: int = 0
+    progress: int = 0
+    """The `change` of the last whole sweep."""
+    gap: int = 0
+    """The widest that the pass has left between two bounds."""
+    widest: int = 0
+    """The same for all the finished components."""
+    goal: int = 0
+    """The gap that serves for the last component. Twice that is too wide."""
+    each_share: int = 0
+    """1 / `count`, as a probability."""
+    sweeps: int = 0
+    patience: int = 0
+    """After this many sweeps of a component, it is `SLOW`."""
+    slowness: int = 1
+    """How many times slower than machine code the kernels are running."""
+    shared_size: int = 0
+    """Each sweep of a component this large is `SHARED`: the caller has threads do it."""
+    updates: int = 0
+    dropped_bits: int = 0
+
+    def share(self, probability: int, worth: int) -> int:
+        return probability * worth >> self.precision

@@ -1,0 +1,98 @@
+"""Makes the entries of `expect` from the graph that either engine has explored."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.options import EngineName
+from gamesolve._core.rules import Rules
+from gamesolve._tables.dict_entries import DictEntries
+from gamesolve._tables.entries import Entries
+from gamesolve._tables.expectation import (
+    Accuracy,
+    EndlessError,
+    approximate_expectations,
+    exact_expectations,
+)
+from gamesolve._tables.forward import ForwardGraph, endless_play, turned_forwards
+from gamesolve._tables.graph import Graph
+from gamesolve._tables.runners import Run, Runner
+from gamesolve._tables.settler import Compiling
+from gamesolve.errors import CompileError
+
+if TYPE_CHECKING:
+    from gamesolve._native.packed_table import PackedTable
+
+_PATIENCE_SECONDS = 0.5
+_EXACT = Accuracy(0, 0.0, 0)
+
+
+@attrs.define
+class Expectimax:
+    """With no `tolerance`, it is exact."""
+
+    _rules: Rules
+    _start: Any
+    _tolerance: float | None
+    _meter: Meter
+    _engine: EngineName
+    _threads: int
+    accuracy: Accuracy = _EXACT
+
+    def of_graph(self, graph: Graph, compiling: Compiling) -> Entries:
+        """Under `auto`, the sweeps compile even if the rules did not."""
+        due = self._meter.seconds + _PATIENCE_SECONDS
+
+        def offer() -> Run | None:
+            nonlocal due
+            if self._engine == "auto" and self._meter.seconds >= due:
+                due = math.inf
+                with contextlib.suppress(CompileError):
+                    return _compiled(compiling)
+            return None
+
+        return DictEntries(graph.numbers, self._columns(turned_forwards(graph, self._meter), offer))
+
+    def of_table(self, table: "PackedTable", compiling: Compiling) -> Entries | None:
+        graph = table.graph
+        table.drop("states", "slots")
+        forward = ForwardGraph(
+            graph.count,
+            table.row("first_move", "I"),
+            table.row("targets", "I"),
+            table.row("odds", "I"),
+            table.row("weights", "q")[: graph.weight_count],
+            table.row("rewards", "q") if graph.is_paid else None,
+            table.row("values", "q"),
+            table.key_of,
+        )
+        run = _compiled(compiling)
+        columns = self._columns(forward, lambda: run)
+        del forward  # Its rows make room for the index.
+        if self._tolerance is None:
+            numbers = {table.key_of(position): position for position in range(graph.count)}
+            return DictEntries(numbers, columns, is_in_order=not graph.is_shuffled)
+        table.close(("value",))
+        return None
+
+    def _columns(self, graph: ForwardGraph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
+        runner = Runner(self._meter, self._threads, offer)
+        try:
+            if self._tolerance is not None:
+                self.accuracy = approximate_expectations(graph, runner, self._tolerance)
+                return {"value": graph.values}
+            values = exact_expectations(graph, runner)
+        except EndlessError as endless:
+            raise endless_play(graph, endless.trap, self._rules, self._start, self._meter) from None
+        return {"value": [v.numerator for v in values], "denominator": [v.denominator for v in values]}
+
+
+def _compiled(compiling: Compiling) -> Run:
+    with compiling():
+        from gamesolve._native.compiled_jobs import CompiledJobs
+
+        return CompiledJobs().run

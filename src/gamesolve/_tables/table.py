@@ -1,0 +1,38 @@
+"""What a `Tablebase` and an `Expectations` have in common."""
+
+from collections.abc import Iterator
+from typing import Any, Generic
+
+from gamesolve._core.rules import Rules
+from gamesolve._tables.solved import SolvedStates
+from gamesolve.errors import InputError
+from gamesolve.game import State
+
+
+class Table(Generic[State]):
+    def __init__(self, solved: SolvedStates) -> None:
+        self._solved = solved
+
+    def __len__(self) -> int:
+        """The number of distinct keys."""
+        return len(self._solved)
+
+    def __iter__(self) -> Iterator[State]:
+        """One state for each key: the starts in order, and then breadth first."""
+        return self._solved.states()
+
+    def __contains__(self, state: Any) -> bool:
+        try:
+            self._solved.entry(state)
+        except InputError:
+            return False
+        return True
+
+    def __repr__(self) -> str:
+        game = type(self._solved.rules.game).__name__
+        return f"<{type(self).__name__} of {len(self):,} positions of {game}>"
+
+
+def is_table_of(table: Table[Any], rules: Rules) -> bool:
+    """Whether these are the rules that the table was made by."""
+    return table._solved.was_made_by(rules)

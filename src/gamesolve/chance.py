@@ -1,0 +1,169 @@
+"""Expected scores in games with dice."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, Generic, Literal, TypeVar, overload
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.options import EngineName, check_options
+from gamesolve._core.rules import chance_rules_of
+from gamesolve._core.table_limits import MOST_STATES
+from gamesolve._results import Progress
+from gamesolve._tables.entries import Entry
+from gamesolve._tables.solved import EXPECTATIONS, SolvedStates
+from gamesolve._tables.table import Table
+from gamesolve.game import ChanceGame, Move, State
+
+__all__ = ["Expectations", "expect"]
+
+Value = TypeVar("Value", bound=float | Fraction, covariant=True)
+_State = TypeVar("_State")
+_Move = TypeVar("_Move")
+
+
+@overload
+def expect(
+    game: ChanceGame[State, Move],
+    state: State,
+    *,
+    exact: Literal[False] = False,
+    tolerance: float = 1e-9,
+    max_states: int = 5_000_000,
+    progress: Callable[[Progress], object] | None = None,
+    engine: EngineName = "auto",
+    threads: int = 1,
+    time_limit: float | None = None,
+) -> "Expectations[State, Move, float]": ...
+
+
+@overload
+def expect(
+    game: ChanceGame[State, Move],
+    state: State,
+    *,
+    exact: Literal[True],
+    tolerance: float = 1e-9,
+    max_states: int = 5_000_000,
+    progress: Callable[[Progress], object] | None = None,
+    engine: EngineName = "auto",
+    threads: int = 1,
+    time_limit: float | None = None,
+) -> "Expectations[State, Move, Fraction]": ...
+
+
+@overload
+def expect(
+    game: ChanceGame[State, Move],
+    state: State,
+    *,
+    exact: bool,
+    tolerance: float = 1e-9,
+    max_states: int = 5_000_000,
+    progress: Callable[[Progress], object] | None = None,
+    engine: EngineName = "auto",
+    threads: int = 1,
+    time_limit: float | None = None,
+) -> "Expectations[State, Move, float | Fraction]": ...
+
+
+def expect(
+    game: ChanceGame[State, Move],
+    state: State,
+    *,
+    exact: bool = False,
+    tolerance: float = 1e-9,
+    max_states: int = 5_000_000,
+    progress: Callable[[Progress], object] | None = None,
+    engine: EngineName = "auto",
+    threads: int = 1,
+    time_limit: float | None = None,
+) -> "Expectations[State, Move, Any]":
+    """The expected score under best play of every position that can be reached from `state`.
+
+    Values are floats that are proven to be within `tolerance`, or with `exact`, fractions. Where the players
+    can keep play going for ever, it raises `RulesError`. Past `max_states` distinct keys, `time_limit` or the
+    machine's memory, or if the tolerance cannot be proved, it raises `LimitError`. `progress` is called about
+    twice a second, and once at the end with the whole numbers around the value of `state`.
+    """
+    rules = chance_rules_of(game)
+    check_options(exact=exact, tolerance=tolerance, max_states=max_states)
+    check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
+    # Imported here, so that programs that build no table do not wait for it.
+    from gamesolve._tables.building import build
+    from gamesolve._tables.expectimax import Expectimax
+
+    meter = Meter(time_limit, progress=progress)
+    settler = Expectimax(rules, state, None if exact else float(tolerance), meter, engine, threads)
+    solved = build(rules, [state], min(max_states, MOST_STATES), meter, engine, threads, settler)
+    table = Expectations[State, Move, Any](solved, settler.accuracy.exponent, settler.accuracy.error)
+    if progress is not None:
+        value, error = Fraction(table.value(state)), Fraction(table.error)
+        progress(Progress(meter.nodes, meter.seconds, math.floor(value - error), math.ceil(value + error)))
+    return table
+
+
+class Expectations(Table[State], Generic[State, Move, Value]):
+    """The solved positions of a game with chance, from `expect` or `load`. Any other gets `InputError`."""
+
+    def __init__(self, solved: SolvedStates, exponent: int, error: float) -> None:
+        super().__init__(solved)
+        self._exponent = exponent
+        self._error = error
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str], game: ChanceGame[_State, _Move]
+    ) -> "Expectations[_State, _Move, Any]":
+        """Map a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
+        solved = SolvedStates.load(path, game, EXPECTATIONS)
+        return Expectations(solved, solved.stated("exponent", int), solved.stated("error", float))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the table to a file, which is replaced whole or not at all."""
+        self._solved.save(path, EXPECTATIONS, exponent=self._exponent, error=self._error)
+
+    @property
+    def error(self) -> float:
+        """A proven bound on how far any value is off, rounding included. It is 0 in an exact table."""
+        return self._error
+
+    def value(self, state: State) -> Value:
+        """The expected score under best play, for the player on turn."""
+        return self._value(self._solved.entry(state))
+
+    def move_values(self, state: State) -> dict[Move, Value]:
+        """What each move is worth to the mover, in the order of `moves`. Empty at a chance state."""
+        return {move: self._given(worth) for move, worth in self._worths(state).items()}
+
+    def best_moves(self, state: State) -> tuple[Move, ...]:
+        """The moves within twice `error` of the top, which include every optimal one."""
+        worths = self._worths(state)
+        least = max(worths.values(), default=0) - 2 * Fraction(self._error)
+        return tuple(move for move, worth in worths.items() if worth >= least)
+
+    def items(self) -> Iterator[tuple[State, Value]]:
+        """Each state with its value, in the order of iteration."""
+        return ((state, self._value(entry)) for state, entry in self._solved.items())
+
+    def _worths(self, state: State) -> dict[Move, Fraction]:
+        self._solved.entry(state)
+        rules = self._solved.rules.guarded(state)
+        moves, weights = rules.branches(state)
+        worths = {}
+        for move in () if weights else moves:
+            child, reward, again = rules.step(state, move)
+            value = self._stored(self._solved.child_entry(state, child))
+            worths[move] = reward + value if again else reward - value
+        return worths
+
+    def _stored(self, entry: Entry) -> Fraction:
+        return Fraction(entry["value"], entry.get("denominator", 1)) * Fraction(2) ** self._exponent
+
+    def _value(self, entry: Entry) -> Value:
+        value = self._stored(entry) if "denominator" in entry else math.ldexp(entry["value"], self._exponent)
+        return value  # type: ignore[return-value]
+
+    def _given(self, worth: Fraction) -> Value:
+        return float(worth) if self._error else worth  # type: ignore[return-value]
