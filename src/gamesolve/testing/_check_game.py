@@ -197,11 +197,8 @@ def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
         edges = {edge.move: edge for edge in node.edges}
         for move in candidates:
             if move not in edges:
-                raise node.fault(
-                    "candidates",
-                    candidates,
-                    f"{brief(move)} is not legal there; moves gives {brief(node.moves)}",
-                )
+                problem = f"{brief(move)} is not legal there, where the choice is {brief(list(edges))}"
+                raise node.fault("candidates", candidates, problem)
         if node.value is not None and len(candidates) <= MAX_LISTED:
             best = [
                 move
