@@ -1,5 +1,7 @@
 import pytest
 
+from gamesolve._cli import main
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -18,3 +20,16 @@ def private_code_cache(tmp_path_factory):
 @pytest.fixture(params=["python", "compiled"])
 def engine(request):
     return request.param
+
+
+@pytest.fixture
+def run(capsys, tmp_path):
+    """Runs a command in this process, and gives its status, its output and its errors."""
+
+    def run(*arguments, file=None):
+        if file is not None:
+            (tmp_path / "input").write_bytes(file.encode() if isinstance(file, str) else file)
+            arguments += (str(tmp_path / "input"),)
+        return main(arguments), *capsys.readouterr()
+
+    return run

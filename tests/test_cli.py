@@ -11,9 +11,10 @@ from concurrent.futures import Executor
 from pathlib import Path
 
 import pytest
+from commands import assert_refused
 
 from gamesolve import InputError, __version__
-from gamesolve._cli import lines, main
+from gamesolve._cli import lines
 from gamesolve._cli.jobs import pool
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.testing import reference_value
@@ -25,17 +26,6 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and te
 
 with (Path(__file__).parent / "games" / "data" / "hearts.tsv").open() as table:
     DEALS = [row for row in csv.DictReader(table, delimiter="\t") if len(row["alice"].split()) <= 6]
-
-
-@pytest.fixture
-def run(capsys, tmp_path):
-    def run(*arguments, file=None):
-        if file is not None:
-            (tmp_path / "input").write_bytes(file.encode() if isinstance(file, str) else file)
-            arguments += (str(tmp_path / "input"),)
-        return main(arguments), *capsys.readouterr()
-
-    return run
 
 
 @contextlib.contextmanager
@@ -53,11 +43,6 @@ def ask(process, text):
     process.stdin.write(text)
     process.stdin.flush()
     return process.stdout.readline()
-
-
-def assert_refused(result, message, *, out=""):
-    assert result[:2] == (2, out)
-    assert re.fullmatch(f"gamesolve: .*{message}.*\n", result[2])
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])

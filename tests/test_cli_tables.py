@@ -3,10 +3,10 @@
 import pytest
 
 from gamesolve import InputError
+from gamesolve._cli.deal_file import read_deals
 from gamesolve._cli.position_file import read_positions
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import deal
-from gamesolve.games.hearts._deal_file import read_deals
 
 each_border = pytest.mark.parametrize("border", [",", ";", "\t", " , "])
 
@@ -76,7 +76,7 @@ def test_indentation_is_no_cell(text):
     assert moves_in(text) == ["4455", "12"]
 
 
-@pytest.mark.parametrize("text", [",moves\n1,4", ",moves,score\n1,4,", ",moves,score\n4455,12"])
+@pytest.mark.parametrize("text", [",moves\n1,4,", ",moves,score\n4455,12"])
 def test_a_column_that_the_header_does_not_name_is_not_read(text):
     with pytest.raises(InputError, match=r"line 2: .*at most a score"):
         moves_in(text)

@@ -79,7 +79,7 @@ PUBLIC = {
         "Nim": "",
         "Octal": "code period values",
     },
-    "gamesolve.games.connect_four": {"ConnectFour": "height parse start width", **POSITION},
+    "gamesolve.games.connect_four": {"ConnectFour": "from_grid height parse start width", **POSITION},
     "gamesolve.games.mnk": {"MNK": "columns k rows start", **POSITION},
     "gamesolve.games.kalah": {"Kalah": "empty_capture pits seeds start", **POSITION},
     "gamesolve.games.dots_and_boxes": {"DotsAndBoxes": "columns rows start", **POSITION},

@@ -6,8 +6,8 @@ import unicodedata
 import pytest
 
 from gamesolve import InputError
+from gamesolve._cli.deal_file import read_deals
 from gamesolve.games.hearts import Card, Player, Suit, deal
-from gamesolve.games.hearts._deal_file import read_deals
 
 ALICE, BOB = "AH TH 7S", "3H TD 5C"
 CLEAN = deal(ALICE, BOB)
@@ -60,6 +60,8 @@ def test_bob_can_lead():
         repr(CLEAN.hand(Player.ALICE)),
         "7.AT..",
         "7.a10.-.-",
+        "S7.HAT.D.C",
+        "♠7.♥A10.♦-.",
         ["AH", "h10", "7♠"],
         {Card.parse("AH"), "TH", "7S"},
         CLEAN.hand(Player.ALICE),
@@ -178,7 +180,6 @@ def test_a_deal_comes_before_the_next_line_is_read():
         ("Alice:\nBob: KH", "line 1: the label 'Alice:' is not followed"),
         ("Alice: AH\nBob:", "line 2: the label 'Bob:' is not followed"),
         ("Alice: AH\nKH\nBob: 2C\n3C", "line 2: only one of"),
-        ("Alice,Bob\nAH,2C\nKH,3C", "line 1: .*'Bob' is not a card"),
         ("AH KH,2C 3C\nAS KS,2D 3D", "line 1: .* could be one hand or two"),
         ("[]\n[]", r"line 1: '\[\]' holds no card"),
         ("\n['AH',\n'KH'", "line 2: .* never closed"),

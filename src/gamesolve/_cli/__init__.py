@@ -74,13 +74,19 @@ def _parser() -> argparse.ArgumentParser:
 
     hearts = command("hearts", "say Yes or No: does Alice, who leads, win this deal of Hearts")
     reads_file(hearts, "for each deal, Alice's hand and Bob's, a line each, such as AH JH 7S")
-    hearts.add_argument("--explain", action="store_true", help="show best play and the worth of each lead")
+    detail = hearts.add_mutually_exclusive_group()
+    detail.add_argument("--explain", action="store_true", help="show best play and the worth of each lead")
+    detail.add_argument(
+        "--played", metavar="CARDS", help='mark the blunders in a record of the play, such as "4C 8C QD"'
+    )
 
     candy = command("candy", "say who wins the candy game, and how")
-    candy.add_argument("boxes", nargs="+", metavar="COUNT", help="the three boxes, such as 7 8 17")
+    candy.add_argument("boxes", nargs="*", metavar="COUNT", help="the three boxes, such as 7 8 17")
+    candy.add_argument("--total", metavar="N", help="in place of the boxes: every start with N candies")
 
     four = command("connect-four", "score Connect Four positions for the player on turn")
     reads_file(four, "a position on each line, as the columns played, such as 4455; - is the empty board")
+    four.add_argument("--analyze", action="store_true", help="score each column; - where it cannot be played")
     for name, default, meaning in (
         ("--width", 7, "columns"),
         ("--height", 6, "rows"),

@@ -1,8 +1,9 @@
-"""`connect-four`: lines of moves in, `moves score` out."""
+"""`connect-four`: positions in, each with its score out."""
 
 import argparse
 
 from gamesolve import Solver
+from gamesolve._cli.answers import answers
 from gamesolve._cli.lines import read_lines
 from gamesolve._cli.output import Output
 from gamesolve._cli.position_file import read_positions
@@ -20,12 +21,11 @@ def run(options: argparse.Namespace) -> None:
             memory_mb=options.memory_mb,
             progress=output.progress,
         )
-        if options.jobs == 1:
-            for moves, state in positions:
-                output.answer(f"{moves} {solver.value(state)}")
-            return
-        from gamesolve._cli import jobs
-
-        with jobs.pool(options.jobs) as executor:
-            for moves, value in jobs.values(solver, positions, executor):
-                output.answer(f"{moves} {value}")
+        with answers(game, solver, options.jobs) as asked:
+            if not options.analyze:
+                for text, value in asked.values(positions):
+                    output.answer(f"{text} {value}")
+                return
+            for text, scores in asked.move_values(positions):
+                columns = (str(scores.get(column, "-")) for column in range(1, game.width + 1))
+                output.answer(f"{text} {' '.join(columns)}")

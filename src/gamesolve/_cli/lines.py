@@ -1,5 +1,6 @@
 """Text files in the encodings that editors, shells and spreadsheets write, a line at a time."""
 
+import contextlib
 import errno
 import io
 import itertools
@@ -38,6 +39,15 @@ def read_lines(path: str) -> Iterator[str]:
         _checked(rest, number)
     if rest:
         yield _checked(rest, number)
+
+
+@contextlib.contextmanager
+def blamed_on(number: int) -> Iterator[None]:
+    """Put the line's number in front of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"line {number}: {error}") from None
 
 
 def _checked(line: str, number: int) -> str:

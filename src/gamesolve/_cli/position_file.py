@@ -1,87 +1,115 @@
-"""Files of Connect Four positions: on each line the moves, and perhaps a score, in a table's columns."""
+"""Files of Connect Four positions, as moves or as boards."""
 
-import re
+import json
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from string import ascii_lowercase
+from typing import Any
 
 from gamesolve import InputError
+from gamesolve._cli.lines import blamed_on
+from gamesolve._cli.move_lines import MoveLines, filled_cells, is_plain_header
+from gamesolve._cli.tables import Header, find_heading, header_on
 from gamesolve._core.text import brief
 from gamesolve.games.connect_four import ConnectFour, Position
 
 _EMPTY_BOARD = "-"
-_QUOTES = "\"'\u2018\u2019\u201c\u201d"
-_CELL_BORDER = re.compile(r"[,;\t]")
-# Spaces part cells too, and then only quotes can show an empty one.
-_CELL = re.compile(rf"(?<!\S)[{_QUOTES}]\s*[{_QUOTES}](?!\S)|([^\s{_QUOTES}\u200b]+)")
-_SCORE = re.compile(r"[-+\u2212]?([0-9]{1,9})")
-_HEADERS = (["moves"], ["moves", "score"], ["score", "moves"])
+_UCI_MARKS = {"x": "X", "o": "O", "b": "."}
+
+_Entry = tuple[str, Position]
+"""A position as the answer repeats it, and its state."""
 
 
-def read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[tuple[str, Position]]:
-    """Each line's moves and their position. An `InputError` gives the line's number."""
-    table = _Table(max_score=game.width * game.height // 2)
+def read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[_Entry]:
+    """Each position as soon as its line has been read. An `InputError` gives the line's number."""
+    squares = [f"{column}{row + 1}" for column in ascii_lowercase[: game.width] for row in range(game.height)]
+
+    def heading_on(text: str, line: int) -> Header | int | None:
+        if is_plain_header(_content(text)):
+            return line
+        return None if _is_json(text) else header_on(text, line, ["moves"]) or header_on(text, line, squares)
+
+    heading, lines = find_heading(lines, heading_on, lambda text: _is_json(text) or _is_uci(text))
+    if isinstance(heading, Header):
+        for number, cells in heading.rows(lines):
+            with blamed_on(number):
+                entry = _from_uci(game, cells) if heading.wanted is squares else _from_moves(game, cells[0])
+            yield entry
+    else:
+        yield from _read_lines(game, lines, first=heading or 1)
+
+
+def _read_lines(game: ConnectFour, lines: Iterable[str], first: int) -> Iterator[_Entry]:
+    move_lines = MoveLines(max_score=game.width * game.height // 2)
     for number, line in enumerate(lines, 1):
-        try:
-            moves = table.moves_on(unicodedata.normalize("NFKC", line.partition("#")[0]).rstrip())
-            if moves is None:
+        text = _content(line) if number >= first else ""
+        with blamed_on(number):
+            if _is_json(text):
+                entry = _from_json(game, line)
+            elif _is_uci(text):
+                entry = _from_uci(game, list(filled_cells(text).values()))
+            elif (moves := move_lines.moves_on(text)) is not None:
+                entry = _from_moves(game, moves)
+            else:
                 continue
-            state = game.start() if moves == _EMPTY_BOARD else game.parse(moves)
-        except InputError as error:
-            raise InputError(f"line {number}: {error}") from None
-        yield moves, state
+        yield entry
 
 
-class _Table:
-    """What the lines so far say of the columns. It matters because a score such as 12 reads as moves too."""
+def _content(line: str) -> str:
+    return unicodedata.normalize("NFKC", line.partition("#")[0]).rstrip()
 
-    def __init__(self, max_score: int) -> None:
-        self._max_score = max_score
-        self._header: dict[str, int] = {}
-        self._leftmost: int | None = None  # The first column in which moves have stood.
-        self._indent: int | None = None  # That of the last line with nothing but spaces before its score.
 
-    def moves_on(self, text: str) -> str | None:
-        """`None` for a header or an empty row."""
-        cells = _filled_cells(text)
-        if not cells:
-            return None
-        indent = len(text) - len(text.lstrip(" "))
-        if len(cells) > 1 and not _CELL_BORDER.search(text):
-            self._indent = indent
-        if [cell.lower() for cell in cells.values()] in _HEADERS:
-            self._header = {cell.lower(): column for column, cell in cells.items()}
-            return None
-        column = self._header.get("moves", min(cells))
-        moves = cells.pop(column, None)
-        if moves is None:
-            raise InputError(f"{brief(text)} has nothing in the column of moves; the empty board is -")
-        if len(cells) > 1 or not all(
-            self._is_score(cell) and (place > column or place == self._header.get("score"))
-            for place, cell in cells.items()
-        ):
+def _from_moves(game: ConnectFour, moves: str) -> _Entry:
+    moves = "".join(moves.replace(",", "").split()).strip("'")
+    if not moves:
+        raise InputError("the row has nothing in the column of moves; the empty board is -")
+    return moves, game.start() if moves == _EMPTY_BOARD else game.parse(moves)
+
+
+def _is_uci(text: str) -> bool:
+    return next(iter(filled_cells(text).values()), "").lower() in _UCI_MARKS
+
+
+def _from_uci(game: ConnectFour, row: Sequence[str]) -> _Entry:
+    """A row of the UCI data set: the cells, column by column from the bottom, and perhaps an outcome."""
+    cells, size = [cell.lower() for cell in row], game.width * game.height
+    if len(cells) > 1 and cells[-1] not in _UCI_MARKS and len(cells) != size:
+        cells.pop()
+    for place, cell in enumerate(cells, 1):
+        if cell not in _UCI_MARKS:
             raise InputError(
-                f"in {brief(text)}, expected columns with nothing between them, "
-                "such as 4455, and at most a score"
+                f"cell {place} of the board is {brief(cell)}; expected {size} cells of x, o or b"
             )
-        if not cells and self._is_score(moves) and self._may_follow_an_empty_cell(column, indent):
-            raise InputError(
-                f"{brief(text)} could be moves, or a score whose moves are missing; "
-                "write - for the empty board, or start the line with the moves"
-            )
-        self._leftmost = column if self._leftmost is None else min(self._leftmost, column)
-        return moves
-
-    def _may_follow_an_empty_cell(self, column: int, indent: int) -> bool:
-        if self._indent is not None and indent > self._indent:
-            return True
-        return not self._header and column > (self._leftmost or 0)
-
-    def _is_score(self, cell: str) -> bool:
-        match = _SCORE.fullmatch(cell)
-        return match is not None and int(match[1]) <= self._max_score
+    if len(cells) != size:
+        raise InputError(
+            f"the board has {len(cells)} cells; expected {size} of x, o or b, and at most an outcome"
+        )
+    rows = [[_UCI_MARKS[cell] for cell in cells[row :: game.height]] for row in range(game.height)]
+    return ",".join(cells), game.from_grid(reversed(rows))
 
 
-def _filled_cells(text: str) -> dict[int, str]:
-    """The cells that hold something, by their columns."""
-    cells = (cell for part in _CELL_BORDER.split(text) for cell in _CELL.findall(part) or [""])
-    return {column: cell for column, cell in enumerate(cells) if cell}
+def _is_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
+
+
+def _from_json(game: ConnectFour, line: str) -> _Entry:
+    """An object with a "board", row by row from the top, or with "moves"; or such a board alone."""
+    try:
+        value, end = json.JSONDecoder().raw_decode(line := line.strip())
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{brief(line)} is not JSON ({error}); expected one whole object on each line"
+        ) from None
+    if _content(line[end:]).strip(", "):
+        raise InputError(f"{brief(line[end:])} follows the JSON; expected one object on each line")
+    fields: dict[str, Any] = value if isinstance(value, dict) else {"board": value}
+    if "board" not in fields and type(fields.get("moves")) in (str, int):
+        return _from_moves(game, str(fields["moves"]) or _EMPTY_BOARD)
+    rows = board = fields.get("board")
+    size = game.width * game.height
+    if isinstance(board, list | str) and len(board) == size:
+        rows = [board[start : start + game.width] for start in range(0, size, game.width)]
+    elif not (isinstance(board, list) and all(isinstance(row, list | str) for row in board)):
+        found = f"{len(board)} cells" if isinstance(board, list | str) else brief(board)
+        raise InputError(f'expected a "board" of {size} numbers, row by row from the top, not {found}')
+    return json.dumps(board, separators=(",", ":")), game.from_grid(rows or ())

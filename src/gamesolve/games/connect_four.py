@@ -8,9 +8,9 @@ A set of cells is a bitmask with a spare bit above each column, so that no line 
     0  7 14 21 28 35 42
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 
@@ -23,7 +23,7 @@ __all__ = ["ConnectFour", "Position"]
 
 @attrs.frozen
 class Position:
-    """A position. `ConnectFour.start` and `ConnectFour.parse` build one."""
+    """A position. `ConnectFour.start`, `ConnectFour.parse` and `ConnectFour.from_grid` build one."""
 
     _mine: int  # The stones of the player on turn.
     _theirs: int
@@ -61,12 +61,39 @@ class ConnectFour(Game[Position, int]):
                 if not column
                 else "comes after the game is won"
                 if self._has_four(state._theirs)
-                else "is into a full column"
+                else f"is into a full column; the legal moves are {self.moves(state)}"
             )
             if column not in self.moves(state):
                 raise InputError(f"move {number} of {quoted(text)}, {digit!r}, {fault}")
             state = self.play(state, column)
         return state
+
+    def from_grid(self, rows: Iterable[Iterable[Any]]) -> Position:
+        """The position with these rows, from the top, as strings or lists. The counts say who is on turn.
+
+        `X`, `x` or 1 is a stone of the first player; `O`, `o` or 2 of the second; and `.`, `-` or 0 is empty.
+        """
+        first, second = (
+            sum(1 << column * (self.height + 1) + self.height - 1 - row for row, column in cells)
+            for cells in _boards.read_grid(rows, self.height, self.width)
+        )
+        if floating := (first | second) & ~((first | second) << 1 | self._bottom):
+            raise InputError(
+                f"a stone floats above an empty cell in column {self._column_of(floating)}; "
+                "the rows of a grid go from the top"
+            )
+        turn = first.bit_count() - second.bit_count()
+        if turn not in (0, 1):
+            raise InputError(
+                f"the first player has {first.bit_count()} stones and the second {second.bit_count()}; "
+                "expected equally many, or one more for the first player"
+            )
+        mine, theirs = (second, first) if turn else (first, second)
+        if self._has_four(mine):
+            raise InputError(
+                f"{'XO'[turn]} has four in a line, and {'OX'[turn]} has moved after the game was won"
+            )
+        return Position(mine, theirs, _boards.size_tag(self.width, self.height))
 
     # Rules
 

@@ -1,4 +1,4 @@
-"""Files of deals: two hands for each, with labels, a hand size and comments where the writer likes."""
+"""Deals written as a hand on each line, with labels, a hand size and comments where the writer likes."""
 
 import contextlib
 import re
@@ -48,7 +48,7 @@ class _Hand:
     cards: list[Card]
 
 
-def read_deals(lines: Iterable[str]) -> Iterator[HeartsState]:
+def read_hand_lines(lines: Iterable[str]) -> Iterator[HeartsState]:
     """Each deal as soon as its last line has been read. An `InputError` gives the line's number."""
     rest = _significant(lines)
     for line in rest:
@@ -65,6 +65,13 @@ def read_deals(lines: Iterable[str]) -> Iterator[HeartsState]:
         with second.line.blamed():
             state = deal(cards[Player.ALICE], cards[Player.BOB])
         yield state
+
+
+def starts_a_deal(text: str) -> bool:
+    """Whether a line has a label or cards, and so is no title."""
+    with contextlib.suppress(InputError):
+        return bool(_LABEL.match(plain(text)) or card_names(text.replace("[", "").replace("]", "")))
+    return False
 
 
 def _significant(lines: Iterable[str]) -> Iterator[_Line]:
@@ -142,7 +149,8 @@ def _refuse_a_deal_on_each_line(first: _Hand, second: _Hand) -> None:
     for hand, other in ((first, second), (second, first)):
         if _may_be_a_whole_deal(hand) and (_may_be_a_whole_deal(other) or _may_be_half_a_deal(other)):
             raise hand.line.error(
-                f"{hand.line} could be one hand or two; give each hand a line, labelled Alice: or Bob:"
+                f"{hand.line} could be one hand or two; give each hand a line, labelled Alice: or Bob:, "
+                "or put the header alice,bob above a deal on each line"
             )
 
 
