@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 
 import pytest
 from commands import assert_refused
@@ -56,6 +55,9 @@ def test_impossible_grids(rows, message):
     [
         f"{UCI},win",
         UCI,
+        f"7,win,{UCI},quick",
+        json.dumps({"board": list(map(float, NUMBERS))}),
+        f"moves,score\n{MOVES}.0,17",
         f"{UCI.upper()},1".replace(",", ";"),
         f"{SQUARES},class\n{UCI},draw",
         f"id,class,{SQUARES}\n7,loss,{UCI}",
@@ -71,18 +73,17 @@ def test_impossible_grids(rows, message):
         f"Club games,,\n,,\nid,moves,score\n1,{MOVES},17",
         f"Club games\nmoves score\n{MOVES} 17",
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_every_form_of_one_position_scores_17(run, text):
     assert [state for _, state in read_positions(GAME, text.split("\n"))] == [GAME.parse(MOVES)]
-    status, out, _ = run("connect-four", file=text)
-    assert status == 0 and re.fullmatch(r"\S+ 17\n", out)
+    assert run("connect-four", file=text) == (0, f"{MOVES if MOVES in text else '/'.join(GRID)} 17\n", "")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"{UCI[2:]},win", "line 1: cell 42 of the board is 'win'"),
+        (f"{UCI[2:]},win", "line 1: the board has 41 cells"),
         (f"{UCI},b", "line 1: the board has 43 cells"),
         (f"b,{UCI[:-2]},win", "line 1: a stone floats"),
         (json.dumps({"board": NUMBERS[1:]}), "line 1: .*42 numbers.* not 41 cells"),

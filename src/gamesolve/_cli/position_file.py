@@ -1,6 +1,7 @@
 """Files of Connect Four positions, as moves or as boards."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
@@ -61,31 +62,29 @@ def _content(line: str) -> str:
 
 def _from_moves(game: ConnectFour, moves: str) -> _Entry:
     moves = "".join(moves.replace(",", "").split()).strip("'")
+    if re.fullmatch(r"[0-9]{1,15}\.0+", moves):  # A column of floats. A longer one may have been rounded.
+        moves = moves.partition(".")[0]
     if not moves:
         raise InputError("the row has nothing in the column of moves; the empty board is -")
     return moves, game.start() if moves == _EMPTY_BOARD else game.parse(moves)
 
 
+def _from_grid(game: ConnectFour, rows: Iterable[Iterable[Any]]) -> _Entry:
+    state = game.from_grid(rows)
+    return "/".join(game.show(state).replace(" ", "").split("\n")[: game.height]), state
+
+
 def _is_uci(text: str) -> bool:
-    return next(iter(filled_cells(text).values()), "").lower() in _UCI_MARKS
+    return sum(cell.lower() in _UCI_MARKS for cell in filled_cells(text).values()) > 2
 
 
 def _from_uci(game: ConnectFour, row: Sequence[str]) -> _Entry:
-    """A row of the UCI data set: the cells, column by column from the bottom, and perhaps an outcome."""
-    cells, size = [cell.lower() for cell in row], game.width * game.height
-    if len(cells) > 1 and cells[-1] not in _UCI_MARKS and len(cells) != size:
-        cells.pop()
-    for place, cell in enumerate(cells, 1):
-        if cell not in _UCI_MARKS:
-            raise InputError(
-                f"cell {place} of the board is {brief(cell)}; expected {size} cells of x, o or b"
-            )
-    if len(cells) != size:
-        raise InputError(
-            f"the board has {len(cells)} cells; expected {size} of x, o or b, and at most an outcome"
-        )
-    rows = [[_UCI_MARKS[cell] for cell in cells[row :: game.height]] for row in range(game.height)]
-    return ",".join(cells), game.from_grid(reversed(rows))
+    """A row of the UCI data set has the cells side by side, column by column from the bottom."""
+    size, marks = game.width * game.height, (_UCI_MARKS.get(cell.lower(), " ") for cell in row)
+    board = max("".join(marks).split(), key=len, default="")
+    if len(board) != size:
+        raise InputError(f"the board has {len(board)} cells of x, o or b in a row; expected {size}")
+    return _from_grid(game, [board[row :: game.height] for row in reversed(range(game.height))])
 
 
 def _is_json(text: str) -> bool:
@@ -95,7 +94,7 @@ def _is_json(text: str) -> bool:
 def _from_json(game: ConnectFour, line: str) -> _Entry:
     """An object with a "board", row by row from the top, or with "moves"; or such a board alone."""
     try:
-        value, end = json.JSONDecoder().raw_decode(line := line.strip())
+        value, end = json.JSONDecoder(parse_float=_whole_if_it_is).raw_decode(line := line.strip())
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{brief(line)} is not JSON ({error}); expected one whole object on each line"
@@ -112,4 +111,9 @@ def _from_json(game: ConnectFour, line: str) -> _Entry:
     elif not (isinstance(board, list) and all(isinstance(row, list | str) for row in board)):
         found = f"{len(board)} cells" if isinstance(board, list | str) else brief(board)
         raise InputError(f'expected a "board" of {size} numbers, row by row from the top, not {found}')
-    return json.dumps(board, separators=(",", ":")), game.from_grid(rows or ())
+    return _from_grid(game, rows or ())
+
+
+def _whole_if_it_is(text: str) -> int | str:
+    whole, _, fraction = text.partition(".")
+    return int(whole) if set(fraction) == {"0"} else text
