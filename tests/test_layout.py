@@ -73,6 +73,11 @@ def test_imports_point_down():
     assert upward == []
 
 
+def test_games_use_only_the_public_api():
+    used = {other for module, others in IMPORTS.items() if part_of(module) == "games" for other in others}
+    assert {other for other in used if part_of(other) != "games"} == {"gamesolve"}
+
+
 def test_no_circle_runs_between_the_parts():
     graph = {part: set() for part in PARTS}
     for module, others in IMPORTS.items():

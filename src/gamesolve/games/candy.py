@@ -3,7 +3,7 @@
 There are three boxes, none empty. A move throws away one box's contents and refills it with some of a
 second box's, leaving no box empty. Whoever faces (1, 1, 1) loses.
 
-A position is lost exactly when 2 divides all three counts equally often. docs/candy.md has the proof.
+A position is lost exactly when 2 divides all three counts equally often. docs/games.md has the proof.
 """
 
 from collections.abc import Iterable, Iterator

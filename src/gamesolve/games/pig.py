@@ -5,7 +5,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import ChanceGame, InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 __all__ = ["Pig", "Position"]
 
@@ -41,7 +41,7 @@ class Pig(ChanceGame[Position, str | int]):
 
     def __attrs_post_init__(self) -> None:
         if type(self.goal) is not int or self.goal < 1:
-            raise InputError(f"goal is {brief(self.goal)}; expected an integer of 1 or more")
+            raise InputError(f"goal is {quoted(self.goal)}; expected an integer of 1 or more")
 
     def start(self) -> Position:
         """Nobody has a point, and the first player is about to choose."""
@@ -76,7 +76,7 @@ class Pig(ChanceGame[Position, str | int]):
 
     def validate(self, state: Position) -> None:
         if not isinstance(state, Position):
-            raise InputError(f"expected a Pig Position, as start() gives, not {brief(state)}")
+            raise InputError(f"expected a Pig Position, as start() gives, not {quoted(state)}")
         points = state.mine, state.theirs, state.total
         if not (
             all(type(number) is int and number >= 0 for number in (*points, state.turn))
@@ -85,7 +85,7 @@ class Pig(ChanceGame[Position, str | int]):
             and not (state.rolling and state.mine + state.total >= self.goal)
             and state.turn in (0, 1)
         ):
-            raise InputError(f"{brief(state)} is not a position of Pig to {brief(self.goal)}")
+            raise InputError(f"{quoted(state)} is not a position of Pig to {quoted(self.goal)}")
 
     def show(self, state: Position) -> str:
         first, second = (state.theirs, state.mine) if state.turn else (state.mine, state.theirs)

@@ -13,7 +13,7 @@ from typing import ClassVar
 import attrs
 
 from gamesolve import ChanceGame, InputError
-from gamesolve._core.text import brief
+from gamesolve.games._text import quoted
 
 __all__ = ["Position", "Ur"]
 
@@ -58,7 +58,7 @@ class Ur(ChanceGame[Position, int]):
 
     def __attrs_post_init__(self) -> None:
         if type(self.pieces) is not int or self.pieces < 1:
-            raise InputError(f"pieces is {brief(self.pieces)}; expected an integer of 1 or more")
+            raise InputError(f"pieces is {quoted(self.pieces)}; expected an integer of 1 or more")
 
     def start(self) -> Position:
         """The board is empty, and the first player is about to roll."""
@@ -99,7 +99,7 @@ class Ur(ChanceGame[Position, int]):
 
     def validate(self, state: Position) -> None:
         if not isinstance(state, Position):
-            raise InputError(f"expected a Position of Ur, as start() gives, not {brief(state)}")
+            raise InputError(f"expected a Position of Ur, as start() gives, not {quoted(state)}")
         mine, theirs = state._mine, state._theirs
         if not (
             all(type(field) is int and field >= 0 for field in attrs.astuple(state, recurse=False))
@@ -110,7 +110,7 @@ class Ur(ChanceGame[Position, int]):
             and state._roll <= 4
             and (state._roll == _UNROLLED or (_movable(state, state._roll) and not _is_lost(state)))
         ):
-            raise InputError(f"{brief(state)} is not a position of Ur with {brief(self.pieces)} a side")
+            raise InputError(f"{quoted(state)} is not a position of Ur with {quoted(self.pieces)} a side")
 
     def show(self, state: Position) -> str:
         sides = [(state._mine, state._my_waiting), (state._theirs, state._their_waiting)]
