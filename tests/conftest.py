@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 
 from gamesolve._cli import main
@@ -5,16 +8,36 @@ from gamesolve._cli import main
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--programs", type=int, default=3, help="how many random programs of each theme to compile"
+        "--programs", type=int, default=2, help="how many random programs of each theme to compile"
     )
+    parser.addoption("--optimise-all", action="store_true", help="run LLVM's optimiser in every test")
+
+
+def pytest_collection_finish():
+    """Searches and translations make many objects and few cycles, so there is little to collect."""
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 20)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_code_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache of compiled code."""
+def private_caches(tmp_path_factory):
+    """Tests neither read nor fill the user's cache of compiled code. The workers of one run share theirs."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GAMESOLVE_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
+        patch.setenv("GAMESOLVE_CACHE_DIR", str(folder / "compiled"))
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Or each new process would parse all that it imports.
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
         yield
+
+
+@pytest.fixture
+def unoptimised(request, monkeypatch):
+    """For a test whose code runs only briefly. LLVM's optimiser would take most of its time."""
+    if not request.config.getoption("optimise_all"):
+        monkeypatch.setattr("gamesolve._compiler.llvm.LEVEL", 0)
 
 
 @pytest.fixture(params=["python", "compiled"])

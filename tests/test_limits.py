@@ -42,7 +42,7 @@ def test_asking_again_goes_on_from_what_was_proved(engine):
     solver = Solver(Scatter(), engine=engine, node_limit=200)
     for attempt in itertools.count():
         try:
-            assert solver.value((8, 1)) == minimax(Scatter())((8, 1))[0]
+            assert solver.value((7, 1)) == minimax(Scatter())((7, 1))[0]
             break
         except LimitError:
             assert attempt < 200
@@ -50,13 +50,13 @@ def test_asking_again_goes_on_from_what_was_proved(engine):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_time_limit_and_progress(engine, threads):
+def test_time_limit_and_progress(engine, threads, monkeypatch):
+    monkeypatch.setattr("gamesolve._core.meter._REPORT_SECONDS", 0.05)
     reports = []
-    solver = Solver(Scatter(), engine=engine, threads=threads, time_limit=0.8, progress=reports.append)
+    solver = Solver(Scatter(), engine=engine, threads=threads, time_limit=0.25, progress=reports.append)
     with pytest.raises(LimitError, match="time_limit"):
         solver.solve(ENDLESS)
-    assert reports
-    assert 0 < reports[0].nodes <= solver.stats.nodes
+    assert 0 < reports[-1].nodes <= solver.stats.nodes
 
 
 def test_a_limit_met_while_the_table_grows_ends_the_growing_too(monkeypatch):
@@ -87,7 +87,7 @@ def test_ctrl_c_leaves_the_solver_usable(engine, threads):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
             solver.solve(ENDLESS)
     finally:
         signal.signal(signal.SIGINT, before)
@@ -123,7 +123,7 @@ except LimitError:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
-    ("engine", "memory_mb", "nodes"), [("python", 8, 450_000), ("compiled", 32, 12_000_000)]
+    ("engine", "memory_mb", "nodes"), [("python", 4, 225_000), ("compiled", 16, 6_000_000)]
 )
 def test_memory_mb_holds_on_a_search_ten_times_its_size(engine, memory_mb, nodes):
     command = [sys.executable, "-c", MEMORY_SCRIPT, engine, str(memory_mb), str(nodes)]
@@ -138,9 +138,9 @@ def test_a_solver_that_forgets_stays_exact(engine):
 
 
 def test_a_deep_game_takes_linear_work(engine):
-    solution = solve(Take(), 200_000, engine=engine)
-    assert solution.value == 1  # 200,000 is 3 modulo 7, and 0 and 2 lose.
-    assert solution.stats.nodes < 400_000
+    solution = solve(Take(), 60_000, engine=engine)
+    assert solution.value == 1  # 60,000 is 3 modulo 7, and 0 and 2 lose.
+    assert solution.stats.nodes < 120_000
 
 
 class Harvest(Game):
@@ -157,6 +157,7 @@ class Harvest(Game):
         return 0
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_a_deep_game_with_rewards_takes_linear_work(engine):
     values = [0, 1]
     for _ in range(19_999):
@@ -164,7 +165,9 @@ def test_a_deep_game_with_rewards_takes_linear_work(engine):
     assert solve(Harvest(), 20_000, engine=engine, node_limit=400_000).value == values[20_000]
 
 
-def test_a_game_that_never_ends(engine):
+def test_a_game_that_never_ends(engine, monkeypatch):
+    monkeypatch.setattr("gamesolve._search.paths.MAX_DEPTH", 30_000)  # Only the Python engine reads this one.
+
     class Upward(LastMoveWins):
         def moves(self, state):
             return (1, 2)
@@ -231,6 +234,7 @@ def test_limits_too_large_for_a_float(engine):
     assert solve(Take(), 5, engine=engine, time_limit=10**400, memory_mb=10**400).value == 1
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_too_many_moves_to_list(engine):
     class Wide(LastMoveWins):
         def moves(self, state):

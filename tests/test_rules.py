@@ -11,6 +11,8 @@ from gamesolve._core.rules import rules_of
 from gamesolve.games.hearts import Card, Hearts, deal
 from gamesolve.testing import reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 class Subtraction(LastMoveWins):
     MOST = 3

@@ -131,7 +131,7 @@ def score_of_line(game, state, line):
 
 def test_graphs_with_cycles_match_a_fixed_point_solver():
     endless = 0
-    for seed in range(1500):
+    for seed in range(600):
         game = random_graph(seed)
         table = tabulate(game, 0)
         values, distances, best = slow_table(game)

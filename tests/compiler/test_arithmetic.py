@@ -145,6 +145,7 @@ def test_generated_expressions(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("unoptimised")
 def test_generated_games_agree_with_the_python_engine(seed):
     rng = random.Random(seed)
     text, expected = expression(rng, 2)

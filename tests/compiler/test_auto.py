@@ -61,6 +61,8 @@ def test_a_forked_child_and_its_parent_both_get_their_code(tmp_path):
 
 def test_code_on_disk_serves_a_short_time_limit(tmp_path):
     script = """
+        from gamesolve._compiler import llvm
+        llvm.LEVEL = 0
         for engine in {engines}:
             solver = Solver(Scatter(), engine=engine, time_limit=5, node_limit=100_000)
             try:

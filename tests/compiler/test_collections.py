@@ -15,6 +15,8 @@ from native_functions import assert_same_as_python, compile_function, digest
 
 from gamesolve import CompileError
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 WORDS = ("", "a", "Ab", "abab", " x  y ", "a-b--c", "-12", "+7", "●○·", "XO.x")
 STEPS = {"K": [(0, 1), (1, 0)], "R": [], "long": [(2, 2)]}
 NEAR = {0: {1, 2}, 1: set(), 2: {0}}

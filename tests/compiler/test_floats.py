@@ -12,6 +12,8 @@ from native_functions import FAULT, assert_same_as_python, compile_function, dig
 
 from gamesolve import Game, RulesError, solve
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 _rng = random.Random(0)
 NUMBERS = (0, -0.0, 1, True, -3, 0.5, -2.5, 3.5, 0.1, 0.49999999999999994, 1e-320, 1e308, math.inf, -math.inf)
 NUMBERS += tuple(_rng.uniform(-9, 9) for _ in range(6))

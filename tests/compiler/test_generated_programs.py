@@ -361,6 +361,7 @@ def test_a_generated_program(theme, seed):
 
 
 @pytest.mark.parametrize("rule", [operator.add, operator.sub, operator.mul, operator.lshift, pow], ids=repr)
+@pytest.mark.usefixtures("unoptimised")
 def test_a_built_in_that_a_kernel_calls_is_checked(rule):
     class Growing(LastMoveWins):
         play = staticmethod(rule)

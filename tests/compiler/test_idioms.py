@@ -13,6 +13,8 @@ from native_functions import assert_same_as_python, compile_function
 
 from gamesolve import CompileError
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 RAGGED = ((), (1,), (2, 3, 5))
 NEIGHBOURS = {2: [0, 1], 0: [2], -1: [], 5: [1, 2, 3]}
 WORTH = {(0, 1): 7, (2, 2): -1, None: 3}

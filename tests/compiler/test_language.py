@@ -14,6 +14,8 @@ from native_functions import FAULT, assert_same_as_python, compile_function
 
 from gamesolve import CompileError
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 RAGGED = ((), (1,), (2, 3, 5), (7, 11), tuple(range(20)))
 GRID = tuple((row, column) for row in range(4) for column in range(3))
 LIST = [4, 8, [15, 16][1], 23]

@@ -37,6 +37,7 @@ def test_the_cases(name):
     ],
     ids=lambda value: type(value).__name__,
 )
+@pytest.mark.usefixtures("unoptimised")
 def test_the_others_agree_with_python_or_meet_a_true_cycle(game, state):
     try:
         value = Solver(game, engine="compiled").value(state)
@@ -44,7 +45,7 @@ def test_the_others_agree_with_python_or_meet_a_true_cycle(game, state):
         for before, after in zip(error.cycle, error.cycle[1:] + error.cycle[:1], strict=True):
             assert after in [game.play(before, move) for move in game.moves(before)]
     else:
-        assert value == tabulate(game, state, max_states=50_000).value(state)
+        assert value == tabulate(game, state, max_states=50_000, engine="python").value(state)
 
 
 @pytest.mark.parametrize(("game", "plies"), [(ConnectFour(8, 8), 44), (Domineering(8, 8), 14)], ids=repr)
@@ -76,6 +77,7 @@ class Growing(Game):
         return len(state[1]) - len(state[2])
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_layouts_grow_in_mid_search():
     solver, analyse = Solver(Growing(), engine="compiled"), minimax(Growing())
     for left in 3, 230, 400:

@@ -18,6 +18,8 @@ from gamesolve._native.memory import Pages
 from gamesolve._packing.fitting import fit, with_room
 from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes, word_count
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 Side = enum.Enum("Side", "NORTH EAST SOUTH")
 Rank = enum.IntEnum("Rank", {"LOW": -3, "HIGH": 9})
 

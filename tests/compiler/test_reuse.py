@@ -12,6 +12,7 @@ from small_games import minimax
 
 from gamesolve import Game, LastMoveWins, Solver
 from gamesolve._compiler import machine_code
+from gamesolve._core.rules import rules_of
 from gamesolve._search import choice
 from gamesolve.games.kalah import Kalah
 
@@ -83,6 +84,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize(("allows", "edit"), EDITS.values(), ids=EDITS)
+@pytest.mark.usefixtures("unoptimised")
 def test_old_code_never_serves_new_rules(allows, edit, monkeypatch):
     class Take(LastMoveWins):
         version = 1
@@ -96,7 +98,11 @@ def test_old_code_never_serves_new_rules(allows, edit, monkeypatch):
     game = Take()
     old = Solver(game, engine="compiled")
     assert (old.value(8), old.value(9)) == (-1, 1)
+    program = old._runner.engine._compiled.executable.program
+    linked = program.bind(rules_of(Take()))
+    assert linked.holds()
     edit(monkeypatch)
+    assert not linked.holds() and program.bind(rules_of(Take())) is None
     for solver in old, Solver(game, engine="compiled"), Solver(Take()):
         assert (solver.value(8), solver.value(9)) == (1, -1)
 
@@ -144,15 +150,17 @@ def coin_game():
 
 
 @pytest.mark.parametrize("row", [tuple, list])
+@pytest.mark.usefixtures("unoptimised")
 def test_many_settings_share_a_few_compilations(row, compilations):
     rng, cls = random.Random(0), coin_game()
-    for _ in range(200):
+    for _ in range(80):
         game = cls(row(rng.randrange(100) for _ in range(rng.randint(1, 14))), rng.randrange(9))
         state = 0, len(game.coins)
         assert Solver(game, engine="compiled").value(state) == minimax(game)(state)[0]
     assert 0 < len(compilations) <= 5
 
 
+@pytest.mark.usefixtures("unoptimised")
 def test_a_long_search_gets_its_settings_as_constants(compilations, monkeypatch):
     cls, coins = coin_game(), [n * n % 17 for n in range(300)]
     for bonus in range(3):

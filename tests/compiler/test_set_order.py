@@ -8,6 +8,8 @@ import operator
 import pytest
 from native_functions import FAULT, assert_same_as_python, compile_function, digest
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 FREE, BOUND = [], []
 
 

@@ -54,5 +54,6 @@ def write(name: str, code: bytes) -> None:
             file.write(_seal(name, code) + code)
         os.replace(file.name, folder / name)
         # The folder is the user's choice, so only files with names like ours are ever removed.
-        for old in sorted(folder.glob("[0-9a-f]" * 64 + ".bin*"), key=os.path.getmtime)[:-_MAX_FILES]:
+        ours = [*folder.glob("[0-9a-f]" * 64 + ".bin*")] if len(os.listdir(folder)) > _MAX_FILES else []
+        for old in sorted(ours, key=os.path.getmtime)[:-_MAX_FILES]:
             old.unlink()

@@ -14,6 +14,8 @@ import llvmlite.binding as llvm
 
 # In LLVM 22 the pass that this turns off miscompiles loops in which one variable takes another's old value.
 SAFE_LOOPS = "-disable-early-taildup"
+LEVEL = 3
+"""How hard to optimise, from 0 to 3."""
 HOME = os.path.dirname(os.path.dirname(llvmlite.__file__))
 
 
@@ -28,14 +30,14 @@ def target() -> tuple[str, str, str, str]:
 
 def _machine() -> Any:
     _, triple, cpu, features = target()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, 2, "pic", "small")
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, min(LEVEL, 2), "pic", "small")
 
 
 def object_code(text: str) -> bytes:
     machine, module = _machine(), llvm.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    passes = llvm.create_pass_builder(machine, llvm.PipelineTuningOptions(speed_level=3))
+    passes = llvm.create_pass_builder(machine, llvm.PipelineTuningOptions(speed_level=LEVEL))
     passes.getModulePassManager().run(module, passes)
     llvm.set_option("gamesolve", f"{SAFE_LOOPS}=true")
     try:

@@ -69,7 +69,7 @@ def require_llvm() -> None:
 
 
 def _name(llvm: Any, text: str) -> str:
-    return code_cache.name_for(f"{llvm.target()} {llvm.SAFE_LOOPS}\n{text}")
+    return code_cache.name_for(f"{llvm.target()} {llvm.SAFE_LOOPS} {llvm.LEVEL}\n{text}")
 
 
 def _load(llvm: Any, code: bytes) -> Any:
