@@ -1,14 +1,13 @@
 """The expected values of a graph with chance: within a proven error, or as fractions."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from gamesolve._native.graph_memory import enlarged
 from gamesolve._native.headroom import require_memory
 from gamesolve._native.kernel import chance_job as status
-from gamesolve._native.kernel.chance_job import BOUND, CHECK, ROUND, SPLIT, WORD_PRECISION, Job
+from gamesolve._native.kernel.chance_job import BOUND, ROUND, WORD_PRECISION, Job
 from gamesolve._tables.forward import ForwardGraph
 from gamesolve._tables.runners import Runner
 from gamesolve._tables.strategies import exact_values
@@ -27,14 +26,7 @@ _MOST_OPERATIONS = 2**22
 _SWEEPS_TO_JUDGE = 2**13
 _HOPELESS_SWEEPS = 10**7
 _ROUNDING_NOISE = 2**10
-_COMPONENTS_PER_LOOK = 2**10  # At the machine's memory.
-
-
-class EndlessError(Exception):
-    """The players can keep play among these positions."""
-
-    def __init__(self, trap: set[int]) -> None:
-        self.trap = trap
+_POSITIONS_PER_LOOK = 2**10  # At the machine's memory.
 
 
 class Accuracy(NamedTuple):
@@ -45,20 +37,28 @@ class Accuracy(NamedTuple):
     """How often a position's bounds were worked out, in all."""
 
 
-def exact_expectations(graph: ForwardGraph, runner: Runner) -> list[Fraction]:
-    values = [Fraction(0)] * graph.count
-    for number, members in enumerate(_components(_ordered(graph, runner))):
-        if not (number + 1) % _COMPONENTS_PER_LOOK:
+def exact_expectations(graph: ForwardGraph, job: Job, runner: Runner) -> list[Fraction]:
+    """The job is from `ordered`. The values come under the positions' old numbers."""
+    values, order, start = [Fraction(0)] * graph.count, job.order, 0
+
+    def value_of(position: int) -> Fraction:
+        return values[order[position] >> 1]  # type: ignore[no-any-return]
+
+    for last in range(graph.count):
+        if not (last + 1) % _POSITIONS_PER_LOOK:
             require_memory(0)
-        solved = exact_values(graph, members, values.__getitem__, lambda _: runner.meter.check_time())
-        for position, value in zip(members, solved, strict=True):
-            values[position] = value
+        if not graph.moves_of(last):
+            values[order[last] >> 1], start = Fraction(graph.values[order[last] >> 1]), last + 1
+        elif order[last] & 1:
+            members, start = range(start, last + 1), last + 1
+            solved = exact_values(graph, members, value_of, lambda _: runner.meter.check_time())
+            for position, value in zip(members, solved, strict=True):
+                values[order[position] >> 1] = value
     return values
 
 
-def approximate_expectations(graph: ForwardGraph, runner: Runner, tolerance: float) -> Accuracy:
-    """It leaves the values in `graph.values`."""
-    job = _ordered(graph, runner)
+def approximate_expectations(graph: ForwardGraph, job: Job, runner: Runner, tolerance: float) -> Accuracy:
+    """The job is from `ordered`. The values are left in `graph.values`."""
     allowed, score, reward = Fraction(tolerance), job.largest, job.largest_reward
     _require_floats(Fraction(score), allowed)
     bits = max(score, reward << _HEADROOM_BITS, 1).bit_length()
@@ -72,7 +72,7 @@ def approximate_expectations(graph: ForwardGraph, runner: Runner, tolerance: flo
         if outcome == status.TOO_LARGE:
             bits += _HEADROOM_BITS
         else:
-            precision += _MORE_PRECISION + precision // 2
+            precision += max(_MORE_PRECISION, precision)
 
     largest = Fraction(job.largest, job.unit)
     job.dropped_bits = max(0, job.largest.bit_length() - _KEPT_BITS)
@@ -92,46 +92,6 @@ def _require_floats(size: Fraction, room: Fraction) -> None:
             f"the tolerance cannot be proved, since a float is too coarse for it with values of about "
             f"2**{math.floor(size).bit_length()}; raise tolerance, or use exact=True"
         )
-
-
-def _ordered(graph: ForwardGraph, runner: Runner) -> Job:
-    """A job that has the components, of a graph in which play ends."""
-    job = Job(
-        graph.first_move,
-        graph.targets,
-        graph.odds,
-        graph.rewards,
-        graph.values,
-        graph.count,
-        is_paid=int(graph.rewards is not None),
-        precision=WORD_PRECISION + _MORE_PRECISION * (not graph.fits_words),
-        order=runner.row("I", graph.count),
-        marks=runner.row("I", graph.count),
-        command=SPLIT,
-    )
-    while not job.path or runner.run(job) == status.CRAMPED:
-        job.path_room = enlarged(2 * job.path_room)
-        old, job.path = job.path, runner.row("I", job.path_room)
-        if old:
-            job.path[: len(old)] = old
-    job.command, job.path, job.stop = CHECK, None, 0
-    if runner.run(job) == status.ENDLESS:
-        raise EndlessError({position for position in _members(job) if job.marks[position]})
-    job.marks = None
-    return job
-
-
-def _members(job: Job) -> list[int]:
-    return [entry >> 1 for entry in job.order[job.start : job.stop]]
-
-
-def _components(job: Job) -> Iterator[list[int]]:
-    members = []
-    for entry in job.order:
-        members.append(entry >> 1)
-        if entry & 1:
-            yield members
-            members = []
 
 
 def _bound(graph: ForwardGraph, job: Job, runner: Runner) -> int:
@@ -211,7 +171,7 @@ def _hasten(graph: ForwardGraph, job: Job, runner: Runner, *, is_hopeless: bool)
 
     try:
         spend(8 * size)
-        values = exact_values(graph, members := _members(job), middle, spend)
+        values = exact_values(graph, members := range(job.start, job.stop), middle, spend)
     except _SpentError:
         if not is_hopeless:
             return status.FINISHED

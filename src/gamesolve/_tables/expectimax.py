@@ -14,12 +14,12 @@ from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.expectation import (
     Accuracy,
-    EndlessError,
     approximate_expectations,
     exact_expectations,
 )
-from gamesolve._tables.forward import ForwardGraph, endless_play, turned_forwards
+from gamesolve._tables.forward import ForwardGraph, turned_forwards
 from gamesolve._tables.graph import Graph
+from gamesolve._tables.ordering import ordered
 from gamesolve._tables.runners import Run, Runner
 from gamesolve._tables.settler import Compiling
 from gamesolve.errors import CompileError
@@ -81,13 +81,11 @@ class Expectimax:
 
     def _columns(self, graph: ForwardGraph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
         runner = Runner(self._meter, self._threads, offer)
-        try:
-            if self._tolerance is not None:
-                self.accuracy = approximate_expectations(graph, runner, self._tolerance)
-                return {"value": graph.values}
-            values = exact_expectations(graph, runner)
-        except EndlessError as endless:
-            raise endless_play(graph, endless.trap, self._rules, self._start, self._meter) from None
+        job = ordered(graph, runner, self._rules, self._start)
+        if self._tolerance is not None:
+            self.accuracy = approximate_expectations(graph, job, runner, self._tolerance)
+            return {"value": graph.values}
+        values = exact_expectations(graph, job, runner)
         return {"value": [v.numerator for v in values], "denominator": [v.denominator for v in values]}
 
 

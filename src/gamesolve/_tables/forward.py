@@ -8,11 +8,7 @@ from typing import Any
 import attrs
 
 from gamesolve._core.meter import Meter
-from gamesolve._core.rules import Rules
-from gamesolve._core.text import brief
 from gamesolve._tables.graph import Graph
-from gamesolve._tables.solved import mismatch
-from gamesolve.errors import RulesError
 
 
 @attrs.frozen
@@ -20,15 +16,16 @@ class ForwardGraph:
     """The rows are as in `packed_graph`. One whose numbers do not all fit in a word is a list."""
 
     count: int
-    first_move: Sequence[int]
-    targets: Sequence[int]
-    odds: Sequence[int]
+    first_move: Any
+    targets: Any
+    odds: Any
     weights: Sequence[int]
-    rewards: Sequence[int] | None
+    rewards: Any
     """`None` if all are 0."""
     values: Any
     """The final scores, and 0 elsewhere."""
     key_of: Callable[[int], Any]
+    """This and `values` keep the numbers from the exploration, even after `ordered`."""
 
     @property
     def fits_words(self) -> bool:
@@ -75,51 +72,3 @@ def _in_words(numbers: Sequence[int]) -> Sequence[int]:
         return array("q", numbers)
     except OverflowError:
         return list(numbers)
-
-
-def endless_play(graph: ForwardGraph, trap: set[int], rules: Rules, start: Any, meter: Meter) -> RulesError:
-    """The error for positions where every outcome, and some move, leads to another of them."""
-
-    def blame(position: int) -> tuple[bool, bool, int]:
-        """Best shown is the first choice between staying and leaving."""
-        return bool(graph.odds[position]), trap.issuperset(graph.children(position)), position
-
-    # Some of them only lead to where play goes round, so follow it until it does.
-    line: dict[int, int] = {}
-    position = min(trap)
-    while position not in line:
-        meter.check_time()
-        line[position] = onward = next(child for child in graph.children(position) if child in trap)
-        position = onward
-    loop = list(line)[list(line).index(position) :]
-    position = min(loop, key=blame)
-    state = start
-    for step in _way_to(graph, position, meter):
-        _, state = _move_to(rules, state, graph.key_of(step))
-    move, _ = _move_to(rules, state, graph.key_of(line[position]))
-    if graph.odds[position]:
-        return RulesError(
-            f"play can go on for ever from {brief(state)}: the outcome {brief(move)} leads back to it, "
-            "and no outcome ends the game; expect needs a game that ends"
-        )
-    return RulesError(
-        f"the players can keep play going for ever, whatever the dice do, by the move {brief(move)} in "
-        f"{brief(state)}; expect needs a game that ends, so forbid that move or limit how often it is made"
-    )
-
-
-def _way_to(graph: ForwardGraph, position: int, meter: Meter) -> list[int]:
-    """The positions after the start. Each was found from one with a lower number."""
-    way = [position]
-    for earlier in reversed(range(position)):
-        meter.check_time()
-        if way[-1] in graph.children(earlier):
-            way.append(earlier)
-    return way[-2::-1]
-
-
-def _move_to(rules: Rules, state: Any, key: Any) -> tuple[Any, Any]:
-    for move in rules.legal_moves(state):
-        if rules.key_of(child := rules.play(state, move)) == key:
-            return move, child
-    raise mismatch(state)

@@ -15,7 +15,7 @@ Run = Callable[[Sequence[Job]], list[int]]
 _PYTHON_EFFORT = 2**12
 _COMPILED_EFFORT = 2**22
 _PYTHON_SLOWNESS = 64
-_SHARED_SIZE = 2**16
+_SHARED_SIZE = 2**15
 _NEVER = 2**62
 
 

@@ -7,7 +7,7 @@ round in circles.
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 
 from gamesolve._tables.forward import ForwardGraph
@@ -23,16 +23,15 @@ _Sum = dict[int, Fraction]
 
 
 def exact_values(
-    graph: ForwardGraph, members: Sequence[int], value_of: Callable[[int], Fraction], spend: Spend
+    graph: ForwardGraph, members: range, value_of: Callable[[int], Fraction], spend: Spend
 ) -> list[Fraction]:
-    """`members` are in postorder, and `value_of` knows the other positions that they lead to."""
-    places = {position: place for place, position in enumerate(members)}
+    """The `members` all have moves, and `value_of` knows the other positions that they lead to."""
     options: dict[int, list[_Sum]] = {}
     waiting = [0]
     while waiting:
         unknown = waiting.pop()
         if unknown != _CONSTANT and unknown not in options:
-            options[unknown] = _options(graph, members[unknown >> 1], unknown & 1, places, value_of)
+            options[unknown] = _options(graph, members[unknown >> 1], unknown & 1, members, value_of)
             spend(2 * len(graph.moves_of(members[unknown >> 1])))
             waiting += (other for option in options[unknown] for other in option)
     chosen = {unknown: options[unknown][0] for unknown in sorted(options)}
@@ -46,16 +45,18 @@ def _options(
     graph: ForwardGraph,
     position: int,
     player: int,
-    places: dict[int, int],
+    members: range,
     value_of: Callable[[int], Fraction],
 ) -> list[_Sum]:
-    """What each move is worth. A chance state has only the mean, and a finished one its score."""
+    """What each move is worth. A chance state has only the mean."""
     worths: list[_Sum] = []
     for move in graph.moves_of(position):
         child, again = divmod(graph.targets[move], 2)
         reward, sign = Fraction(0 if graph.rewards is None else graph.rewards[move]), 2 * again - 1
-        if child in places:
-            worths.append({_CONSTANT: reward, 2 * places[child] + (player ^ 1 ^ again): Fraction(sign)})
+        if child in members:
+            worths.append(
+                {_CONSTANT: reward, 2 * members.index(child) + (player ^ 1 ^ again): Fraction(sign)}
+            )
         else:
             worths.append({_CONSTANT: reward + sign * value_of(child)})
     if weights := graph.weights_of(position):
@@ -64,7 +65,7 @@ def _options(
         for weight, worth in zip(weights, worths, strict=True):
             _add(mean, Fraction(weight, total), worth)
         return [mean]
-    return worths or [{_CONSTANT: Fraction(graph.values[position])}]
+    return worths
 
 
 def _improve(

@@ -16,6 +16,8 @@ from gamesolve._native.kernel.chance_job import (
     BOUND,
     CHECK,
     FINISHED,
+    RANK,
+    RENUMBER,
     RESTING,
     SHARED,
     SLOW,
@@ -26,7 +28,7 @@ from gamesolve._native.kernel.chance_job import (
     Job,
     Words,
 )
-from gamesolve._native.kernel.components import check, split, take_next
+from gamesolve._native.kernel.components import check, rank, renumber, split, take_next
 
 _LEAST_PATIENCE = 256
 _PATIENT_UPDATES = 2**16
@@ -36,6 +38,10 @@ def work(job: Job) -> int:
     """Carry out the job's command, and give a status."""
     if job.command == SPLIT:
         return split(job)
+    if job.command == RANK:
+        return rank(job)
+    if job.command == RENUMBER:
+        return renumber(job)
     if job.command == CHECK:
         return check(job)
     if job.command in (BOUND, SWEEP):
@@ -78,7 +84,7 @@ def _goal(job: Job) -> int:
 
 def _begin_next(job: Job) -> None:
     take_next(job)
-    size, position = job.stop - job.start, job.order[job.start] >> 1
+    size, position = job.stop - job.start, job.start
     is_cyclic = size > 1
     for move in range(job.first_move[position], job.first_move[position + 1]):
         is_cyclic |= job.targets[move] >> 1 == position
@@ -88,15 +94,14 @@ def _begin_next(job: Job) -> None:
 
 def _sweep(job: Job) -> int:
     """Update the positions from `place` to `stop`."""
-    order, first_move, targets, odds, bounds = job.order, job.first_move, job.targets, job.odds, job.bounds
+    first_move, targets, odds, bounds = job.first_move, job.targets, job.odds, job.bounds
     probabilities, rewards, is_paid, unit = job.probabilities, job.rewards, job.is_paid, job.unit
     slack, limit, place, stop, effort = job.slack, job.limit, job.place, job.stop, job.effort
     change, gap, largest = job.change, job.gap, job.largest
     while place < stop and effort >= 0:
-        position = order[place] >> 1
-        first, last, chance = first_move[position], first_move[position + 1], odds[position]
+        first, last, chance = first_move[place], first_move[place + 1], odds[place]
         if first == last:
-            lower = upper = job.values[position] * unit
+            lower = upper = job.values[job.order[place] >> 1] * unit
         elif chance:
             # Each share is off by less than 2: one step for its probability, and one for its own rounding.
             lower, upper = 2 * (first - last), 2 * (last - first)
@@ -112,7 +117,7 @@ def _sweep(job: Job) -> int:
                 low, high = _seen(bounds, targets[move])
                 reward = rewards[move] * unit if is_paid else 0
                 lower, upper = max(lower, reward + low), max(upper, reward + high)
-        old_lower, old_upper = bounds[2 * position], bounds[2 * position + 1]
+        old_lower, old_upper = bounds[2 * place], bounds[2 * place + 1]
         if slack:
             lower, upper = lower - slack, upper + slack
         elif job.is_cyclic:
@@ -120,7 +125,7 @@ def _sweep(job: Job) -> int:
         largest = max(largest, -lower, upper)
         if largest >= limit:
             return TOO_LARGE
-        bounds[2 * position], bounds[2 * position + 1] = lower, upper
+        bounds[2 * place], bounds[2 * place + 1] = lower, upper
         change, gap = max(change, abs(lower - old_lower), abs(upper - old_upper)), max(gap, upper - lower)
         place, effort = place + 1, effort - 1 - (last - first)
     job.place, job.effort, job.change, job.gap, job.largest = place, effort, change, gap, largest
@@ -136,8 +141,8 @@ def _seen(bounds: Words, target: int) -> tuple[int, int]:
 def _round(job: Job) -> int:
     """Put the middle of each position's bounds in `values`, less the `dropped_bits`."""
     stop, bits = min(job.count, job.place + job.effort), job.dropped_bits
-    for position in range(job.place, stop):
-        total = job.bounds[2 * position] + job.bounds[2 * position + 1]
-        job.values[position] = (total + (1 << bits)) >> (bits + 1)
+    for place in range(job.place, stop):
+        total = job.bounds[2 * place] + job.bounds[2 * place + 1]
+        job.values[job.order[place] >> 1] = (total + (1 << bits)) >> (bits + 1)
     job.place = stop
     return RESTING if stop < job.count else FINISHED

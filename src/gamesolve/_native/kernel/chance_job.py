@@ -16,7 +16,7 @@ Words = Annotated[Any, "q"]
 FINISHED, RESTING, CRAMPED, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
 """Statuses. After `RESTING` a call goes on where the last one stopped."""
 
-SPLIT, CHECK, BOUND, SWEEP, ROUND = range(5)
+SPLIT, RANK, RENUMBER, CHECK, BOUND, SWEEP, ROUND = range(7)
 """Commands."""
 
 WORD_PRECISION = 62
@@ -25,7 +25,11 @@ WORD_PRECISION = 62
 
 @attrs.define(eq=False)
 class Job:
-    """The graph's rows are as in `packed_graph`."""
+    """The graph's rows are as in `packed_graph`.
+
+    After `RENUMBER`, a position's number is its place in `order`, so that a sweep reads memory
+    nearby. Only `values` keeps the old numbers.
+    """
 
     first_move: Halves
     targets: Halves
@@ -41,7 +45,7 @@ class Job:
     start: int = 0
     stop: int = 0
     place: int = 0
-    """The component in hand is `order[start:stop]`, and a pass over it has come this far."""
+    """The component in hand is from `start` to `stop` in `order`, and a pass over it has come this far."""
     change: int = 0
     """The most that the pass has changed anything."""
 
@@ -49,6 +53,10 @@ class Job:
     order: Halves = None
     """Twice each position, plus 1 for the last of a component. No move leads to a later component."""
     marks: Halves = None
+    new_first_move: Halves = None
+    new_targets: Halves = None
+    new_odds: Halves = None
+    new_rewards: Words = None
     path: Halves = None
     path_room: int = 0
     depth: int = 0

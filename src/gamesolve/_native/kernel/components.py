@@ -3,7 +3,7 @@
 from gamesolve._native.kernel.chance_job import CRAMPED, ENDLESS, FINISHED, RESTING, Job
 
 PLACED = 2**32 - 1
-"""The mark of a position that is in `order`, until play from it is known to end. Then it is 0."""
+"""The mark of a position that is in `order`."""
 
 
 def split(job: Job) -> int:
@@ -26,7 +26,7 @@ def split(job: Job) -> int:
         while move < last and marks[targets[move] >> 1]:
             earliest = min(earliest, marks[targets[move] >> 1])
             move += 1
-        job.effort -= 4 + move - path[top + 1]
+        job.effort -= 4 * (1 + move - path[top + 1])
         marks[position], path[top + 1] = earliest, move
         if move < last:
             _enter(job, targets[move] >> 1)
@@ -71,6 +71,33 @@ def _leave(job: Job, position: int, visit: int) -> None:
     job.waiting -= size
 
 
+def rank(job: Job) -> int:
+    """Mark each position with its place in `order`, plus 1."""
+    stop = min(job.count, job.place + job.effort)
+    for place in range(job.place, stop):
+        job.marks[job.order[place] >> 1] = place + 1
+    job.place = stop
+    return RESTING if stop < job.count else FINISHED
+
+
+def renumber(job: Job) -> int:
+    """Copy the graph to the new rows, under the numbers that `rank` gave."""
+    first_move, targets, marks, place, effort = job.first_move, job.targets, job.marks, job.place, job.effort
+    new_move = job.new_first_move[place]
+    while place < job.count and effort >= 0:
+        position = job.order[place] >> 1
+        first, last = first_move[position], first_move[position + 1]
+        for move in range(first, last):
+            job.new_targets[new_move] = 2 * (marks[targets[move] >> 1] - 1) + (targets[move] & 1)
+            if job.is_paid:
+                job.new_rewards[new_move] = job.rewards[move]
+            new_move += 1
+        job.new_odds[place], job.new_first_move[place + 1] = job.odds[position], new_move
+        place, effort = place + 1, effort - 4 * (1 + last - first)
+    job.place = place
+    return RESTING if place < job.count else FINISHED
+
+
 def take_next(job: Job) -> None:
     """Take the component after the one in hand."""
     order, stop = job.order, job.stop + 1
@@ -99,7 +126,7 @@ def check(job: Job) -> int:
                 take_next(job)
             job.open = job.change = 0
         # Passes go each way by turns, so that a long line of positions takes two.
-        position = job.order[job.start + job.stop - 1 - job.place if job.sweeps & 1 else job.place] >> 1
+        position = job.start + job.stop - 1 - job.place if job.sweeps & 1 else job.place
         job.place += 1
         job.effort -= 1
         if marks[position]:
