@@ -30,6 +30,7 @@ from gamesolve._native.kernel.chance_job import (
 )
 from gamesolve._native.kernel.components import check, rank, renumber, split, take_next
 
+_FETCHED = 8  # The positions whose targets are asked for at a time, ahead of their use.
 _LEAST_PATIENCE = 256
 _PATIENT_UPDATES = 2**16
 
@@ -100,6 +101,8 @@ def _sweep(job: Job) -> int:
     change, gap, largest = job.change, job.gap, job.largest
     while place < stop and effort >= 0:
         first, last, chance = first_move[place], first_move[place + 1], odds[place]
+        if not place & _FETCHED - 1 and place + 3 * _FETCHED <= stop:
+            job.fetch(first_move[place + 2 * _FETCHED], first_move[place + 3 * _FETCHED])
         if first == last:
             lower = upper = job.values[job.order[place] >> 1] * unit
         elif chance:

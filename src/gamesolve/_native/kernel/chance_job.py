@@ -103,3 +103,6 @@ class Job:
 
     def share(self, probability: int, worth: int) -> int:
         return probability * worth >> self.precision
+
+    def fetch(self, first: int, last: int) -> None:
+        """Compiled, it prefetches the bounds of these moves' targets."""
