@@ -54,10 +54,11 @@ GAMES = [
     (Nim(), Heaps(3, 4, 5)),
     (Octal("0.77"), Heaps(5, 7)),
 ]
-CHANCE_GAMES = [(game, game.start()) for game in (Pig(), Pig(5), Ur(), Ur(1))]
+CHANCE_GAMES = [(game, game.start()) for game in (Pig(5), Ur(1))]
+ALL_GAMES = GAMES + CHANCE_GAMES
 
 
-@pytest.mark.parametrize(("game", "state"), GAMES, ids=[repr(game) for game, _ in GAMES])
+@pytest.mark.parametrize(("game", "state"), ALL_GAMES, ids=[repr(game) for game, _ in ALL_GAMES])
 def test_it_conforms(game, state):
     check_game(game, state)
     assert pickle.loads(pickle.dumps((game, state))) == (game, state)
@@ -75,7 +76,7 @@ def test_no_game_is_left_out():
     modules = {
         module.name for module in pkgutil.iter_modules(gamesolve.games.__path__) if module.name[0] != "_"
     }
-    assert {type(game).__module__.split(".")[2] for game, _ in GAMES + CHANCE_GAMES} == modules
+    assert {type(game).__module__.split(".")[2] for game, _ in ALL_GAMES} == modules
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import contextlib
 import copy
+from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from gamesolve._core.freezing import freeze
@@ -48,7 +50,13 @@ def check_set_order(rules: Rules, node: Node) -> list[Node]:
 
 def _results(node: Node) -> object:
     """Where the moves lead, whatever their names."""
-    return node.score, {(freeze(edge.child), edge.reward, edge.again) for edge in node.edges}
+    results = [(freeze(edge.child), edge.reward, edge.again) for edge in node.edges]
+    if not node.weights:
+        return node.score, set(results)
+    odds, total = Counter[Any](), sum(node.weights)
+    for result, weight in zip(results, node.weights, strict=True):
+        odds[result] += weight
+    return {result: Fraction(weight, total) for result, weight in odds.items()}
 
 
 def _require_same_results(node: Node, other: Node) -> None:
@@ -63,7 +71,7 @@ def _require_same_results(node: Node, other: Node) -> None:
     if set(node.moves) != set(other.moves):
         # The order may enter only a move's name, as in the pairs that `combinations` makes.
         if _results(node) != _results(other):
-            require("moves", node.moves, other.moves)
+            require("chances" if node.weights else "moves", node.moves, other.moves)
         return
     require("final_score", node.score, other.score)
     edges = {edge.move: edge for edge in other.edges}
@@ -73,6 +81,8 @@ def _require_same_results(node: Node, other: Node) -> None:
         require("plays_again", first.again, second.again, first.move)
         if not node.makes_unequal_twins:
             require("play", first.child, second.child, first.move)
+    if node.weights and not node.makes_unequal_twins and _results(node) != _results(other):
+        require("chances", node.outcomes(), other.outcomes())
 
 
 def _reorderings(state: Any) -> Iterator[Any]:

@@ -5,6 +5,7 @@ blamed on another. A message names that method and no other, not even inside a l
 """
 
 import warnings
+from collections import Counter
 from functools import reduce
 from operator import or_
 from typing import Any, Literal
@@ -13,12 +14,13 @@ import attrs
 
 from gamesolve._core.checks import as_bounds, as_score
 from gamesolve._core.freezing import freeze
-from gamesolve._core.rules import Rules, rules_of
+from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.scores import Bounds, worth
 from gamesolve._core.text import brief
 from gamesolve.errors import CompileError, CycleError, InputError, RulesError
-from gamesolve.game import Game, Move, State
+from gamesolve.game import ChanceGame, Game, Move, State
 from gamesolve.solver import Solver
+from gamesolve.testing._check_chance import check_expectations
 from gamesolve.testing._check_equality import check_equal_states, check_set_order
 from gamesolve.testing._contents import objects_without_equality, values_in
 from gamesolve.testing._node import MAX_LISTED, Node
@@ -26,6 +28,7 @@ from gamesolve.testing._survey import Survey
 
 _PARTS_WORK = 15_000
 _ENGINE_SAMPLES = 40
+_LEAST_CHECKS = 200
 
 
 @attrs.frozen
@@ -38,7 +41,7 @@ class Coverage:
     """Whether that is all of them, each with its exact value. If not, a fault may lie in the rest."""
 
 
-def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Coverage:
+def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, *, seed: int = 0) -> Coverage:
     """Say how much was checked, or raise `RulesError` naming the method at fault and a state that shows it.
 
     A small game is checked in every state that `state` leads to. A large one is checked near the ends
@@ -47,7 +50,7 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
     """
     if not isinstance(seed, int):
         raise InputError(f"seed is {brief(seed)}; expected an integer")
-    rules = rules_of(game)
+    rules = bound_rules(game)
     game.validate(state)
     rules.frozen(state)
     survey = Survey(rules)
@@ -56,9 +59,11 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
     splits = _explore_parts(rules, survey)
 
     nodes = survey.smallest_first()
-    for node in nodes:
+    # A rule that draws at random may well give the same twice.
+    for node in nodes * max(1, _LEAST_CHECKS // len(nodes)):
         _check_rules(rules, node)
-    survey.evaluate()
+    if rules.chances is None:
+        survey.evaluate()
     if rules.key is None:
         _warn_of_identity(nodes)
         check_equal_states(nodes)
@@ -66,6 +71,8 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
     # The hints must hold in whatever order a state's sets are iterated.
     variants = [variant for node in nodes for variant in (node, *check_set_order(rules, node))]
     _check_key(rules, variants)
+    if isinstance(game, ChanceGame):
+        return Coverage(states, check_expectations(game, rules, survey))
     _check_bounds(rules, variants)
     for node in variants:
         _check_move_order(rules, node, survey)
@@ -79,11 +86,16 @@ def check_game(game: Game[State, Move], state: State, *, seed: int = 0) -> Cover
 def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) -> None:
     if freeze(first) != freeze(second):
         problem = f"asked again, it gave {brief(second)}, but it must depend on its arguments alone"
+        if name != "key":
+            problem += ". Dice are never rolled in a rule: a ChanceGame lists their outcomes, for expect"
         raise node.fault(name, first, problem, *move)
 
 
 def _check_rules(rules: Rules, node: Node) -> None:
-    again = node.listed("moves", rules.moves)
+    first_outcomes, outcomes = list(zip(node.moves, node.weights, strict=False)), node.outcomes()
+    if Counter(outcomes) != Counter(first_outcomes):
+        _require_same(node, "chances", first_outcomes, outcomes)
+    again = node.moves if outcomes else node.listed("moves", rules.moves)
     if again != node.moves and not (set(again) == set(node.moves) and _may_come_from_a_set(rules, node)):
         _require_same(node, "moves", node.moves, again)
     if not node.moves:

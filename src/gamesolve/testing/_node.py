@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gamesolve._core.checks import is_iterable
+from gamesolve._core.checks import as_chance, as_chances, is_iterable
 from gamesolve._core.freezing import freeze
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
@@ -34,7 +34,10 @@ class Node:
         self.identity = identity
         self._rules = rules
         self._watch(state)
-        self.moves = self.listed("moves", rules.moves)
+        outcomes = self.outcomes()
+        self.weights = [weight for _, weight in outcomes]
+        """Empty unless it is a chance state, whose `moves` are its outcomes."""
+        self.moves = [outcome for outcome, _ in outcomes] or self.listed("moves", rules.moves)
         self.is_complete = len(self.moves) <= MAX_LISTED
         self.edges = [self.edge(move) for move in (self.moves if self.is_complete else self.moves[::100])]
         self.score = None if self.moves else self.call("final_score", rules.final_score)
@@ -44,6 +47,9 @@ class Node:
         self.nim_value: int | None = None
         self.makes_unequal_twins = False
         """Whether the same move gives a state that is not equal to the last, for want of an `__eq__`."""
+
+    def __repr__(self) -> str:
+        return brief(self.state)
 
     def with_state(self, state: Any) -> "Node":
         """This node, holding an equal state in place of its own."""
@@ -74,6 +80,16 @@ class Node:
             else:
                 self.require_hashable(name, item)
         return items
+
+    def outcomes(self) -> list[tuple[Any, int]]:
+        if self._rules.chances is None:
+            return []
+        given = as_chances(self.call("chances", self._rules.chances), self.state)
+        outcomes = [as_chance(pair, self.state) for pair in islice(given, MAX_LISTED + 1)]
+        self._require_unchanged("chances")
+        for outcome, _ in outcomes:
+            self.require_hashable("chances", outcome)
+        return outcomes
 
     def edge(self, move: Any) -> Edge:
         rules = self._rules

@@ -4,8 +4,8 @@ from collections.abc import Generator
 from typing import Any
 
 from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
-from gamesolve._core.rules import Rules, rules_of
-from gamesolve.game import Game, Move, State
+from gamesolve._core.rules import Rules, bound_rules, rules_of
+from gamesolve.game import ChanceGame, Game, Move, State
 from gamesolve.testing._contents import identify
 
 
@@ -46,9 +46,9 @@ def _minimax(rules: Rules, state: Any, values: dict[Any, int]) -> Generator[tupl
     return max(worths) if worths else rules.score_of(state)
 
 
-def count_states(game: Game[State, Move], state: State) -> int:
+def count_states(game: Game[State, Move] | ChanceGame[State, Move], state: State) -> int:
     """How many distinct states are reachable, the first and the finished ones included."""
-    rules = rules_of(game)
+    rules = bound_rules(game)
     rules.accept(state)
     play = rules.guarded(state).play
     seen = {rules.frozen(state)}

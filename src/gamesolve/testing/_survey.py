@@ -2,7 +2,8 @@
 
 import random
 from collections import deque
-from itertools import count, islice
+from collections.abc import Callable
+from itertools import count
 from time import process_time
 from typing import Any
 
@@ -85,6 +86,10 @@ class Survey:
         """Every node. Those with a height come after all their children."""
         return sorted(self.nodes.values(), key=lambda node: (node.height is None, node.height))
 
+    def closed(self) -> list[Node]:
+        """The nodes from which all of play was explored, in the order in which they were found."""
+        return list(self._without(list(self.nodes.values()), lambda _: False).values())
+
     def evaluate(self) -> None:
         """Work out each value that the explored states settle. Their scores must be integers by now."""
         for node in self.smallest_first():
@@ -113,7 +118,7 @@ class Survey:
         line, play = deque([state], maxlen=_ENDING_PLIES), self._rules.guarded(state).play
         while self._playout_work < _PLAYOUT_WORK and self.has_room():
             try:
-                moves = list(islice(self._rules.moves(state), MAX_LISTED))
+                moves = self._rules.first_moves(state, MAX_LISTED)
                 if not moves:
                     break
                 self._playout_work += len(moves)
@@ -133,18 +138,9 @@ class Survey:
 
     def _evaluate_cycles(self) -> None:
         """Endless play is worth 0, which is well defined only where no rewards are to be had on the way."""
-        parents: dict[Any, list[Node]] = {}
-        unsettled = {identity: node for identity, node in self.nodes.items() if node.height is None}
-        unknown = []
-        for node in unsettled.values():
-            for edge in node.edges:
-                parents.setdefault(edge.target, []).append(node)
-            if not node.is_complete or any(e.reward or e.target not in self.nodes for e in node.edges):
-                unknown.append(node)
-        while unknown:
-            node = unknown.pop()
-            if unsettled.pop(node.identity, None):
-                unknown += parents.get(node.identity, ())
+        cyclic = [node for node in self.nodes.values() if node.height is None]
+        parents = _parents(cyclic)
+        unsettled = self._without(cyclic, lambda node: any(edge.reward for edge in node.edges))
 
         # From 0, a value only ever moves away from 0, so this ends.
         waiting = deque(unsettled.values())
@@ -155,3 +151,25 @@ class Survey:
                 waiting += (
                     parent for parent in parents.get(node.identity, ()) if parent.identity in unsettled
                 )
+
+    def _without(self, nodes: list[Node], is_unfit: Callable[[Node], bool]) -> dict[Any, Node]:
+        """By identity, those of the nodes that lead to none that is unfit or not fully explored."""
+        parents, kept = _parents(nodes), {node.identity: node for node in nodes}
+        unknown = [
+            node
+            for node in nodes
+            if not node.is_complete or is_unfit(node) or any(e.target not in self.nodes for e in node.edges)
+        ]
+        while unknown:
+            node = unknown.pop()
+            if kept.pop(node.identity, None):
+                unknown += parents.get(node.identity, ())
+        return kept
+
+
+def _parents(nodes: list[Node]) -> dict[Any, list[Node]]:
+    parents: dict[Any, list[Node]] = {}
+    for node in nodes:
+        for edge in node.edges:
+            parents.setdefault(edge.target, []).append(node)
+    return parents

@@ -6,7 +6,13 @@ import attrs
 
 from gamesolve._native.kernel.bounding import work
 from gamesolve._native.kernel.chance_job import WORD_PRECISION, Halves, Job, Words
-from gamesolve._native.kernel.intrinsics import load_shared, prefetch, shifted_product, store_half, store_shared
+from gamesolve._native.kernel.intrinsics import (
+    load_shared,
+    prefetch,
+    shifted_product,
+    store_half,
+    store_shared,
+)
 from gamesolve._native.kernel.packed_graph import number_at
 from gamesolve._native.kernel.views import View, word
 

@@ -1,0 +1,98 @@
+"""The checks of a `ChanceGame` that need its values, which come from the rules alone."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
+from gamesolve.chance import Expectations, expect
+from gamesolve.errors import CompileError, LimitError, RulesError
+from gamesolve.game import ChanceGame
+from gamesolve.testing._node import Node
+from gamesolve.testing._survey import Survey
+
+_TOLERANCE = 1e-9  # Of the largest score or reward.
+_SECONDS = 6.0
+_ENGINE_SAMPLES = 3
+
+_Values = Expectations[Any, Any, float]
+
+
+class _Surveyed(ChanceGame[Node | None, Any]):
+    """The game that these nodes hold, with no `key`. Its start, `None`, leads to every one."""
+
+    def __init__(self, survey: Survey, nodes: list[Node]) -> None:
+        self._nodes = nodes
+        self._targets = {(node, e.move): survey.nodes[e.target] for node in nodes for e in node.edges}
+        self._edges = {(node, edge.move): edge for node in nodes for edge in node.edges}
+
+    def chances(self, node: Node | None) -> Iterable[tuple[Any, int]]:
+        if node is None:
+            return [(each, 1) for each in self._nodes]
+        return zip(node.moves, node.weights, strict=False)
+
+    def moves(self, node: Any) -> Any:
+        return node.moves
+
+    def play(self, node: Node | None, move: Any) -> Any:
+        return move if node is None else self._targets[node, move]
+
+    def final_score(self, node: Any) -> Any:
+        return node.score
+
+    def reward(self, node: Node | None, move: Any) -> Any:
+        return 0 if node is None else self._edges[node, move].reward
+
+    def plays_again(self, node: Node | None, move: Any) -> bool:
+        return node is None or self._edges[node, move].again
+
+
+def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey) -> bool:
+    """Play must end, and `key` and the engines must keep the values. Tells whether all had values."""
+    nodes = survey.closed()
+    if not nodes:
+        return False
+    numbers = [number for node in nodes for number in (node.score or 1, *(e.reward for e in node.edges))]
+    tolerance = _TOLERANCE * min(max(abs(int(number)) for number in numbers), 2**1000)
+    try:
+        values = expect(
+            _Surveyed(survey, nodes), None, tolerance=tolerance, engine="python", time_limit=_SECONDS
+        )
+    except LimitError:
+        return False
+    if rules.key is not None:
+        _check_key(rules, nodes, values)
+    _check_engines(game, nodes, values, tolerance)
+    return len(nodes) == len(survey.nodes)
+
+
+def _check_key(rules: Rules, nodes: list[Node], values: _Values) -> None:
+    firsts: dict[Any, Node] = {}
+    for node in nodes:
+        first = firsts.setdefault(key := rules.key_of(node.state), node)
+        if abs(values.value(first) - values.value(node)) > 2 * values.error:
+            raise RulesError(
+                f"key gave {brief(key)} for both {brief(first.state)} and {brief(node.state)}, which are "
+                f"different games: their values are {values.value(first):.9g} and {values.value(node):.9g}"
+            )
+
+
+def _check_engines(game: ChanceGame[Any, Any], nodes: list[Node], values: _Values, tolerance: float) -> None:
+    engine: Literal["python", "compiled"]
+    for engine in ("python", "compiled"):
+        waiting = nodes
+        for _ in range(_ENGINE_SAMPLES):
+            try:
+                table = expect(
+                    game, waiting[0].state, tolerance=tolerance, engine=engine, time_limit=_SECONDS
+                )
+            except (CompileError, LimitError):
+                return
+            for node in waiting:
+                if node.state in table and abs(table.value(node.state) - values.value(node)) > 2 * tolerance:
+                    raise RulesError(
+                        f"the engines disagree about {brief(node.state)}, whose value by the rules is "
+                        f'{values.value(node):.9g}: engine="{engine}" gives {table.value(node.state):.9g}'
+                    )
+            if not (waiting := [node for node in waiting if node.state not in table]):
+                break
