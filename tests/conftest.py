@@ -20,16 +20,13 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_caches(tmp_path_factory):
+def private_code_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache of compiled code. The workers of one run share theirs."""
     folder = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         folder = folder.parent
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GAMESOLVE_CACHE_DIR", str(folder / "compiled"))
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Or each new process would parse all that it imports.
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
         yield
 
 

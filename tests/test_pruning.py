@@ -25,11 +25,11 @@ def row_value(row):
 @pytest.mark.parametrize("top", [30, 10**9])
 @pytest.mark.parametrize("options", [{}, {"threads": 2}, {"cache": {}}], ids=str)
 def test_each_state_is_searched_about_once(engine, top, options):
-    row = deque_game.row(220, top)
-    solution = solve(deque_game.Deque(row), (0, 220), engine=engine, **options)
+    row = deque_game.row(300, top)
+    solution = solve(deque_game.Deque(row), (0, 300), engine=engine, **options)
     assert solution.value == row_value(row)
     assert solution.move == ("L" if row[0] - row_value(row[1:]) == solution.value else "R")
-    assert solution.stats.nodes < 4 * 220 * 221 // 2
+    assert solution.stats.nodes < 4 * 300 * 301 // 2
 
 
 @pytest.fixture
