@@ -14,7 +14,7 @@ LAYERS = [
     "games adapters testing diagram",
     "__init__",
     "solver bot chance analysis",
-    "_batch",
+    "_batch _playing",
     "_search",
     "_tables",
     "_native",

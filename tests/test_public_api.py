@@ -18,10 +18,12 @@ POSITION = {"Position": "turn"}
 # Each module's names, and the public members that each class adds to those of its bases.
 PUBLIC = {
     "gamesolve": {
+        "Bot": "choose",
         "CacheError": "",
         "ChanceGame": "chances final_score key moves play plays_again replay reward show validate version",
         "CompileError": "",
         "CycleError": "",
+        "Decision": "distance estimate lower move stats upper",
         "Expectations": "best_moves error items load move_values save value",
         "Game": GAME,
         "GameSolveError": "",
@@ -117,14 +119,16 @@ def test_there_are_no_other_modules():
         for module in pkgutil.iter_modules(package.__path__, package.__name__ + ".")
         if "._" not in module.name
     }
-    others = {"gamesolve." + name for name in ("analysis", "chance", "errors", "game", "games", "solver")}
+    others = {
+        "gamesolve." + name for name in ("analysis", "bot", "chance", "errors", "game", "games", "solver")
+    }
     assert found == PUBLIC.keys() - {"gamesolve"} | others
 
 
 TYPED_PROGRAM = """
 from typing import assert_type
 import attrs
-from gamesolve import LastMoveWins, Solver, Tablebase, solve, tabulate
+from gamesolve import Bot, LastMoveWins, Solver, Tablebase, solve, tabulate
 from gamesolve.caches import LRUCache
 from gamesolve.games.hearts import Card, Hearts, deal, verdict
 
@@ -144,6 +148,8 @@ assert_type(Solver(Take(), cache=LRUCache(8)).move_values(3), dict[int, int])
 assert_type(tabulate(Take(), 3).best_line(3), tuple[int, ...])
 assert_type(list(tabulate(Take(), starts=range(3)).items()), list[tuple[int, int]])
 assert_type(Tablebase.load("take.table", Take()), Tablebase[int, int])
+assert_type(Bot(Take(), evaluate=lambda pile: -pile, table=tabulate(Take(), 3)).choose(3).move, int | None)
+Bot(Take(), evaluate=lambda pile: pile / 2)  # misuse
 tabulate(Take(), 3).grundy("3")  # misuse
 solve(Take(), 3, engine="quick")  # misuse
 solve(Take(), 3, thread=2)  # misuse

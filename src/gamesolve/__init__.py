@@ -1,9 +1,10 @@
 """Solve two-player games of perfect information exactly."""
 
 from gamesolve._core.options import SolverOptions
-from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
+from gamesolve._results import Decision, Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve.analysis.grundy import grundy
 from gamesolve.analysis.tablebase import Tablebase, tabulate
+from gamesolve.bot import Bot
 from gamesolve.chance import Expectations, expect
 from gamesolve.errors import (
     CacheError,
@@ -20,10 +21,12 @@ from gamesolve.solver import Solver, solve
 __version__ = "0.2.0"
 
 __all__ = [
+    "Bot",
     "CacheError",
     "ChanceGame",
     "CompileError",
     "CycleError",
+    "Decision",
     "Expectations",
     "Game",
     "GameSolveError",

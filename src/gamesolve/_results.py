@@ -41,6 +41,22 @@ class Solution(Generic[Move_co]):
 
 
 @attrs.frozen
+class Decision(Generic[Move_co]):
+    """A bot's move, and what is known of the state that it is played in. Numbers are for the mover."""
+
+    move: Move_co | None
+    """Always legal, and worth at least `lower`. `None` only when the game is over."""
+    lower: int | None
+    upper: int | None
+    """Proven bounds on the value, `None` where unknown. Where they are equal, the move is optimal."""
+    distance: int | None
+    """As `Tablebase.distance`, once that is proved too."""
+    estimate: float
+    """A guess in `evaluate`'s units, or else a mean playout score. Where the value is exact, the value."""
+    stats: Stats = attrs.field(factory=Stats, eq=False, repr=False)
+
+
+@attrs.frozen
 class ReviewedMove(Generic[State_co, Move_co]):
     """One move of a recorded game, beside best play. Numbers are for the player who made it."""
 

@@ -27,6 +27,11 @@ class Meter:
         self._progress = progress
         self.start()
 
+    def restart(self, time_limit: float | None, node_limit: int | None) -> None:
+        """`start`, with other limits."""
+        self._time_limit, self._node_limit = time_limit, node_limit
+        self.start()
+
     def start(self) -> None:
         self.nodes = self.cache_hits = 0
         self.revisits = 0

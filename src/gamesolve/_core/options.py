@@ -53,6 +53,9 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda v: _is_number(v) and 0 < v <= sys.float_info.max,
         "a number above 0; for no error at all, use exact=True",
     ),
+    "evaluate": (lambda v: v is None or callable(v), "a function from a state to an integer"),
+    "seed": (lambda v: v is None or _is_integer(v), "an integer"),
+    "depth": (lambda v: v is None or (_is_integer(v) and v >= 1), "a number of plies, 1 or more"),
     "lead": (_is_integer, "an integer"),
 }
 

@@ -3,6 +3,8 @@
 Bounds = tuple[int | None, int | None]
 """`(lower, upper)` around a value. `None` is an open side."""
 
+_SMALL_STEPS = 6
+
 
 def question(reward: int, again: bool, threshold: int) -> int:
     """The threshold for the next state that tells whether a move is worth `threshold`."""
@@ -29,3 +31,19 @@ def is_bounds(entry: object) -> bool:
     except (TypeError, ValueError):
         return False
     return (type(lower) is int or lower is None) and (type(upper) is int or upper is None)  # type: ignore[has-type]
+
+
+def next_threshold(lower: int | None, upper: int | None, tests: int) -> int:
+    """A threshold with lower < threshold <= upper.
+
+    Most values lie near 0, and a test next to an earlier one reuses most of its proof. So start at 0
+    and take small steps, then longer ones, so that a far value takes logarithmically many tests.
+    """
+    step = 1 << max(0, tests - _SMALL_STEPS)
+    if lower is not None and upper is not None and 2 * step > upper - lower:
+        return (lower + upper + 1) // 2
+    if lower is not None and lower >= 0:
+        return lower + step
+    if upper is not None and upper <= 0:
+        return upper - step + 1
+    return 1

@@ -45,7 +45,7 @@ class Memo(Generic[Entry]):
 
     def weigh(self, key: Any, entry: Entry) -> None:
         """Take the entries since the last weighing to be as large as this one."""
-        size = self._SLOT_BYTES + _weigh(key, entry)
+        size = self._SLOT_BYTES + bytes_held(key, entry)
         self._bytes += size * (len(self.young) - self._weighed)
         if self._bytes > self._half:
             self.old, self.young, self._bytes = self.young, {}, 0
@@ -53,7 +53,7 @@ class Memo(Generic[Entry]):
         self.next_weighing = self._weighed + min(self._weighed, int(self._half) // self._SAMPLES // size)
 
 
-def _weigh(*objects: object) -> int:
+def bytes_held(*objects: object) -> int:
     """The bytes that these objects keep alive, less what the whole program shares."""
     total = 0
     seen = set()

@@ -8,7 +8,7 @@ from gamesolve._core.checks import contradiction, require_hashable
 from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
-from gamesolve._core.scores import question, worth
+from gamesolve._core.scores import next_threshold, question, worth
 from gamesolve._results import Outcome, ReviewedMove
 from gamesolve._search.engine import Engine
 from gamesolve._search.record import own_moves
@@ -17,7 +17,6 @@ from gamesolve.errors import CycleError, LimitError
 from gamesolve.game import Move, State
 
 _MOVES_AFTER_LIMIT = 1000  # A query that has met its limit must end promptly.
-_SMALL_STEPS = 6
 
 
 class Queries(Generic[State, Move]):
@@ -116,7 +115,7 @@ class Queries(Generic[State, Move]):
                 if lower > upper:
                     raise contradiction(state)
                 return lower
-            threshold = _next_threshold(lower, upper, tests)
+            threshold = next_threshold(lower, upper, tests)
             bound = self._engine.test(state, threshold)
             lower, upper = (bound, upper) if bound >= threshold else (lower, bound)
             tests += 1
@@ -189,19 +188,3 @@ class Queries(Generic[State, Move]):
             except LimitError:
                 continue
         return None
-
-
-def _next_threshold(lower: int | None, upper: int | None, tests: int) -> int:
-    """A threshold with lower < threshold <= upper.
-
-    Most values lie near 0, and a test next to an earlier one reuses most of its proof. So start at 0
-    and take small steps, then longer ones, so that a far value takes logarithmically many tests.
-    """
-    step = 1 << max(0, tests - _SMALL_STEPS)
-    if lower is not None and upper is not None and 2 * step > upper - lower:
-        return (lower + upper + 1) // 2
-    if lower is not None and lower >= 0:
-        return lower + step
-    if upper is not None and upper <= 0:
-        return upper - step + 1
-    return 1

@@ -123,12 +123,15 @@ class SolvedStates:
                 return True
         return False
 
-    def entry(self, state: Any) -> Entry:
+    def find(self, state: Any) -> Entry | None:
         self.rules.game.validate(state)
         if self._check is not None:
             self._check.admit(state)
         key = self.rules.key_of(state)
-        entry = self._entries.get(key) if is_hashable(key) else None
+        return self._entries.get(key) if is_hashable(key) else None
+
+    def entry(self, state: Any) -> Entry:
+        entry = self.find(state)
         if entry is None:
             raise InputError(f"{brief(state)} is not in the table of positions reached from {self._source()}")
         return entry

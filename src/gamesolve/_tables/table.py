@@ -23,10 +23,9 @@ class Table(Generic[State]):
 
     def __contains__(self, state: Any) -> bool:
         try:
-            self._solved.entry(state)
+            return self._solved.find(state) is not None
         except InputError:
             return False
-        return True
 
     def __repr__(self) -> str:
         game = type(self._solved.rules.game).__name__

@@ -116,6 +116,20 @@ def pick(b: Context, condition: Value, if_true: Value, otherwise: Value) -> Valu
 
 
 @primitive
+def rough_sqrt(b: Context, value: Value) -> Value:
+    """Exact for numbers of up to 52 bits."""
+    root = b.intrinsic("double", "sqrt.f64", ("double", b.op(f"sitofp i64 {word_of(b, value)} to double")))
+    return number(b.op(f"fptosi double {root} to i64"))
+
+
+@primitive
+def call_back(b: Context, function: Value, argument: Value) -> Value:
+    """Call the C function at this address, which takes one word and gives nothing."""
+    b.do(f"call void {b.pointer(word_of(b, function))}(i64 {word_of(b, argument)})")
+    return NONE
+
+
+@primitive
 def fail(b: Context, message: Value) -> Value:
     b.fail(message.constant)
 

@@ -1,0 +1,15 @@
+"""The way into the searches."""
+
+from gamesolve._native.play.alpha_beta import alpha_beta
+from gamesolve._native.play.monte_carlo import monte_carlo
+from gamesolve._native.play.proofs import start
+from gamesolve._native.play.space import ALPHA_BETA, DONE, START, Job, Space
+
+
+def carry_out(space: Space, job: Job, command: int) -> int:
+    if command == START:
+        start(space, job.node)
+        return DONE
+    if space.has_evaluate or command == ALPHA_BETA:
+        return alpha_beta(space, job)
+    return monte_carlo(space, job)

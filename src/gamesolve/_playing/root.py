@@ -1,0 +1,131 @@
+"""The state that a bot was asked about: its moves, what is proved of each, and which to play."""
+
+import random
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from gamesolve._core.checks import as_iterable, require_hashable
+from gamesolve._core.meter import Meter
+from gamesolve._core.play_rules import PlayRules
+from gamesolve._native.play.player import Oracle, Search
+from gamesolve._native.play.proofs import back_up_bounds, least_worth, most_worth, narrow
+from gamesolve._native.play.scale import FAR, GAP, distance_of, ending, in_parts, score_of
+from gamesolve._native.play.space import ALL, SOME, Node
+from gamesolve._playing.python_scale import OPEN, PythonScale
+
+_LISTING_SHARE = 0.1  # Of the time. A state with very many moves is searched by those that this allows.
+_ALWAYS_LISTED = 256
+
+
+class RootMove(Node):
+    """`merit` orders the moves by what the main search thinks of them, and `estimate` is its guess."""
+
+    def __init__(self, move: Any, step: tuple[Any, int, bool], *, is_candidate: bool) -> None:
+        self.move, self.is_candidate = move, is_candidate
+        self.state, self.reward, self.again = step
+        self.lower, self.upper = -OPEN, OPEN
+        self.merit = 0
+        self.estimate: Any = None
+
+
+class Root(PythonScale, Node):
+    """It is a node and its own space, so that bounds are backed up here as they are in the searches."""
+
+    def __init__(self, rules: PlayRules, state: Any) -> None:
+        super().__init__(rules)
+        self._rules, self.state = rules, state
+        self.lines: list[RootMove] = []
+        self.lower, self.upper = self.scaled(rules.bounds_of(state))
+        self.coverage, self.weights, self.has_all_candidates = SOME, 0, False
+
+    def children(self, node: Node) -> list[RootMove]:
+        return self.lines
+
+    @property
+    def with_lines(self) -> "list[Root | RootMove]":
+        return [self, *self.lines]
+
+    def list_moves(self, meter: Meter, most: int, chance: random.Random) -> None:
+        """It lists at least one move whatever the time, unless the game is over."""
+        rules, state, step = self._rules, self.state, self._rules.guarded(self.state).step
+        spare = meter.seconds_left * (1 - _LISTING_SHARE)
+        for move, is_candidate in islice(self._distinct_moves(), most):
+            line = RootMove(move, step(state, move), is_candidate=is_candidate)
+            line.lower, line.upper = self.scaled(rules.bounds_of(line.state))
+            line.index, line.rank = len(self.lines), rules.priority_of(state, move)
+            self.lines.append(line)
+            if meter.seconds_left < (spare if len(self.lines) > _ALWAYS_LISTED else 0):
+                break
+        chance.shuffle(self.lines)
+        self.lines.sort(key=lambda line: (line.is_candidate, line.rank), reverse=True)
+        if self.lines:
+            back_up_bounds(self.space, self)
+        else:
+            value = ending(self.space, rules.score_of(state), 0)
+            narrow(self.space, self, value, value)
+
+    def _distinct_moves(self) -> Iterator[tuple[Any, bool]]:
+        """The candidates come first."""
+        rules, seen = self._rules, set[Any]()
+        for name, method in ("candidates", rules.candidates), ("moves", rules.moves):
+            self.has_all_candidates = bool(seen)
+            for move in () if method is None else as_iterable(method(self.state), name, self.state):
+                require_hashable(move, "the move")
+                if move not in seen:
+                    seen.add(move)
+                    yield move, name == "candidates"
+        self.coverage = ALL
+
+    def learn(self, oracle: Oracle, check_time: Callable[[], None]) -> None:
+        for node in self.with_lines:
+            narrow(self.space, node, *oracle(node.state))
+            check_time()
+        back_up_bounds(self.space, self)
+
+    def learn_from(self, search: Search, lines: list[RootMove], open_bound: int) -> None:
+        """Take over what a search has proved of these lines."""
+        for line, node in zip((self, *lines), (search.root, *search.children), strict=True):
+            lower, upper = node.lower, node.upper
+            narrow(
+                self.space,
+                line,
+                -OPEN if lower == -open_bound else lower,
+                OPEN if upper == open_bound else upper,
+            )
+        back_up_bounds(self.space, self)
+
+    @property
+    def secured(self) -> int:
+        """What some move is proved to be worth. `lower` may be higher, from a hint or the book."""
+        return max(least_worth(self.space, line) for line in self.lines)
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether some move is proved to get the best score."""
+        return score_of(self.space, self.secured) == score_of(self.space, self.upper)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is nothing more to prove."""
+        return self.secured == self.upper or (self.coverage != ALL and self.is_solved)
+
+    def choice(self, times_here: Callable[[], int]) -> RootMove:
+        space, secured = self.space, self.secured
+        safest = [line for line in self.lines if least_worth(space, line) == secured]
+        if self.counts_plies and secured > GAP and distance_of(secured) == FAR:
+            # A hint or the book says that these win, but not which makes progress. Taken in turn, one does.
+            return sorted(safest, key=lambda line: line.index)[times_here() % len(safest)]
+        safe = max(safest, key=lambda line: (most_worth(space, line), line.merit))
+        if self.is_solved or (self.counts_plies and secured > 0):
+            return safe
+        floor = score_of(space, secured)
+        hopeful = [line for line in self.lines if score_of(space, most_worth(space, line)) > floor]
+        hopeful += [safe] * self.has_evaluate  # Monte Carlo search stops visiting a move once it is solved.
+        if self.counts_plies:
+            hopeful = [line for line in hopeful if most_worth(space, line) >= 0] or hopeful
+        best = max(hopeful, key=lambda line: line.merit, default=safe)
+        is_comparable = floor == 0 or not self.counts_plies or not self.has_evaluate
+        if is_comparable and best.estimate is not None and in_parts(space, best.estimate) < floor:
+            return safe
+        return best

@@ -1,0 +1,152 @@
+"""The searches that share a move's time. Each is a series of rounds, and pauses for the others."""
+
+import abc
+from fractions import Fraction
+from typing import Any
+
+from gamesolve._core.scores import next_threshold
+from gamesolve._native.play.player import Player
+from gamesolve._native.play.scale import GAP, PARTS, lowest, score_of
+from gamesolve._native.play.space import ALPHA_BETA, CANDIDATES, DONE, MONTE_CARLO, START, UNLIMITED
+from gamesolve._playing.root import Root, RootMove
+
+MAX_DEPTH = 2**16 - 1
+_STRICT_DEPTH = 12  # A bot that is to look no further than this takes no guess from a deeper search.
+_FIRST_QUANTUM = 32
+
+
+class Task(abc.ABC):
+    """The one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
+
+    def __init__(self, root: Root, player: Player, slot: int, seed: int, share: float) -> None:
+        self._root, self._player, self.share = root, player, share
+        self._lines, coverage = self._lines_to_search()
+        self.search = player.search(slot, root.state, self._lines, coverage, seed)
+        self.charged = self.pending = 0.0
+        self.is_over = False
+
+    def _lines_to_search(self) -> tuple[list[RootMove], int]:
+        root = self._root
+        if root.has_all_candidates:
+            return [line for line in root.lines if line.is_candidate], CANDIDATES
+        return root.lines, root.coverage
+
+    @property
+    def quantum(self) -> int:
+        return _FIRST_QUANTUM + self.search.job.nodes // 4
+
+    @property
+    def is_wanted(self) -> bool:
+        """Once the score is proved, only the distance is still sought."""
+        return not self._root.is_solved
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.search.command == START
+
+    def end_round(self) -> None:
+        search = self.search
+        self.report()
+        self.is_over = search.status != DONE or not self._begin_round()
+        search.job.node = search.root
+
+    def report(self) -> None:
+        self._root.learn_from(self.search, self._lines, self._player.open)
+
+    @abc.abstractmethod
+    def _begin_round(self) -> bool:
+        """Give the search its next command, if there is one."""
+
+
+class Deepening(Task):
+    """Iterative deepening. With no `evaluate`, it looks only for short wins and for distances."""
+
+    def __init__(
+        self, root: Root, player: Player, slot: int, seed: int, share: float, depth: int | None
+    ) -> None:
+        super().__init__(root, player, slot, seed, share)
+        self._limit = min(depth or MAX_DEPTH, MAX_DEPTH)
+        self.search.job.is_strict = self._limit <= _STRICT_DEPTH
+        self.depth = 0
+
+    def _lines_to_search(self) -> tuple[list[RootMove], int]:
+        return self._root.lines, self._root.coverage  # The candidates need not keep the shortest win.
+
+    @property
+    def is_wanted(self) -> bool:
+        return True
+
+    @property
+    def is_urgent(self) -> bool:
+        """No bot overlooks a win at once, for either side."""
+        return self.depth <= 2
+
+    def _begin_round(self) -> bool:
+        if self.depth == self._limit:
+            return False
+        search, root = self.search, self.search.root
+        # Every other thread works a ply ahead. A deep search is a narrow one, which affords longer steps.
+        step = 1 + self.depth // 24 + (self.depth == 2 and self._root.has_evaluate and search.slot % 2)
+        self.depth = min(self._limit, self.depth + step)
+        search.command, root.left = ALPHA_BETA, self.depth
+        root.low, root.high, root.value = -self._player.open, self._player.open, -self._player.open
+        return True
+
+    def report(self) -> None:
+        """A round tries the last one's best move first, so the best of an unfinished round is no worse."""
+        super().report()
+        root = self.search.root
+        if self._root.has_evaluate and self.depth and root.value > -self._player.open:
+            line = self._lines[root.best]
+            merit = 2 * self.depth + (self.search.status == DONE)
+            if merit > line.merit:
+                line.merit, line.estimate = merit, self._estimate(root.value)
+
+    def _estimate(self, value: int) -> Any:
+        root = self._root
+        if not root.has_chance:
+            return score_of(root.space, value) if abs(value) > GAP else value
+        return Fraction(value * (1 if root.has_reward else self.search.job.largest_guess + 1), PARTS)
+
+
+class Proving(Task):
+    """Closes in on the score as `solve` does, with one threshold after another."""
+
+    _tests = 0
+
+    def _begin_round(self) -> bool:
+        root, node = self._root, self.search.root
+        if root.is_solved:
+            return False
+        secured = root.unscaled(root.secured, root.upper)[0]
+        lower, upper = root.unscaled(root.lower, root.upper)
+        # A bound from a hint or the book still needs its move.
+        threshold = (
+            lower if lower is not None and lower != secured else next_threshold(lower, upper, self._tests)
+        )
+        threshold = lowest(root.space, threshold)
+        if abs(threshold) >= self._player.open or (self._tests and node.low == threshold):
+            return False
+        self._tests += 1
+        self.search.command, node.left, node.low, node.high = ALPHA_BETA, UNLIMITED, threshold, threshold
+        return True
+
+
+class Sampling(Task):
+    """Monte Carlo tree search."""
+
+    def _begin_round(self) -> bool:
+        search = self.search
+        is_first, search.command, search.root.quota = search.command == START, MONTE_CARLO, 2**62
+        return is_first
+
+    def report(self) -> None:
+        super().report()
+        parts = PARTS if self._root.has_chance else 1
+        for line, child in zip(self._lines, self.search.children, strict=True):
+            if child.visits:
+                mean = line.reward + Fraction(
+                    child.total if line.again else -child.total, child.visits * parts
+                )
+                if line.estimate is None or child.visits >= line.merit:
+                    line.merit, line.estimate = child.visits, mean
