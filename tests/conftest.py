@@ -1,9 +1,15 @@
+import functools
 import gc
 import os
 
 import pytest
 
 from gamesolve._cli import main
+from gamesolve._native.registry import Registry
+from gamesolve._search.history import History
+
+_unoptimised_history = functools.cache(History)
+_unoptimised_registry = functools.cache(lambda kernel, _: Registry(kernel))
 
 
 def pytest_addoption(parser):
@@ -35,6 +41,9 @@ def unoptimised(request, monkeypatch):
     """For a test whose code runs only briefly. LLVM's optimiser would take most of its time."""
     if not request.config.getoption("optimise_all"):
         monkeypatch.setattr("gamesolve._compiler.llvm.LEVEL", 0)
+        # Other tests must not come upon these slow programs.
+        monkeypatch.setattr("gamesolve._search.choice.history_of", _unoptimised_history)
+        monkeypatch.setattr("gamesolve._native.driver.registry_for", _unoptimised_registry)
 
 
 @pytest.fixture(params=["python", "compiled"])

@@ -68,8 +68,9 @@ def digest(value):
     """A number that depends on all of a value, its classes included, but not on the order within a set."""
     if value is None:
         return 1
-    if isinstance(value, int):
-        return value % 1_000_003 + 2 * isinstance(value, bool)
+    if isinstance(value, int | float):
+        whole = int(value * 2**40) if isinstance(value, float) else value
+        return whole % 1_000_003 + 2 * isinstance(value, bool)
     if isinstance(value, str):
         return _mixed(3, map(ord, value))
     if isinstance(value, set | frozenset):

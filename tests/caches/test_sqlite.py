@@ -16,7 +16,7 @@ import stored_samples
 from stored_samples import ENTRIES, Take
 
 from gamesolve import CacheError, InputError, LimitError, Solver, solve
-from gamesolve.caches import SqliteCache, _file, _sqlite, _store
+from gamesolve.caches import SqliteCache, _database, _sqlite, _store
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
 from gamesolve.games.dots_and_boxes import DotsAndBoxes
@@ -68,7 +68,7 @@ def finish(process):
 
 
 def test_every_format_version_has_a_fixture():
-    names = {f"format-{version}.db" for version in range(1, _file._FORMAT_VERSION + 1)}
+    names = {f"format-{version}.db" for version in range(1, _database._FORMAT_VERSION + 1)}
     assert {fixture.name for fixture in DATA.iterdir()} == names
 
 
@@ -204,8 +204,8 @@ def test_a_slow_search_is_written_as_it_goes(path, monkeypatch):
 def test_after_a_kill_in_the_middle_of_a_write(path):
     fill(path, range(0, 9000, 3))
     script = """
-from gamesolve.caches import _file
-_file._PAGE_CACHE_KB = 8  # So that pages reach the file before the commit.
+from gamesolve.caches import _database
+_database._PAGE_CACHE_KB = 8  # So that pages reach the file before the commit.
 cache = SqliteCache(path)
 for number in range(9000):
     cache[number] = number, number + 1
@@ -242,7 +242,7 @@ with SqliteCache(path) as cache:
 
 
 def test_a_file_that_stays_locked(path, monkeypatch):
-    monkeypatch.setattr(_file, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr(_database, "_LOCK_SECONDS", 0)
     fill(path, [0])
     with contextlib.closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -264,7 +264,7 @@ def eager(monkeypatch):
     """Every call goes to the file. A wait that nothing cuts short ends in `CacheError`."""
     monkeypatch.setattr(_store, "_BATCH_SECONDS", 0)
     monkeypatch.setattr(_store, "_LOOK_SECONDS", 0)
-    monkeypatch.setattr(_file, "_LOCK_SECONDS", 10)
+    monkeypatch.setattr(_database, "_LOCK_SECONDS", 10)
     monkeypatch.setattr(_sqlite, "_HURRIED_SECONDS", 0.01)
 
 
@@ -310,8 +310,8 @@ def test_a_limit_passes_through_the_with_block_and_the_batch_is_written_later(pa
 def test_ctrl_c_ends_the_wait_for_a_lock_and_keeps_the_batch(path):
     script = """
 import signal, sqlite3, threading
-from gamesolve.caches import _file
-_file._LOCK_SECONDS = 10
+from gamesolve.caches import _database
+_database._LOCK_SECONDS = 10
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cache = SqliteCache(path)
 cache[0] = 0, 1
@@ -389,7 +389,7 @@ def test_damage_in_a_large_file_stops_all_writing_once_it_is_met(path, monkeypat
 @pytest.mark.parametrize("checked_at_open", [0, 2**22])
 def test_a_flipped_bit_never_gives_a_false_entry(path, monkeypatch, checked_at_open):
     monkeypatch.setattr(_store, "_SCAN_AT_OPEN_BYTES", checked_at_open)
-    monkeypatch.setattr(_file, "_STRUCTURE_CHECK_BYTES", checked_at_open)
+    monkeypatch.setattr(_database, "_STRUCTURE_CHECK_BYTES", checked_at_open)
     fill(path, range(150))
     sound, chance, refused = path.read_bytes(), random.Random(1), 0
     places = [place for place, byte in enumerate(sound) if byte]

@@ -148,7 +148,7 @@ def test_threads_on_a_tiny_table_agree_with_one_thread(memory_mb):
 
 
 def test_threads_agree_with_minimax():
-    game = type("Optimised", (Wythoff,), {})()
+    game = Wythoff()
     solver = Solver(game, engine="compiled", threads=3)
     # The lost positions are (floor(n * phi), floor(n * phi) + n), by Wythoff's theorem.
     assert [solver.value(Queen(161, y)) for y in (260, 261, 262)] == [1, -1, 1]

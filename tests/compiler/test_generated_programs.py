@@ -274,6 +274,17 @@ THEMES = {
         "SEQ": ["VAL", "[(z := NUM) + z for _ in (1, 2)]"],
         "statements": ["bump(NUM)"],
     },
+    "floats": {
+        "start": "x / 3, 0",
+        "leaves": ["0.1", "-2.5", "y * 0.7", "x"],
+        "forms": [
+            *("(VAL + VAL)", "(VAL - VAL)", "(VAL * 0.3)", "(NUM % 9 / 7)", "(VAL / (abs(VAL) + 1))", "-VAL"),
+            *("max(VAL, VAL)", "(VAL or VAL)", "sum([VAL, VAL, VAL])", "sum(n % 5 * 0.1 for n in SEQ)"),
+        ],
+        "NUM": ["(VAL < VAL)", "(VAL == NUM % 3)", "int(VAL)", "round(VAL)", "((VAL, 1) > (VAL, 0))"],
+        "SEQ": ["[round(n * 10) for n in sorted((VAL, VAL))]"],
+        "statements": ["u += VAL"],
+    },
     "wide": {
         "start": "x << 70, y + 2**63",
         "leaves": ["2**64 - 1", "2**63", "-(2**63)", "3**50", "x", "1"],
@@ -342,7 +353,9 @@ def pytest_generate_tests(metafunc):
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize("theme", THEMES)
-def test_a_generated_program(theme, seed):
+def test_a_generated_program(theme, seed, request):
+    if seed == 1:
+        request.getfixturevalue("unoptimised")
     namespace = {"__name__": "generated", "summary": digest}
     while True:
         source = Writer(seed, THEMES[theme]).program()

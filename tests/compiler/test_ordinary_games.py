@@ -49,6 +49,7 @@ def test_the_others_agree_with_python_or_meet_a_true_cycle(game, state):
 
 
 @pytest.mark.parametrize(("game", "plies"), [(ConnectFour(8, 8), 44), (Domineering(8, 8), 14)], ids=repr)
+@pytest.mark.usefixtures("unoptimised")
 def test_a_bitboard_of_more_than_63_bits(game, plies):
     rng, solver, nodes = random.Random(0), Solver(game, engine="compiled"), 0
     for _ in range(12):

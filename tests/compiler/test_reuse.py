@@ -16,6 +16,8 @@ from gamesolve._core.rules import rules_of
 from gamesolve._search import choice
 from gamesolve.games.kalah import Kalah
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 MOST, TAKES, TABLE, BANNED = 3, [1, 3], {"most": (3,)}, {9}
 FLAGS = [True]
 CONFIG = types.SimpleNamespace(most=3)
@@ -84,7 +86,6 @@ EDITS = {
 
 
 @pytest.mark.parametrize(("allows", "edit"), EDITS.values(), ids=EDITS)
-@pytest.mark.usefixtures("unoptimised")
 def test_old_code_never_serves_new_rules(allows, edit, monkeypatch):
     class Take(LastMoveWins):
         version = 1
@@ -150,7 +151,6 @@ def coin_game():
 
 
 @pytest.mark.parametrize("row", [tuple, list])
-@pytest.mark.usefixtures("unoptimised")
 def test_many_settings_share_a_few_compilations(row, compilations):
     rng, cls = random.Random(0), coin_game()
     for _ in range(80):
@@ -160,7 +160,6 @@ def test_many_settings_share_a_few_compilations(row, compilations):
     assert 0 < len(compilations) <= 5
 
 
-@pytest.mark.usefixtures("unoptimised")
 def test_a_long_search_gets_its_settings_as_constants(compilations, monkeypatch):
     cls, coins = coin_game(), [n * n % 17 for n in range(300)]
     for bonus in range(3):

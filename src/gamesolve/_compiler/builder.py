@@ -41,7 +41,7 @@ class Fault(NamedTuple):
     cause: Hashable = None
 
 
-class Builder:
+class WordBuilder:
     """The entry function takes a word and the address of its data. Fault n makes it return -1 - n."""
 
     def __init__(self) -> None:

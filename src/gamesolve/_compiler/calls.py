@@ -12,13 +12,22 @@ from gamesolve._compiler import construction, functions, hashing, lists, objects
 from gamesolve._compiler.builder import DeadEndError
 from gamesolve._compiler.context import OUTLINED, OWN_MODULES, Activation, Context, Primitive, Step, is_own
 from gamesolve._compiler.findings import Findings
-from gamesolve._compiler.folding import CACHED_FUNCTION, fold_fresh, is_users, may_fold
+from gamesolve._compiler.folding import fold_fresh, is_users, may_fold
 from gamesolve._compiler.frames import CallFrame, argument_names
 from gamesolve._compiler.ir import Word
-from gamesolve._compiler.markers import CELL, METHOD, Closure, Paused, Routine, holds_iterator, routines_in
+from gamesolve._compiler.markers import (
+    CELL,
+    METHOD,
+    Closure,
+    Paused,
+    PythonRoutine,
+    holds_iterator,
+    routines_in,
+)
+from gamesolve._compiler.observations import Raised
 from gamesolve._compiler.order_checks import UNBOUND
 from gamesolve._compiler.pool import Lift
-from gamesolve._compiler.reads import Raised, Reads
+from gamesolve._compiler.reads import Reads
 from gamesolve._compiler.shapes import (
     Buffer,
     Choice,
@@ -33,6 +42,7 @@ from gamesolve._compiler.shapes import (
     within,
 )
 from gamesolve._compiler.values import Edge
+from gamesolve._identity.indirect import CACHED_FUNCTION
 from gamesolve._identity.naming import is_library_class
 from gamesolve._packing.records import is_number_type
 
@@ -197,7 +207,7 @@ class Translator(Context):
             read = self.try_call(getattr, (known(cell), known("cell_contents")), {})
             is_empty = isinstance(read.result, Raised)
             cells.append(UNBOUND if is_empty else known(read.result) if get is getattr else self.keep(read))
-        routine = Routine(code, function.__globals__)
+        routine = PythonRoutine(code, function.__globals__)
         try:
             is_library = get is not getattr and not is_users(function)
             if is_library and code.co_exceptiontable:
@@ -211,7 +221,7 @@ class Translator(Context):
 
     # Entering Python code
 
-    def _enter(self, routine: Routine, given: list[Value]) -> Value:
+    def _enter(self, routine: PythonRoutine, given: list[Value]) -> Value:
         """`given` has a value for each of the code's `argument_names`."""
         code = routine.code
         if code in OUTLINED:
@@ -222,7 +232,7 @@ class Translator(Context):
             return self._call_recursive(key, routine, given)
         return self._inline(routine, given)
 
-    def _inline(self, routine: Routine, given: list[Value]) -> Value:
+    def _inline(self, routine: PythonRoutine, given: list[Value]) -> Value:
         code = routine.code
         if code.co_flags & inspect.CO_GENERATOR:
             if code.co_varnames[:1] == (".0",):  # A generator expression calls `iter` at once.
@@ -240,7 +250,7 @@ class Translator(Context):
 
         return self.settled(attempt)
 
-    def resume(self, routine: Routine, generators: list[Edge]) -> Step:
+    def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
         nesting = sum(call.routine.code is routine.code for call in self.calls[self._inlined_from :])
         if nesting >= _MAX_NESTING and not _is_own(routine):
             raise UnsupportedError(f"the recursion in {routine.code.co_name}; return a list")
@@ -250,7 +260,7 @@ class Translator(Context):
         return Step(frame.yields, [block for block, _ in frame.returns])
 
     def _run_frame(
-        self, routine: Routine, names: tuple[int, int], run: Callable[[CallFrame], None]
+        self, routine: PythonRoutine, names: tuple[int, int], run: Callable[[CallFrame], None]
     ) -> CallFrame:
         try:
             self._check_time()
@@ -270,7 +280,7 @@ class Translator(Context):
     # Real functions
 
     def _define(
-        self, key: Hashable, routine: Routine, body: Callable[[list[Value]], Value], is_rare: bool
+        self, key: Hashable, routine: PythonRoutine, body: Callable[[list[Value]], Value], is_rare: bool
     ) -> None:
         def inside(arguments: list[Value], order: Word) -> Value:
             site = self.site_for(key)
@@ -284,7 +294,7 @@ class Translator(Context):
 
         self.settled(lambda: outlining.define(self, key, inside, is_rare=is_rare))
 
-    def _call_shared(self, routine: Routine, given: list[Value]) -> Value:
+    def _call_shared(self, routine: PythonRoutine, given: list[Value]) -> Value:
         given = [
             Value(loose, self.conform(value, loose)) for value in given for loose in [loosen(value.shape)]
         ]
@@ -300,7 +310,7 @@ class Translator(Context):
 
         return outlining.call(self, key, given, 0, define)
 
-    def _call_recursive(self, key: Hashable, routine: Routine, given: list[Value]) -> Value:
+    def _call_recursive(self, key: Hashable, routine: PythonRoutine, given: list[Value]) -> Value:
         def body(arguments: list[Value]) -> Value:
             self._recursive[id(routine.code)] = key
             try:
@@ -320,7 +330,7 @@ class Translator(Context):
             operators.unary(self, "iter", result) if routine.code.co_flags & inspect.CO_GENERATOR else result
         )
 
-    def _run_to_end(self, routine: Routine, generator: Value) -> Value:
+    def _run_to_end(self, routine: PythonRoutine, generator: Value) -> Value:
         """A recursive generator gives all its items at once. That shows only if something shared changes."""
         items = self.run(list, generator)
         assert isinstance(items.shape, Buffer)
@@ -338,14 +348,14 @@ class Translator(Context):
         return self.findings.holds(("changed", buffer.site)) or any(map(self._may_change, inner))
 
 
-_OUTLINE = Routine(Translator.call.__code__, globals())
+_OUTLINE = PythonRoutine(Translator.call.__code__, globals())
 
 
-def _is_own(routine: Routine) -> bool:
+def _is_own(routine: PythonRoutine) -> bool:
     return str(routine.namespace.get("__name__")).startswith(OWN_MODULES)
 
 
-def _is_users(routine: Routine) -> bool:
+def _is_users(routine: PythonRoutine) -> bool:
     return is_users(types.SimpleNamespace(__globals__=routine.namespace, __code__=routine.code))
 
 

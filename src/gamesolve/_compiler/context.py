@@ -10,18 +10,19 @@ import attrs
 
 from gamesolve._compiler.findings import Findings
 from gamesolve._compiler.ir import Block, Word
-from gamesolve._compiler.markers import Routine
+from gamesolve._compiler.markers import PythonRoutine
+from gamesolve._compiler.observations import Raised, outcome
 from gamesolve._compiler.pool import Lift, common_shape
-from gamesolve._compiler.reads import Raised, Read, Reads, members_of, outcome
+from gamesolve._compiler.reads import Read, Reads, member_ids
 from gamesolve._compiler.shapes import Known, Shape, UnsupportedError, Value, known, within
 from gamesolve._compiler.values import Edge, ValueBuilder
+from gamesolve._identity.naming import IMMUTABLE_TYPE
 from gamesolve._packing.records import member_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 OWN_MODULES = ("gamesolve._compiler.", "gamesolve._native.", "gamesolve._packing.")
 MISSING = object()
-_IMMUTABLE_TYPE = 1 << 8
 _BUILT_IN = types.BuiltinFunctionType, types.MethodDescriptorType
 
 
@@ -75,7 +76,7 @@ def is_own(thing: object) -> bool:
 class Activation:
     """A call that is being translated."""
 
-    routine: Routine
+    routine: PythonRoutine
     site: int
     copy: int
     is_users: bool
@@ -114,7 +115,7 @@ class Context(ValueBuilder, abc.ABC):
     def call(self, function: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value: ...
 
     @abc.abstractmethod
-    def resume(self, routine: Routine, generators: list[Edge]) -> Step:
+    def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
         """One step of a generator, from each of the places where it may be paused."""
 
     def run(self, function: Any, *arguments: Value) -> Value:
@@ -229,8 +230,8 @@ class Context(ValueBuilder, abc.ABC):
         if isinstance(cls, type) and cls not in self._classes:
             self._classes.add(cls)
             for base in cls.__mro__:
-                if not base.__flags__ & _IMMUTABLE_TYPE and not is_own(base):
-                    self.fold(members_of, known(base))
+                if not base.__flags__ & IMMUTABLE_TYPE and not is_own(base):
+                    self.fold(member_ids, known(base))
 
     def member(self, cls: object, name: str) -> Any:
         self.rely_on(cls)

@@ -8,7 +8,7 @@ from gamesolve._compiler.arithmetic import word_of
 from gamesolve._compiler.bytecode import NULL
 from gamesolve._compiler.context import Activation, Context
 from gamesolve._compiler.flow import Flow
-from gamesolve._compiler.markers import BINARY_DIGITS, Closure, Routine, holds_iterator
+from gamesolve._compiler.markers import BINARY_DIGITS, Closure, PythonRoutine, holds_iterator
 from gamesolve._compiler.prelude import combinatorics, dicts, iterables, sets
 from gamesolve._compiler.shapes import (
     INT,
@@ -143,7 +143,7 @@ class Expressions:
         self._push_result(b.split(spread, arguments))
 
     def _op_function(self, flags: int | None) -> None:
-        routine = Routine(self.stack.pop().constant, self.call.routine.namespace)
+        routine = PythonRoutine(self.stack.pop().constant, self.call.routine.namespace)
         function = record(Closure(routine), (_NO_ITEMS, _NO_ITEMS))
         for flag in (_CELLS, _ANNOTATIONS, _KEYWORD_DEFAULTS, _DEFAULTS):
             if flag & (flags or 0):

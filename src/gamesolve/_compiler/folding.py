@@ -2,7 +2,6 @@
 
 import collections
 import enum
-import functools
 import inspect
 import operator
 import types
@@ -10,15 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from gamesolve._compiler.context import Context, is_own
+from gamesolve._compiler.observations import Raised, is_library_value, outcome
 from gamesolve._compiler.pool import is_array
 from gamesolve._compiler.prelude import copying
-from gamesolve._compiler.reads import VIEWS, Raised, is_library_value, outcome
 from gamesolve._compiler.shapes import Value
 from gamesolve._core.records import is_frozen
+from gamesolve._identity.anatomy import VIEWS
 from gamesolve._identity.naming import is_library_module
 from gamesolve._packing.records import field_names, is_number_type, take_apart
-
-CACHED_FUNCTION = type(functools.cache(abs))
 
 _VALUES = int, str, slice, enum.Enum, type, super, Raised
 _GETTERS = (operator.itemgetter, operator.attrgetter)

@@ -18,12 +18,11 @@ from gamesolve._compiler.markers import (
     OVER_SEQUENCE,
     STRICT_ZIP,
     Paused,
-    Routine,
+    PythonRoutine,
     Walk,
     holds_iterator,
     is_iterator,
 )
-from gamesolve._compiler.reads import VIEWS
 from gamesolve._compiler.shapes import (
     NONE,
     Buffer,
@@ -38,6 +37,7 @@ from gamesolve._compiler.shapes import (
     record,
 )
 from gamesolve._compiler.values import Edge
+from gamesolve._identity.anatomy import VIEWS
 from gamesolve._packing.fitting import SHORT
 
 _COLLECTIONS = (frozenset, set, *VIEWS)
@@ -92,7 +92,7 @@ def is_over_few_constants(values: list[Value]) -> bool:
 
 def step(b: Context, iterator: Value) -> Step:
     steps = Step([], [])
-    generators: dict[Routine, list[Edge]] = {}
+    generators: dict[PythonRoutine, list[Edge]] = {}
     for block, case in b.cases(iterator):
         b.block, kind = block, case.cls
         with contextlib.suppress(DeadEndError):

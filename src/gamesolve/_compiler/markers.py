@@ -9,7 +9,7 @@ from gamesolve._compiler.shapes import Choice, Record, Shape, within
 
 
 @attrs.frozen
-class Routine:
+class PythonRoutine:
     """Code, and the globals that it reads."""
 
     code: types.CodeType = attrs.field(eq=id)
@@ -20,14 +20,14 @@ class Routine:
 class Closure:
     """A function made at run time. Items: a tuple of defaults, a tuple of the variables it captures."""
 
-    routine: Routine
+    routine: PythonRoutine
 
 
 @attrs.frozen
 class Paused:
     """A generator that goes on at instruction `index`. Items: its live variables, then its stack."""
 
-    routine: Routine
+    routine: PythonRoutine
     index: int
 
 
@@ -58,7 +58,7 @@ def holds_iterator(shape: Shape) -> bool:
     return isinstance(shape, Record | Choice) and any(map(is_iterator, within(shape)))
 
 
-def routines_in(shape: Shape) -> list[Routine]:
+def routines_in(shape: Shape) -> list[PythonRoutine]:
     return [
         inner.cls.routine
         for inner in within(shape)

@@ -6,7 +6,7 @@ from typing import Any
 
 from gamesolve._compiler.arithmetic import BITWISE, COMPARISONS, as_int, is_numpy, word_of
 from gamesolve._compiler.context import Context
-from gamesolve._compiler.reads import outcome
+from gamesolve._compiler.observations import outcome
 from gamesolve._compiler.shapes import Number, UnsupportedError, Value, describe, known, number
 from gamesolve._packing.records import is_number_type
 

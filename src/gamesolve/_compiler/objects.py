@@ -9,7 +9,6 @@ from gamesolve._compiler import construction, formatting
 from gamesolve._compiler.arithmetic import bit_count
 from gamesolve._compiler.containers import STAND_IN_CLASSES, lifted
 from gamesolve._compiler.context import Context, Primitive, is_own
-from gamesolve._compiler.folding import CACHED_FUNCTION
 from gamesolve._compiler.markers import BINARY_DIGITS, METHOD
 from gamesolve._compiler.shapes import (
     NONE,
@@ -25,11 +24,12 @@ from gamesolve._compiler.shapes import (
     python_class,
     record,
 )
+from gamesolve._identity.indirect import CACHED_FUNCTION
 from gamesolve._packing.records import cached_getter, field_names
 
 _REPLACE = Primitive(construction.replace)
 _BUILT_IN_CLASSES = (int, tuple, list, str, range)
-_MATCH_THEMSELVES = (bool, int, str, tuple, list, set, frozenset, dict)
+_MATCH_THEMSELVES = (bool, int, float, str, tuple, list, set, frozenset, dict)
 
 
 def bound(function: Any, owner: Value) -> Value:

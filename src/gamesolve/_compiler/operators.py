@@ -13,7 +13,6 @@ from gamesolve._compiler.context import Context
 from gamesolve._compiler.folding import fold_fresh
 from gamesolve._compiler.pool import is_array
 from gamesolve._compiler.prelude import iterables, numbers, rows, strings
-from gamesolve._compiler.reads import VIEWS
 from gamesolve._compiler.sequences import is_fixed, is_indexable, is_sequence
 from gamesolve._compiler.shapes import (
     BOOL,
@@ -37,6 +36,7 @@ from gamesolve._compiler.shapes import (
     record,
     span,
 )
+from gamesolve._identity.anatomy import VIEWS
 
 FUNCTIONS: dict[str, Any] = {
     "+": operator.add,

@@ -171,5 +171,5 @@ def bits_of(value: float) -> int:
     return int(struct.unpack("q", struct.pack("d", value))[0])
 
 
-def item_shape(sequence: Any, lift: Lift) -> Shape:
+def shape_of_items(sequence: Any, lift: Lift) -> Shape:
     return CHAR if type(sequence) is str else common_shape(sequence, lift)

@@ -51,7 +51,7 @@ def _identity(value: Any) -> object:
     kind = type(value)
     if kind is int or kind is bool or kind is str:
         return kind, value
-    if kind is float:
+    if kind is float and not math.isnan(value):
         return kind, value.hex()
     if kind is range:
         return kind, value.start, value.stop, value.step

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from gamesolve._compiler.builder import Builder, DeadEndError
+from gamesolve._compiler.builder import DeadEndError, WordBuilder
 from gamesolve._compiler.ir import Block, Register, Word
-from gamesolve._compiler.pool import Image, Lift, Offset, address_in, item_shape
+from gamesolve._compiler.pool import Image, Lift, Offset, address_in, shape_of_items
 from gamesolve._compiler.shapes import (
     TEXT,
     Choice,
@@ -31,7 +31,7 @@ DATA = Register("%data")
 _MOST_WORDS_IN_TEXT = 4096
 
 
-class ValueBuilder(Builder):
+class ValueBuilder(WordBuilder):
     def __init__(self, lift: Lift) -> None:
         super().__init__()
         self.lift = lift
@@ -46,7 +46,7 @@ class ValueBuilder(Builder):
         """A constant as a value of this shape. With none, a constant sequence as a `Row`."""
         if (constant, shape) not in self._encoded:
             actual, image = (
-                shape or Row(constant.cls, item_shape(constant.value, self.lift)),
+                shape or Row(constant.cls, shape_of_items(constant.value, self.lift)),
                 Image(self.lift),
             )
             words = image.encode(constant.value, actual)

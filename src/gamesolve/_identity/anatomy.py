@@ -12,11 +12,12 @@ from typing import Any, Generic, Protocol
 
 from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import cached_getters, is_from_attrs
-from gamesolve._identity.bytecode import filled_attributes, read_code
+from gamesolve._identity.mentions import filled_attributes, read_code
 from gamesolve._identity.naming import is_library_class, is_library_module
 
 ATOMS = frozenset((int, bool, float, complex, str, bytes, type(None), type(Ellipsis)))
 PLAIN_DATA = ATOMS | {tuple, frozenset}
+VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 ABSENT: Any = object()
 """Stands for the value of a name that has none."""
 
@@ -86,6 +87,12 @@ def own_dict(instance: object) -> Any:
         return object.__getattribute__(instance, "__dict__")
     except AttributeError:
         return {}
+
+
+@functools.lru_cache(maxsize=1024)
+def slots_of(cls: type) -> tuple[tuple[str, Any], ...]:
+    members = (pair for base in cls.__mro__ if vars(base).get("__slots__") for pair in members_of(base))
+    return tuple(pair for pair in members if type(pair[1]) is types.MemberDescriptorType)
 
 
 def read_slot(slot: Any, instance: object) -> object:

@@ -38,8 +38,8 @@ from gamesolve._identity.anatomy import (
     patches_of,
     version_of,
 )
-from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
 from gamesolve._identity.indirect import REFERENCES, added_builtin, reflected, target_of
+from gamesolve._identity.mentions import DYNAMIC_LOOKUPS, read_code
 from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._identity.pieces import bears_on_rules
 from gamesolve._identity.revisions import revision_of

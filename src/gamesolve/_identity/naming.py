@@ -6,7 +6,7 @@ from typing import Any
 
 _STANDARD_DIRECTORY = os.path.dirname(os.__file__) + os.sep
 _LIBRARIES = frozenset(("attr", "attrs", "gamesolve", "numpy", "typing_extensions"))
-_IMMUTABLE_TYPE = 1 << 8  # The flag of a class written in C.
+IMMUTABLE_TYPE = 1 << 8  # The flag of a class written in C.
 
 
 def is_findable(named: Any) -> bool:
@@ -39,4 +39,4 @@ def is_library_module(name: str | None) -> bool:
 
 def is_library_class(cls: type) -> bool:
     # A user's class made by a call, such as type(...), may claim to come from `abc` or `types`.
-    return bool(cls.__flags__ & _IMMUTABLE_TYPE) or (is_library_module(cls.__module__) and is_findable(cls))
+    return bool(cls.__flags__ & IMMUTABLE_TYPE) or (is_library_module(cls.__module__) and is_findable(cls))

@@ -8,10 +8,7 @@ import enum
 import functools
 import gc
 import importlib.util
-import inspect
-import io
 import math
-import pickle
 import sys
 import types
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -24,6 +21,7 @@ from gamesolve._identity.anatomy import (
     ABSENT,
     ATOMS,
     PLAIN_DATA,
+    VIEWS,
     attributes_of,
     cached_values,
     closure_of,
@@ -34,17 +32,22 @@ from gamesolve._identity.anatomy import (
     own_dict,
     patches_of,
     read_slot,
+    slots_of,
     version_of,
 )
-from gamesolve._identity.bytecode import DYNAMIC_LOOKUPS, read_code
+from gamesolve._identity.copies import bytes_of, copy_of, is_numpy_array, is_stream, is_value
 from gamesolve._identity.indirect import (
     CACHED_FUNCTION,
     REFERENCES,
     added_builtin,
     cache_of,
+    read_cell,
     reflected,
+    subclass_ids,
     target_of,
+    wrapped_names,
 )
+from gamesolve._identity.mentions import DYNAMIC_LOOKUPS, read_code
 from gamesolve._identity.naming import is_library_class, is_library_module
 
 MEMO_ENTRIES = 64
@@ -53,23 +56,11 @@ _OBJECT_COST = 25  # Looking into an object takes about as long as passing over 
 _CONTAINERS = (dict, list, set, collections.deque)
 _SIZED = frozenset((tuple, frozenset, *_CONTAINERS))
 _HOLDERS = (collections.ChainMap, collections.UserDict, collections.UserList, types.SimpleNamespace)
-_VIEWS: tuple[type, ...] = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__")
-_WRAPPED = (
-    "__func__",
-    "__self__",
-    "__wrapped__",
-    "fget",
-    "func",
-    "args",
-    "keywords",
-    "dispatcher",
-    "factory",
-)
 
 
-class TooLargeError(Exception):
-    pass
+class OverBudgetError(Exception):
+    """The rules reach more data than the `Budget` allows."""
 
 
 class Budget(NamedTuple):
@@ -145,7 +136,7 @@ class Snapshot:
             self.growing.append((table, len(table)))
         if self._is_plain_data(results):
             return []
-        if not all(map(_is_value, results)):  # Once the cache is cleared, others take their places.
+        if not all(map(is_value, results)):  # Once the cache is cleared, others take their places.
             self._seen[id(table)] = table
             for index, key in enumerate([*islice(table, MEMO_ENTRIES)]):
                 self._keep(table, str(index), functools.partial(table.get, key, ABSENT))
@@ -170,7 +161,7 @@ class Snapshot:
         self._reads_left -= read
         self._copies_left -= copied
         if self._reads_left < 0 or self._copies_left < 0:
-            raise TooLargeError
+            raise OverBudgetError
 
     def _is_plain_data(self, items: Collection[Any]) -> bool:
         """Tables are large, so this goes a layer at a time and leaves the loops to built-ins."""
@@ -181,7 +172,7 @@ class Snapshot:
                 return True
             sized = items if kinds <= _SIZED else [item for item in items if type(item) in _SIZED]
             if sum(map(len, sized)) > self._reads_left:
-                raise TooLargeError
+                raise OverBudgetError
             if not kinds <= PLAIN_DATA:
                 return False
             items = gc.get_referents(*items)
@@ -212,10 +203,10 @@ class Snapshot:
                 return
         elif issubclass(kind, _CONTAINERS):
             yield from self._take_contents(value, value)
-        elif kind in _VIEWS:
+        elif kind in (types.MappingProxyType, *VIEWS):
             yield from gc.get_referents(value)
-        elif issubclass(kind, bytearray | array.array) or _is_numpy_array(kind):
-            self._spend(0, value.size if _is_numpy_array(kind) else len(value))
+        elif issubclass(kind, bytearray | array.array) or is_numpy_array(kind):
+            self._spend(0, value.size if is_numpy_array(kind) else len(value))
             self.buffers.append((value, bytes_of(value)))
         elif is_library_class(kind) and not (is_game_class(kind) or issubclass(kind, _HOLDERS)):
             yield from self._library_parts(value)
@@ -223,7 +214,7 @@ class Snapshot:
             yield kind
             yield from self._instance_parts(value)
         else:
-            yield from (getattr(value, name, None) for name in _wrapped_names(kind))
+            yield from (getattr(value, name, None) for name in wrapped_names(kind))
             yield own_dict(value).get("__wrapped__")
 
     def _library_parts(self, value: Any) -> Iterator[Any]:
@@ -231,11 +222,11 @@ class Snapshot:
         kind: Any = type(value)
         if kind.__module__.partition(".")[0] == "gamesolve":  # The rest of a solver is its own memory.
             yield from (part for _, part in attributes_of(value) if is_game_class(type(part)))
-        elif _wrapped_names(kind) or "__wrapped__" in own_dict(value):
+        elif wrapped_names(kind) or "__wrapped__" in own_dict(value):
             return
         elif all(getattr(kind, name, None) is getattr(object, name, None) for name in _PICKLING):
             yield from self._instance_parts(value)
-        elif not (callable(value) or _is_stream(kind) or _is_value(value)) and (data := bytes_of(value)):
+        elif not (callable(value) or is_stream(kind) or is_value(value)) and (data := bytes_of(value)):
             self._spend(0, len(data))
             self.buffers.append((value, data))
 
@@ -250,7 +241,7 @@ class Snapshot:
         is_constant = is_frozen(kind) and (not is_game_class(kind) or is_library_class(kind))
         if not (is_constant or is_library_class(kind) or issubclass(kind, enum.Enum | tuple)):
             self._keep(instance, "__class__", functools.partial(type, instance))
-        for name, slot in _slots_of(kind):
+        for name, slot in slots_of(kind):
             read = functools.partial(read_slot, slot, instance)
             value = read()
             if value is not ABSENT:
@@ -304,7 +295,7 @@ class Snapshot:
             yield from self._take_contents(function, vars(function))
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             if name != "__class__":
-                yield self._keep(cell, name, functools.partial(_read_cell, cell))
+                yield self._keep(cell, name, functools.partial(read_cell, cell))
         names = code.global_names
         if not DYNAMIC_LOOKUPS.isdisjoint(names):
             names += tuple(sorted(code.names & namespace.keys()))
@@ -321,7 +312,7 @@ class Snapshot:
         """The members of the user's modules and classes that go by a name in the code."""
         for cls in self._classes:
             if "__subclasses__" in self._names:
-                self._keep(cls, "__subclasses__", functools.partial(_subclass_ids, cls))
+                self._keep(cls, "__subclasses__", functools.partial(subclass_ids, cls))
             for _, value in reflected(cls, self._names):
                 yield from value if type(value) is tuple else [value]
         for namespace in map(vars, self._modules):
@@ -345,62 +336,3 @@ class Snapshot:
         is_flat = self._is_plain_data(items)
         self.contents.append(Contents(owner, live, copy, is_flat))
         return () if is_flat else items
-
-
-def copy_of(container: Any) -> Any:
-    """A plain dict or list."""
-    return dict(container.items()) if isinstance(container, Mapping) else list(container)
-
-
-def bytes_of(buffer: Any) -> bytes:
-    """The contents of an array, or the pickle of anything else. Empty if there is none."""
-    try:
-        return buffer.tobytes() if hasattr(buffer, "tobytes") else pickle.dumps(buffer)
-    except Exception:
-        return b""
-
-
-def _is_stream(cls: type) -> bool:
-    return issubclass(cls, Iterator) and not issubclass(cls, io.StringIO | io.BytesIO)
-
-
-def _is_value(value: object) -> bool:
-    """Whether it is hashed by what it holds, and so is not meant to change."""
-    kind: Any = type(value)
-    return kind in ATOMS or kind.__hash__ not in (None, object.__hash__)
-
-
-def _subclass_ids(cls: type) -> str:
-    """Interned, since a binding is compared by identity."""
-    return sys.intern(str([*map(id, type.__subclasses__(cls))]))
-
-
-def _is_numpy_array(cls: type) -> bool:
-    return issubclass(cls, getattr(sys.modules.get("numpy"), "ndarray", ()))
-
-
-def _read_cell(cell: types.CellType) -> object:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return ABSENT
-
-
-@functools.lru_cache(maxsize=1024)
-def _wrapped_names(cls: type) -> tuple[str, ...]:
-    """Where one of a library's objects, such as a property or a partial, keeps the user's code or data."""
-    if issubclass(
-        cls,
-        functools.cached_property
-        | functools.partialmethod
-        | functools.singledispatchmethod
-        | types.DynamicClassAttribute,
-    ):
-        return _WRAPPED
-    return tuple(name for name in _WRAPPED if inspect.isdatadescriptor(getattr(cls, name, None)))
-
-
-@functools.lru_cache(maxsize=1024)
-def _slots_of(cls: type) -> tuple[tuple[str, Any], ...]:
-    members = (pair for base in cls.__mro__ if vars(base).get("__slots__") for pair in members_of(base))
-    return tuple(pair for pair in members if type(pair[1]) is types.MemberDescriptorType)

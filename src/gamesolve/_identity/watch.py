@@ -18,16 +18,15 @@ from typing import Any, NamedTuple
 from gamesolve._core.guards import Guards
 from gamesolve._core.meter import Meter
 from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_bookkeeping, is_enums_own
+from gamesolve._identity.copies import bytes_of, copy_of
 from gamesolve._identity.fingerprint import assigned_over_cached, is_same_code
 from gamesolve._identity.naming import full_name, is_library_class
 from gamesolve._identity.snapshot import (
     MEMO_ENTRIES,
     Budget,
     Contents,
+    OverBudgetError,
     Snapshot,
-    TooLargeError,
-    bytes_of,
-    copy_of,
 )
 
 # Rules that reach very much data are watched only once that costs less than proving everything again.
@@ -111,7 +110,7 @@ class Watch:
         if budget.read >= 2 * self._failed.read or budget.copied >= 2 * self._failed.copied:
             try:
                 self._take(budget)
-            except TooLargeError:
+            except OverBudgetError:
                 self._failed = budget
 
     def _admit(self, pieces: frozenset[Any]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from time import monotonic
 
 from gamesolve._core.scores import Bounds
-from gamesolve.caches._file import PAST_EVERY_KEY, CacheFile
+from gamesolve.caches._database import PAST_EVERY_KEY, CacheFile
 from gamesolve.errors import CacheError
 
 _BATCH_ENTRIES = 16_384

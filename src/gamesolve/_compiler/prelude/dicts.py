@@ -21,9 +21,9 @@ from gamesolve._compiler.lists import (
 from gamesolve._compiler.prelude.probing import find, index_for, index_last, reindex, remove_by_swap
 from gamesolve._compiler.prelude.rows import take_out
 from gamesolve._compiler.prelude.support import NOTHING, by_variant, fault, refuse
-from gamesolve._compiler.reads import VIEWS
 from gamesolve._compiler.sequences import at, view
 from gamesolve._compiler.shapes import StandIn
+from gamesolve._identity.anatomy import VIEWS
 
 
 def new_dict(pairs: Any = NOTHING, /) -> Any:
