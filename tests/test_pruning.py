@@ -29,7 +29,8 @@ def test_each_state_is_searched_about_once(engine, top, options):
     solution = solve(deque_game.Deque(row), (0, 300), engine=engine, **options)
     assert solution.value == row_value(row)
     assert solution.move == ("L" if row[0] - row_value(row[1:]) == solution.value else "R")
-    assert solution.stats.nodes < 4 * 300 * 301 // 2
+    # Tests alone take over 2.7 nodes a state. Threads may repeat one another's work.
+    assert solution.stats.nodes < (4 if "threads" in options else 2.3) * 300 * 301 / 2
 
 
 @pytest.fixture
