@@ -89,7 +89,7 @@ PUBLIC = {
     "gamesolve.games.mu_torere": {"MuTorere": "start", **POSITION},
     "gamesolve.games.pig": {"Pig": "goal start", "Position": "mine rolling theirs total turn"},
     "gamesolve.games.ur": {"Ur": "pieces start", **POSITION},
-    "gamesolve.games.othello": {"Othello": "columns from_grid rows start", **POSITION},
+    "gamesolve.games.othello": {"Othello": "columns from_grid rows start", "Position": "mine theirs turn"},
 }
 
 

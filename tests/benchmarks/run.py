@@ -13,6 +13,7 @@ import boards
 import caches
 import hearts_speed
 import newcomer
+import opponents
 import ordinary
 import whole_games
 
@@ -37,6 +38,11 @@ BENCHMARKS = [
     whole_games.tablebases,
     whole_games.dobutsu_shogi,
     whole_games.heap_games,
+    opponents.connect_four_match,
+    opponents.othello_match,
+    opponents.othello_match_with_evaluate,
+    opponents.hexapawn_match,
+    opponents.cold_bots,
     batch.two_workers,
     batch.flat_memory,
 ]
@@ -49,6 +55,7 @@ def main():
     parser.add_argument(
         "--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names)
     )
+    parser.add_argument("--games", type=int, default=100, help="the length of a match")
     parser.add_argument("--plain-hearts", metavar="FILE", help="the source of a plain Hearts solver in C")
     parser.add_argument("--pons", metavar="DIRECTORY", help="Pascal Pons' Connect Four test sets")
     parser.add_argument("--ffo", metavar="FILE", help="the FFO Othello endgames, as tab-separated values")

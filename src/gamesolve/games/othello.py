@@ -40,6 +40,16 @@ class Position:
         """0 when Black, the first player, is on turn, and 1 for White."""
         return self._turn
 
+    @property
+    def mine(self) -> int:
+        """The discs of the player on turn: bit `8 * row + column`, both counted from 0, so a1 is bit 0."""
+        return self._mine
+
+    @property
+    def theirs(self) -> int:
+        """The opponent's discs, in the same way."""
+        return self._theirs
+
 
 def _even_side(_: object, field: "attrs.Attribute[int]", value: object) -> None:
     if type(value) is not int or value not in (2, 4, 6, 8):
