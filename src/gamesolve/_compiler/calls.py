@@ -9,11 +9,12 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
 from gamesolve._compiler import construction, functions, hashing, lists, objects, operators, outlining
+from gamesolve._compiler.arguments import argument_names, bind_arguments
 from gamesolve._compiler.builder import DeadEndError
 from gamesolve._compiler.context import OUTLINED, OWN_MODULES, Activation, Context, Primitive, Step, is_own
 from gamesolve._compiler.findings import Findings
 from gamesolve._compiler.folding import fold_fresh, is_users, may_fold
-from gamesolve._compiler.frames import CallFrame, argument_names
+from gamesolve._compiler.frames import CallFrame
 from gamesolve._compiler.ir import Word
 from gamesolve._compiler.markers import (
     CELL,
@@ -111,7 +112,9 @@ class Translator(Context):
         if isinstance(function.cls, Closure):
             defaults, cells = map(items_of, items_of(function))
             code = function.cls.routine.code
-            return self._enter(function.cls.routine, _bind(code, arguments, keywords, defaults, {}) + cells)
+            return self._enter(
+                function.cls.routine, bind_arguments(code, arguments, keywords, defaults, {}) + cells
+            )
         return self._call_instance(function, arguments, keywords)
 
     def _call_instance(self, instance: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -212,7 +215,7 @@ class Translator(Context):
             is_library = get is not getattr and not is_users(function)
             if is_library and code.co_exceptiontable:
                 raise _unknown(function)
-            given = _bind(code, arguments, keywords, list(map(known, defaults or ())), named or {})
+            given = bind_arguments(code, arguments, keywords, list(map(known, defaults or ())), named or {})
             return self._enter(routine, given + cells)
         except UnsupportedError:
             if is_library and self.calls and self.calls[-1].is_users:
@@ -370,36 +373,3 @@ def _unknown(function: Any) -> UnsupportedError:
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None) or str(function)
     prefix = "" if package in ("builtins", "") or "." in name else f"{package}."
     return UnsupportedError(f"a call to {prefix}{name}{_REMEDIES.get(package, '')}")
-
-
-def _bind(
-    code: types.CodeType,
-    arguments: list[Value],
-    keywords: dict[str, Value],
-    defaults: list[Value],
-    keyword_defaults: dict[str, Any],
-) -> list[Value]:
-    """A call's arguments, in the order of the parameters."""
-    count, flags = code.co_argcount, code.co_flags
-    is_plain = not flags & (inspect.CO_VARKEYWORDS | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
-    if (
-        is_plain
-        and len(arguments) == count
-        and not (keywords or code.co_kwonlyargcount or flags & inspect.CO_VARARGS)
-    ):
-        return arguments.copy()
-    names = code.co_varnames[: count + code.co_kwonlyargcount]
-    given = dict(zip(names[:count], arguments, strict=False))
-    variables = dict(zip(reversed(names[:count]), reversed(defaults), strict=False))
-    variables |= {name: known(value) for name, value in keyword_defaults.items()} | given | keywords
-    if (
-        not is_plain
-        or given.keys() & keywords.keys()
-        or keywords.keys() - names[code.co_posonlyargcount :]
-        or variables.keys() != set(names)
-        or (len(arguments) > count and not flags & inspect.CO_VARARGS)
-    ):
-        raise UnsupportedError(f"a call to {code.co_name.rstrip('_')} with these arguments")
-    return [variables[name] for name in names] + [record(tuple, arguments[count:])] * bool(
-        flags & inspect.CO_VARARGS
-    )

@@ -5,6 +5,7 @@ import contextlib
 import types
 
 from gamesolve._compiler import iteration, operators
+from gamesolve._compiler.arguments import argument_names
 from gamesolve._compiler.arithmetic import from_flag
 from gamesolve._compiler.builder import DeadEndError
 from gamesolve._compiler.context import MISSING, OWN_MODULES, Activation, Context
@@ -321,12 +322,6 @@ class CallFrame(OrderChecks):
                 self.stack.append(known(value))
                 return
         self.b.fail(f"the name {name} is not defined")
-
-
-def argument_names(code: types.CodeType) -> tuple[str, ...]:
-    """What a call gives a function: its parameters, then the variables that it has captured."""
-    count = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & 4)
-    return code.co_varnames[:count] + code.co_freevars
 
 
 def _is_inside(inner: types.CodeType, outer: types.CodeType) -> bool:
