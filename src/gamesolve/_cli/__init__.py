@@ -1,8 +1,10 @@
 """The command line. Each command is a module with a `run` function, imported only when it is chosen."""
 
 import argparse
+import contextlib
 import importlib
 import io
+import math
 import os
 import sys
 from collections.abc import Sequence
@@ -55,6 +57,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a number of seconds, such as 0.5")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="gamesolve", description="Solve two-player games exactly.")
     parser.add_argument("--version", action="version", version=f"gamesolve {__version__}")
@@ -96,4 +105,20 @@ def _parser() -> argparse.ArgumentParser:
         four.add_argument(
             name, type=_count, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
+
+    play = command("play", "play a game against the bot")
+    play.add_argument(
+        "game",
+        metavar="GAME",
+        help="candy, connect-four, domineering, dots-and-boxes, hearts, kalah, mnk, mu-torere, nim, octal, "
+        "othello, pig, tic-tac-toe or ur; or your own module:Class, with a method start()",
+    )
+    play.add_argument("settings", nargs="*", metavar="SETTING", help="for the game, such as width=5 or 3 4 5")
+    play.add_argument("--first", choices=("you", "bot"), default="you", help="who starts (default: you)")
+    play.add_argument(
+        "--time", type=_seconds, default=1.0, metavar="SECONDS", help="the bot's time a move (default: 1)"
+    )
+    play.add_argument(
+        "--seed", type=int, metavar="N", help="repeats the dice and the deal, and seeds the bot"
+    )
     return parser

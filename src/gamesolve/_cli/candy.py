@@ -2,11 +2,11 @@
 
 import argparse
 import re
-import reprlib
 import unicodedata
 from decimal import Decimal
 
 from gamesolve import InputError
+from gamesolve._core.text import brief
 from gamesolve.games.candy import Boxes, Candy, always_wins, losing_starts, winning_move
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
@@ -30,9 +30,7 @@ def run(options: argparse.Namespace) -> None:
 def _read_total(typed: str) -> int:
     text = unicodedata.normalize("NFKC", typed).strip()
     if not _INTEGER.fullmatch(text):
-        raise InputError(
-            f"the total is {reprlib.repr(typed)}; expected an integer of 3 or more, in plain digits"
-        )
+        raise InputError(f"the total is {brief(typed)}; expected an integer of 3 or more, in plain digits")
     return int(Decimal(text))
 
 
@@ -41,13 +39,13 @@ def _read_boxes(typed: str) -> Boxes:
     if text[:1] + text[-1:] in ("()", "[]"):
         text = text[1:-1].strip()
     if re.search(r"[0-9],[0-9]{3}\b", text) and re.search(r"[0-9],?\s+[0-9]", text):
-        raise InputError(f"{reprlib.repr(typed)} is ambiguous; write the counts with no thousands separator")
+        raise InputError(f"{brief(typed)} is ambiguous; write the counts with no thousands separator")
     words = re.split(r"\s*[,;]\s*|\s+", text.removesuffix(","))
     for word in words:
         if not _INTEGER.fullmatch(word):
-            raise InputError(f"a box holds {reprlib.repr(word)}; expected an integer of 1 or more")
+            raise InputError(f"a box holds {brief(word)}; expected an integer of 1 or more")
     if len(words) != 3:
-        raise InputError(f"expected three boxes, such as 7 8 17, but {reprlib.repr(typed)} has {len(words)}")
+        raise InputError(f"expected three boxes, such as 7 8 17, but {brief(typed)} has {len(words)}")
     return Boxes(*(int(Decimal(word)) for word in words))  # int() refuses text of thousands of digits.
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from gamesolve import InputError
+from gamesolve._cli.hand_lines import read_hand_lines, starts_a_deal
 from gamesolve._cli.lines import blamed_on
 from gamesolve._cli.pbn import is_pbn, read_pbn
 from gamesolve._cli.tables import Header, find_heading, header_on
 from gamesolve.games.hearts import HeartsState, deal
-from gamesolve.games.hearts._hand_lines import read_hand_lines, starts_a_deal
 
 
 def read_deals(lines: Iterable[str]) -> Iterator[HeartsState]:

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from gamesolve import InputError
-from gamesolve.games._text import quoted
-from gamesolve.games.hearts._cards import Card, Player
-from gamesolve.games.hearts._notation import MAX_HAND, deal, read_hand
-from gamesolve.games.hearts._rules import HeartsState
+from gamesolve._cli.lines import blamed_on
+from gamesolve._core.text import brief
+from gamesolve.games.hearts import Card, HeartsState, Player, deal
+from gamesolve.games.hearts._notation import MAX_HAND, read_hand
 from gamesolve.games.hearts._spelling import MAX_CHARACTERS, card_names, plain, words_of
 
 _LABEL = re.compile(r"""[\s,;"']*(alice|bob)\b(?:['\u2019]s (?:hand|cards))?["']?\s*[:=]?""", re.IGNORECASE)
@@ -29,15 +29,8 @@ class _Line:
     def error(self, message: str) -> InputError:
         return InputError(f"line {self.number}: {message}")
 
-    @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise self.error(str(error)) from None
-
     def __str__(self) -> str:
-        return quoted(self.text)
+        return brief(self.text)
 
 
 @attrs.frozen
@@ -62,7 +55,7 @@ def read_hand_lines(lines: Iterable[str]) -> Iterator[HeartsState]:
         if size is None and not first.labelled:
             _refuse_a_deal_on_each_line(first, second)
         cards = {hand.owner: hand.cards for hand in (first, second)}
-        with second.line.blamed():
+        with blamed_on(second.line.number):
             state = deal(cards[Player.ALICE], cards[Player.BOB])
         yield state
 
@@ -132,7 +125,7 @@ def _hand_from(line: _Line, rest: Iterator[_Line], size: int | None, *, after: _
             line, text = below, below.text
     if _size_on(line) is not None:
         raise line.error(f"expected {owner.name.title()}'s hand, not the number {line}")
-    with line.blamed():
+    with blamed_on(line.number):
         cards = read_hand(text, owner)
     # Without this rule, a hand that runs on to a second line would be read as the other player's.
     if after is not None and after.labelled != (label is not None):
