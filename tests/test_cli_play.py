@@ -1,5 +1,6 @@
 """`gamesolve play`."""
 
+import contextlib
 import dataclasses
 import enum
 import io
@@ -10,6 +11,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from typing import NamedTuple
 
 import attrs
@@ -137,7 +139,7 @@ def test_every_bundled_game_can_be_played_by_its_hints(module, run, monkeypatch,
     monkeypatch.setattr("builtins.input", follow_hints)
     status, last, errors = run("play", *GAMES[module].split(), "--time", "0.003", "--seed", "1")
     assert (status, errors) == (0, "")
-    assert "You play" in "".join(shown) and "not legal" not in "".join(shown)
+    assert re.search("You (play|choose)", "".join(shown) + last) and "not legal" not in "".join(shown)
     assert module == "mu_torere" or re.search(r"\n(You win|The bot wins|It is a draw).*\n$", last)
 
 
@@ -202,6 +204,8 @@ class Way(enum.IntEnum):
     [
         ([1, -1, 11], "1|-1|11", "1|-1| 11"),
         ([(1, 11), (11, 1)], "1,11|11,1", "1 11|(11, 1)"),
+        ([(None, 4), (4, 5)], "4|4,5", "4|4 5"),
+        ([(None, 4), (4, None)], "1: (None, 4)|2: (4, None)", "1|2"),
         (["d3", "pass"], "d3|pass", "D3|'pass'"),
         ([Step((0, 1), (2, 3))], "(0,1),(2,3)", "0 1 2 3"),
         (
@@ -209,7 +213,7 @@ class Way(enum.IntEnum):
             "1,x|(a,b)|LEFT",
             "Drop(column=1, piece='x')|a b|left",
         ),
-        ([2, "2"], "1: 2|2: 2", "1|2"),
+        ([2, "2"], "1: 2|2: '2'", "1|2"),
         (["K", "k"], "1: K|2: k", "1|2"),
         ([((1, 2), 3), (1, (2, 3))], "1: (1,2),3|2: 1,(2,3)", "1|2"),
         ([2, "undo"], "1: 2|2: undo", "1|2"),
@@ -249,8 +253,13 @@ def test_in_a_terminal_through_the_console_script(tmp_path, leave, status):
             read_until(b"Your move: ")
             os.write(screen, b"1\n")
             assert b"The bot plays" in read_until(b"Your move: ")
-            os.write(screen, leave)
-            assert process.wait(60) == status
+            time.sleep(0.1)
+            for _ in range(20):  # Python's readline misses a signal that comes right after the prompt.
+                os.write(screen, leave)
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(3)
+                    break
+            assert process.returncode == status
             assert b"Traceback" not in read_until(b"\n")
         finally:
             process.kill()

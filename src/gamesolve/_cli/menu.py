@@ -35,6 +35,8 @@ class Menu:
         )
         if self.is_numbered:
             keys = [str(number) for number in range(1, len(moves) + 1)]
+            if len(set(self._names)) < len(moves):
+                self._names = [repr(move) for move in moves]
         self._by_words = dict(zip(keys, moves, strict=True))
 
     @property
@@ -76,7 +78,7 @@ def spell(move: Any, *, is_part: bool = False) -> str:
     if fields := _fields_of(move):
         parts = [spell(getattr(move, name), is_part=True) for name in fields]
     elif isinstance(move, tuple | list | frozenset) and move and type(move).__str__ is object.__str__:
-        parts = [spell(part, is_part=True) for part in move]
+        parts = [spell(part, is_part=True) for part in move if part is not None] or ["None"]
         parts = sorted(parts) if isinstance(move, frozenset) else parts
     else:
         return str(move) if str(move).strip() else repr(move)

@@ -27,6 +27,8 @@ def run(options: argparse.Namespace) -> None:
     rng = random.Random(options.seed)
     setup = set_up(options.game, options.settings, rng)
     setup.game.validate(setup.start)
+    if not sys.stdin:
+        raise InputError("cannot read standard input: it is closed")
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     if sys.stdin.isatty() and sys.stdout.isatty():
@@ -73,6 +75,7 @@ class _Match:
         """What a margin of 0 is worth to you."""
         self._rng = rng
         self._keeps_score = self._rules.reward is not None
+        self._verb = "play" if self._rules.chances is None else "choose"
         self._earlier: list[_Turn] = []
         """Where the player has chosen, for `undo`."""
 
@@ -100,7 +103,7 @@ class _Match:
         if rules.chances is None:  # With dice the bot has many small turns, whose rolls would scroll away.
             self._show(turn)
         decision = self._think(turn)
-        after = self._after(turn, decision.move, "play")
+        after = self._after(turn, decision.move, self._verb)
         self._tell_verdict(turn, decision, plies_made=1)
         return after
 
@@ -124,7 +127,7 @@ class _Match:
                 _list(menu, _MAX_MOVES)
             elif (move := menu.find(typed)) is not None:
                 self._earlier.append(turn)
-                return self._after(turn, move, "play")
+                return self._after(turn, move, self._verb)
             elif command in ("help", "?"):
                 print(*filter(None, (self._setup.note, _HELP)), sep="\n")
             elif typed:
