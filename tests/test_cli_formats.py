@@ -55,6 +55,7 @@ def test_impossible_grids(rows, message):
     [
         f"{UCI},win",
         UCI,
+        f"Club games,,\n,,\n{UCI},win",
         f"7,win,{UCI},quick",
         json.dumps({"board": list(map(float, NUMBERS))}),
         f"moves,score\n{MOVES}.0,17",
@@ -73,7 +74,7 @@ def test_impossible_grids(rows, message):
         f"Club games,,\n,,\nid,moves,score\n1,{MOVES},17",
         f"Club games\nmoves score\n{MOVES} 17",
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_every_form_of_one_position_scores_17(run, text):
     assert [state for _, state in read_positions(GAME, text.split("\n"))] == [GAME.parse(MOVES)]

@@ -26,11 +26,13 @@ def read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[_Entry]:
     squares = [f"{column}{row + 1}" for column in ascii_lowercase[: game.width] for row in range(game.height)]
 
     def heading_on(text: str, line: int) -> Header | int | None:
-        if is_plain_header(_content(text)):
+        """A table's header, or the number of a line above which there can only be a title."""
+        content = _content(text)
+        if is_plain_header(content) or _is_json(content) or _is_uci(content):
             return line
-        return None if _is_json(text) else header_on(text, line, ["moves"]) or header_on(text, line, squares)
+        return header_on(text, line, ["moves"]) or header_on(text, line, squares)
 
-    heading, lines = find_heading(lines, heading_on, lambda text: _is_json(text) or _is_uci(text))
+    heading, lines = find_heading(lines, heading_on, is_data=lambda _: False)  # Moves have no letters.
     if isinstance(heading, Header):
         for number, cells in heading.rows(lines):
             with blamed_on(number):
