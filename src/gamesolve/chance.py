@@ -95,7 +95,7 @@ def expect(
     from gamesolve._tables.expectimax import Expectimax
 
     meter = Meter(time_limit, progress=progress)
-    settler = Expectimax(rules, state, None if exact else float(tolerance), meter, engine, threads)
+    settler = Expectimax(rules, state, None if exact else float(tolerance), meter, threads)
     solved = build(rules, [state], min(max_states, MOST_STATES), meter, engine, threads, settler)
     table = Expectations[State, Move, Any](solved, settler.accuracy.exponent, settler.accuracy.error)
     if progress is not None:

@@ -16,6 +16,7 @@ import attrs
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
+from gamesolve._core.sampling import sample_states
 from gamesolve._core.slowness import note_of, warn_once
 from gamesolve._core.table_limits import out_of_memory
 from gamesolve._tables.entries import Entries
@@ -29,6 +30,7 @@ _PATIENCE_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 _SECONDS_TO_TRANSLATE = 1.0  # The least room that a time limit must leave for it, or for changing engines.
 _SECONDS_TO_COMPILE = 6.0  # The same for waiting on the compiler, on a slow machine too.
+_PLIES_OF_BLAME = 1000
 _COMPILED = "gamesolve._tables.compiled"
 
 
@@ -71,7 +73,11 @@ class _Builder:
         if engine == "compiled":
             with meter.off_the_clock():
                 importlib.import_module(_COMPILED)
-            return self._compiled(self._off_the_clock)
+            try:
+                return self._compiled(self._off_the_clock)
+            except CompileError:
+                self._blame_weights()
+                raise
         if engine == "auto":
             if _COMPILED in sys.modules and sys.modules[_COMPILED].is_compiled(self._rules, self._starts):
                 if (entries := self._try_compiled()) is not None:
@@ -86,7 +92,13 @@ class _Builder:
         finally:
             meter.set_alarm(math.inf, None)
             self._draft = None
-        return self._settler.of_graph(graph, self._if_room)
+        return self._settler.of_graph(graph, self._if_room if engine == "auto" else None)
+
+    def _blame_weights(self) -> None:
+        """A weight such as 1/6 does not compile, but the fault is the rules'."""
+        if self._rules.chances is not None:
+            for state in sample_states(self._rules, self._starts, _PLIES_OF_BLAME):
+                self._rules.outcomes(state)
 
     def _advance_compiling(self) -> None:
         """It is called from inside the Python engine, which loses nothing unless the other one succeeds."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from gamesolve._core.meter import Meter
-from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
@@ -39,17 +38,16 @@ class Expectimax:
     _start: Any
     _tolerance: float | None
     _meter: Meter
-    _engine: EngineName
     _threads: int
     accuracy: Accuracy = _EXACT
 
-    def of_graph(self, graph: Graph, compiling: Compiling) -> Entries:
-        """Under `auto`, the sweeps compile even if the rules did not."""
+    def of_graph(self, graph: Graph, compiling: Compiling | None = None) -> DictEntries:
+        """Given the means, it compiles long sweeps, even if the rules did not compile."""
         due = self._meter.seconds + _PATIENCE_SECONDS
 
         def offer() -> Run | None:
             nonlocal due
-            if self._engine == "auto" and self._meter.seconds >= due:
+            if compiling is not None and self._meter.seconds >= due:
                 due = math.inf
                 with contextlib.suppress(CompileError):
                     return _compiled(compiling)

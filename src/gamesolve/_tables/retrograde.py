@@ -25,7 +25,7 @@ class Minimax:
     _rules: Rules
     _meter: Meter
 
-    def of_graph(self, graph: Graph, compiling: Compiling) -> Entries:
+    def of_graph(self, graph: Graph, compiling: Compiling | None) -> Entries:
         if graph.rewards is not None:
             return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
         values, distances = retrograde_analysis(graph, self._meter)

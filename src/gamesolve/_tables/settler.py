@@ -15,7 +15,7 @@ Compiling = Callable[[], AbstractContextManager[Callable[[], None]]]
 
 
 class Settler(Protocol):
-    def of_graph(self, graph: Graph, compiling: Compiling) -> Entries: ...
+    def of_graph(self, graph: Graph, compiling: Compiling | None) -> Entries: ...
 
     def of_table(self, table: "PackedTable", compiling: Compiling) -> Entries | None:
         """`None` if the table itself now holds the entries."""

@@ -1,11 +1,15 @@
 """The checks of a `ChanceGame` that need its values, which come from the rules alone."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from gamesolve._core.rules import Rules
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.text import brief
-from gamesolve.chance import Expectations, expect
+from gamesolve._tables.expectimax import Expectimax
+from gamesolve._tables.graph import explore
+from gamesolve.chance import expect
 from gamesolve.errors import CompileError, LimitError, RulesError
 from gamesolve.game import ChanceGame
 from gamesolve.testing._node import Node
@@ -15,7 +19,7 @@ _TOLERANCE = 1e-9  # Of the largest score or reward.
 _SECONDS = 6.0
 _ENGINE_SAMPLES = 3
 
-_Values = Expectations[Any, Any, float]
+_Values = dict[Node, float]
 
 
 class _Surveyed(ChanceGame[Node | None, Any]):
@@ -55,25 +59,32 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
     numbers = [number for node in nodes for number in (node.score or 1, *(e.reward for e in node.edges))]
     tolerance = _TOLERANCE * min(max(abs(int(number)) for number in numbers), 2**1000)
     try:
-        values = expect(
-            _Surveyed(survey, nodes), None, tolerance=tolerance, engine="python", time_limit=_SECONDS
-        )
+        values = _values(survey, nodes, tolerance)
     except LimitError:
         return False
     if rules.key is not None:
-        _check_key(rules, nodes, values)
+        _check_key(rules, nodes, values, tolerance)
     _check_engines(game, nodes, values, tolerance)
     return len(nodes) == len(survey.nodes)
 
 
-def _check_key(rules: Rules, nodes: list[Node], values: _Values) -> None:
+def _values(survey: Survey, nodes: list[Node], tolerance: float) -> _Values:
+    """`expect` would first work out the game's id, from all of the survey."""
+    rules, meter = bound_rules(_Surveyed(survey, nodes)), Meter(_SECONDS)
+    graph = explore(rules, [None], len(nodes) + 1, meter)
+    settler = Expectimax(rules, None, tolerance, meter, 1)
+    numbers = settler.of_graph(graph).columns["value"]
+    return {node: math.ldexp(numbers[graph.numbers[node]], settler.accuracy.exponent) for node in nodes}
+
+
+def _check_key(rules: Rules, nodes: list[Node], values: _Values, tolerance: float) -> None:
     firsts: dict[Any, Node] = {}
     for node in nodes:
         first = firsts.setdefault(key := rules.key_of(node.state), node)
-        if abs(values.value(first) - values.value(node)) > 2 * values.error:
+        if abs(values[first] - values[node]) > 2 * tolerance:
             raise RulesError(
                 f"key gave {brief(key)} for both {brief(first.state)} and {brief(node.state)}, which are "
-                f"different games: their values are {values.value(first):.9g} and {values.value(node):.9g}"
+                f"different games: their values are {values[first]:.9g} and {values[node]:.9g}"
             )
 
 
@@ -89,10 +100,10 @@ def _check_engines(game: ChanceGame[Any, Any], nodes: list[Node], values: _Value
             except (CompileError, LimitError):
                 return
             for node in waiting:
-                if node.state in table and abs(table.value(node.state) - values.value(node)) > 2 * tolerance:
+                if node.state in table and abs(table.value(node.state) - values[node]) > 2 * tolerance:
                     raise RulesError(
                         f"the engines disagree about {brief(node.state)}, whose value by the rules is "
-                        f'{values.value(node):.9g}: engine="{engine}" gives {table.value(node.state):.9g}'
+                        f'{values[node]:.9g}: engine="{engine}" gives {table.value(node.state):.9g}'
                     )
             if not (waiting := [node for node in waiting if node.state not in table]):
                 break

@@ -121,38 +121,29 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
     rules, graph, position = plan.rules, batch.graph, batch.position
     use_arena(batch.arena, batch.arena_end)
     state = unpack(plan.state, _state_of(plan, graph, position))
-    if rules.chances is not None:
-        given = rules.chances(state)
-        if isinstance(given, dict) and len(given):
-            fail("chances gave a dict")
-        chances = list(given)
-        if chances:
-            return _add_children(plan, batch, index, state, chances, True)
-    moves = list(rules.moves(state))
-    if not moves:
+    chances = () if rules.chances is None else _listed(rules.chances(state))
+    moves = () if chances else list(rules.moves(state))
+    count = len(chances) + len(moves)
+    if count > MAX_MOVES:
+        fail("a state has too many moves")
+    batch.is_shuffled |= shuffled(chances) if chances else shuffled(moves)
+    if batch.made + count * _size(plan) > batch.room:
+        return BATCH_FULL
+    if not count:
         final = score(rules.final_score(state))
         if not graph.is_wide and not -(2**31) < final < 2**31:
             return TOO_NARROW
         set_value(graph, position, final)
-    return _add_children(plan, batch, index, state, moves, False)
 
-
-def _add_children(
-    plan: Plan, batch: Batch, index: KeyIndex, state: Any, moves: list[Any], are_weighted: bool
-) -> int:
-    rules, graph, position = plan.rules, batch.graph, batch.position
-    if len(moves) > MAX_MOVES:
-        fail("a state has too many moves")
-    batch.is_shuffled |= shuffled(moves)
-    if batch.made + len(moves) * _size(plan) > batch.room:
-        return BATCH_FULL
     end, after_moves = batch.children + batch.made, arena_top()
-    for place in range(len(moves)):
-        move, weight = at(moves, place), 0
-        if are_weighted:
-            move, weight = move
+    for place in range(count):
+        # One translation serves both, since the rules' code for a move may make no sense for an outcome.
+        if chances:
+            move, weight = at(chances, place)
             if score(weight) < 1:
                 fail("a weight is not above 0")
+        else:
+            move, weight = at(moves, place), 0
         if rules.chances is not None:
             store(end + _weight_offset(plan), 0, weight)
         if move is None:
@@ -172,10 +163,16 @@ def _add_children(
         child.position, child.hash_and_again = -1, 2 * hashed + again
         end += _size(plan)
 
-    store_half(graph.first_move, position + 1, len(moves))
+    store_half(graph.first_move, position + 1, count)
     batch.made, batch.position = end - batch.children, position + 1
-    batch.effort -= 1 + len(moves)
+    batch.effort -= 1 + count
     return DONE
+
+
+def _listed(chances: Any) -> list[Any]:
+    if isinstance(chances, dict) and len(chances):
+        fail("chances gave a dict")
+    return list(chances)
 
 
 def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
