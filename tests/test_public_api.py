@@ -126,11 +126,13 @@ def test_there_are_no_other_modules():
 
 
 TYPED_PROGRAM = """
+from fractions import Fraction
 from typing import assert_type
 import attrs
-from gamesolve import Bot, LastMoveWins, Solver, Tablebase, solve, tabulate
+from gamesolve import Bot, Expectations, LastMoveWins, Solver, Tablebase, expect, solve, tabulate
 from gamesolve.caches import LRUCache
 from gamesolve.games.hearts import Card, Hearts, deal, verdict
+from gamesolve.games.ur import Position, Ur
 
 @attrs.frozen
 class Take(LastMoveWins[int, int]):
@@ -150,6 +152,11 @@ assert_type(list(tabulate(Take(), starts=range(3)).items()), list[tuple[int, int
 assert_type(Tablebase.load("take.table", Take()), Tablebase[int, int])
 assert_type(Bot(Take(), evaluate=lambda pile: -pile, table=tabulate(Take(), 3)).choose(3).move, int | None)
 Bot(Take(), evaluate=lambda pile: pile / 2)  # misuse
+assert_type(expect(Ur(), Ur().start()), Expectations[Position, int, float])
+assert_type(expect(Ur(), Ur().start(), exact=True).move_values(Ur().start()), dict[int, Fraction])
+assert_type(Expectations.load("ur.table", Ur()).best_moves(Ur().start()), tuple[int, ...])
+solve(Ur(), Ur().start())  # misuse
+expect(Take(), 3)  # misuse
 tabulate(Take(), 3).grundy("3")  # misuse
 solve(Take(), 3, engine="quick")  # misuse
 solve(Take(), 3, thread=2)  # misuse

@@ -17,12 +17,18 @@ from gamesolve.games import (
     mnk,
     mu_torere,
     othello,
+    pig,
+    ur,
 )
 
 NAMES = {
     "game:Game": gamesolve.Game,
     "game:LastMoveWins": gamesolve.LastMoveWins,
     "game:ImpartialGame": gamesolve.ImpartialGame,
+    "game:ChanceGame": gamesolve.ChanceGame,
+    "chance:expect": gamesolve.expect,
+    "games.pig:Pig": pig.Pig,
+    "games.ur:Ur": ur.Ur,
     "_results:Outcome": gamesolve.Outcome,
     "solver:solve": gamesolve.solve,
     "analysis.grundy:grundy": gamesolve.grundy,
@@ -51,6 +57,8 @@ STATES = {
     "kalah:Position": (kalah.Position, "_mine _theirs _turn _size"),
     "mnk:Position": (mnk.Position, "_mine _theirs _size"),
     "mu_torere:Position": (mu_torere.Position, "_mine _theirs _turn"),
+    "pig:Position": (pig.Position, "mine theirs total rolling turn"),
+    "ur:Position": (ur.Position, "_mine _theirs _my_waiting _their_waiting _roll _turn"),
     "othello:Position": (othello.Position, "_mine _theirs _turn _size"),
 }
 
@@ -75,3 +83,4 @@ def test_game_has_no_other_base():
         typing.Generic,
         object,
     )
+    assert gamesolve.ChanceGame.__mro__[1:] == (abc.ABC, typing.Generic, object)

@@ -91,7 +91,8 @@ def tabulate_compiled(
         with compiling() as check_time:
             executable = draft(check_time).finish()
             compile_settling()
-    return settler.of_table(table, compiling) or PackedEntries(table)
+            settler.compile()
+    return settler.of_table(table) or PackedEntries(table)
 
 
 def _some(starts: Sequence[Any]) -> Sequence[Any]:

@@ -109,7 +109,7 @@ def _bound(graph: ForwardGraph, job: Job, runner: Runner) -> int:
     job.margin = max(_LEAST_MARGIN, job.goal // _MARGINS_IN_GOAL)
     job.command, job.each_share = BOUND, (1 << job.precision) // graph.count
     job.start = job.stop = job.place = job.change = job.gap = job.widest = job.largest = 0
-    job.slack = job.is_cyclic = 0
+    job.magnitude = job.slack = job.is_cyclic = 0
     before = (0, 0)
     while True:
         outcome = runner.run(job)

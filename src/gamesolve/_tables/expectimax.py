@@ -41,6 +41,11 @@ class Expectimax:
     _threads: int
     accuracy: Accuracy = _EXACT
 
+    def compile(self) -> Run:
+        from gamesolve._native.compiled_jobs import CompiledJobs
+
+        return CompiledJobs().run
+
     def of_graph(self, graph: Graph, compiling: Compiling | None = None) -> DictEntries:
         """Given the means, it compiles long sweeps, even if the rules did not compile."""
         due = self._meter.seconds + _PATIENCE_SECONDS
@@ -49,13 +54,13 @@ class Expectimax:
             nonlocal due
             if compiling is not None and self._meter.seconds >= due:
                 due = math.inf
-                with contextlib.suppress(CompileError):
-                    return _compiled(compiling)
+                with contextlib.suppress(CompileError), compiling():
+                    return self.compile()
             return None
 
         return DictEntries(graph.numbers, self._columns(turned_forwards(graph, self._meter), offer))
 
-    def of_table(self, table: "PackedTable", compiling: Compiling) -> Entries | None:
+    def of_table(self, table: "PackedTable") -> Entries | None:
         graph = table.graph
         table.drop("states", "slots")
         forward = ForwardGraph(
@@ -68,8 +73,7 @@ class Expectimax:
             table.row("values", "q"),
             table.key_of,
         )
-        run = _compiled(compiling)
-        columns = self._columns(forward, lambda: run)
+        columns = self._columns(forward, self.compile)
         del forward  # Its rows make room for the index.
         if self._tolerance is None:
             numbers = {table.key_of(position): position for position in range(graph.count)}
@@ -85,10 +89,3 @@ class Expectimax:
             return {"value": graph.values}
         values = exact_expectations(graph, job, runner)
         return {"value": [v.numerator for v in values], "denominator": [v.denominator for v in values]}
-
-
-def _compiled(compiling: Compiling) -> Run:
-    with compiling():
-        from gamesolve._native.compiled_jobs import CompiledJobs
-
-        return CompiledJobs().run

@@ -25,6 +25,9 @@ class Minimax:
     _rules: Rules
     _meter: Meter
 
+    def compile(self) -> None:
+        """Its kernels are those that every packed table has."""
+
     def of_graph(self, graph: Graph, compiling: Compiling | None) -> Entries:
         if graph.rewards is not None:
             return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
@@ -34,7 +37,7 @@ class Minimax:
             columns["grundy"] = grundy
         return DictEntries(graph.numbers, columns)
 
-    def of_table(self, table: "PackedTable", compiling: Compiling) -> None:
+    def of_table(self, table: "PackedTable") -> None:
         table.settle(is_impartial=self._rules.impartial)
 
 

@@ -62,7 +62,7 @@ class Runner:
             unfinished = [part for part in unfinished if part.place < part.stop]
             self.meter.check_time()
         job.place = job.stop
-        job.change, job.gap, job.largest = map(max, *[(p.change, p.gap, p.largest) for p in parts])
+        job.change, job.gap, job.magnitude = map(max, *[(p.change, p.gap, p.magnitude) for p in parts])
         return FINISHED
 
     def _compiled_for(self, job: Job) -> Run | None:

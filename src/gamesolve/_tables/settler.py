@@ -15,7 +15,10 @@ Compiling = Callable[[], AbstractContextManager[Callable[[], None]]]
 
 
 class Settler(Protocol):
+    def compile(self) -> object:
+        """Get the kernels of `of_table` ready. It costs nothing a second time."""
+
     def of_graph(self, graph: Graph, compiling: Compiling | None) -> Entries: ...
 
-    def of_table(self, table: "PackedTable", compiling: Compiling) -> Entries | None:
+    def of_table(self, table: "PackedTable") -> Entries | None:
         """`None` if the table itself now holds the entries."""

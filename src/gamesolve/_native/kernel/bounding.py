@@ -61,8 +61,8 @@ def _bound(job: Job) -> int:
         is_true = not job.slack or job.change <= job.slack
         is_stuck = not job.slack and not job.change
         if is_stuck or (is_true and job.gap <= _goal(job)) or not job.is_cyclic:
-            job.widest = max(job.widest, job.gap)
-            if job.widest > 2 * job.goal:
+            job.widest, job.largest = max(job.widest, job.gap), max(job.largest, job.magnitude)
+            if job.widest > job.goal + (job.goal >> 1):
                 return TOO_COARSE
             if job.stop == job.count:
                 return FINISHED
@@ -70,7 +70,7 @@ def _bound(job: Job) -> int:
         elif is_true:
             job.slack = 0
         job.progress = job.change
-        job.place, job.change, job.gap = job.start, 0, 0
+        job.place, job.change, job.gap, job.magnitude = job.start, 0, 0, 0
         if job.sweeps == job.patience:
             return SLOW
         if job.stop - job.start >= job.shared_size:
@@ -98,7 +98,7 @@ def _sweep(job: Job) -> int:
     first_move, targets, odds, bounds = job.first_move, job.targets, job.odds, job.bounds
     probabilities, rewards, is_paid, unit = job.probabilities, job.rewards, job.is_paid, job.unit
     slack, limit, place, stop, effort = job.slack, job.limit, job.place, job.stop, job.effort
-    change, gap, largest = job.change, job.gap, job.largest
+    change, gap, magnitude = job.change, job.gap, job.magnitude
     while place < stop and effort >= 0:
         first, last, chance = first_move[place], first_move[place + 1], odds[place]
         if not place & _FETCHED - 1 and place + 3 * _FETCHED <= stop:
@@ -125,13 +125,14 @@ def _sweep(job: Job) -> int:
             lower, upper = lower - slack, upper + slack
         elif job.is_cyclic:
             lower, upper = max(lower, old_lower), min(upper, old_upper)
-        largest = max(largest, -lower, upper)
-        if largest >= limit:
+        magnitude = max(magnitude, -lower, upper)
+        if magnitude >= limit:
             return TOO_LARGE
         bounds[2 * place], bounds[2 * place + 1] = lower, upper
         change, gap = max(change, abs(lower - old_lower), abs(upper - old_upper)), max(gap, upper - lower)
         place, effort = place + 1, effort - 1 - (last - first)
-    job.place, job.effort, job.change, job.gap, job.largest = place, effort, change, gap, largest
+    job.place, job.effort = place, effort
+    job.change, job.gap, job.magnitude = change, gap, magnitude
     return RESTING if place < stop else FINISHED
 
 

@@ -64,7 +64,7 @@ class Job:
     waiting: int = 0
     open: int = 0
     largest: int = 0
-    """The size of the largest final score, and once there are bounds, of the largest bound."""
+    """The greatest magnitude of a final score, and later of a finished component's bounds."""
     largest_reward: int = 0
 
     # The bounds, which are whole numbers of steps
@@ -87,8 +87,10 @@ class Job:
     """The widest that the pass has left between two bounds."""
     widest: int = 0
     """The same for all the finished components."""
+    magnitude: int = 0
+    """Of the largest bound that the pass has left."""
     goal: int = 0
-    """The gap that serves for the last component. Twice that is too wide."""
+    """The gap that serves for the last component. Half as much again is too wide."""
     each_share: int = 0
     """1 / `count`, as a probability."""
     sweeps: int = 0
