@@ -1,6 +1,8 @@
 """Timing, and the rows of the benchmark's table."""
 
+import multiprocessing
 import statistics
+from concurrent.futures import ProcessPoolExecutor
 from time import perf_counter
 
 
@@ -15,6 +17,11 @@ def median_seconds(work, expected, rounds=5):
     runs = [timed(work) for _ in range(rounds)]
     assert all(result == expected for result, _ in runs)
     return statistics.median(seconds for _, seconds in runs)
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def peak_bytes():

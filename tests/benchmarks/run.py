@@ -6,11 +6,12 @@ import platform
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "ordinary"))
+sys.path.extend(str(Path(__file__).parents[1] / folder) for folder in ("ordinary", "."))
 
 import batch
 import boards
 import caches
+import chance
 import hearts_speed
 import newcomer
 import opponents
@@ -38,6 +39,7 @@ BENCHMARKS = [
     whole_games.tablebases,
     whole_games.dobutsu_shogi,
     whole_games.heap_games,
+    chance.dice_games,
     opponents.connect_four_match,
     opponents.othello_match,
     opponents.othello_match_with_evaluate,

@@ -1,17 +1,15 @@
 """Tablebases, the sum rule and octal periods."""
 
 import contextlib
-import multiprocessing
 import os
 import random
 import statistics
 import tempfile
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 
 import rook_ending
 from nim_square import NimSquare
-from report import peak_bytes, row, timed
+from report import in_new_process, peak_bytes, row, timed
 from shogi import Dobutsu, position
 
 from gamesolve import LimitError, Tablebase, solve, tabulate
@@ -34,11 +32,11 @@ class Unmerged(ConnectFour):
 
 
 def tablebases(options):
-    count, python_rate, size = _in_new_process(_tabulate_connect_four, 4, 4, "python")
+    count, python_rate, size = in_new_process(_tabulate_connect_four, 4, 4, "python")
     row(f"`tabulate` in Python, Connect Four 4x4, {count:,} states", python_rate, "a second", at_least=50_000)
     row("The same: memory", size, "bytes each", at_most=250)
     for width, height in ((5, 4), (5, 5))[: 1 if options.quick else 2]:
-        count, rate, size = _in_new_process(_tabulate_connect_four, width, height, "compiled")
+        count, rate, size = in_new_process(_tabulate_connect_four, width, height, "compiled")
         row(
             f"Compiled, Connect Four {width}x{height}, {count:,} states", rate, "a second", at_least=3_000_000
         )
@@ -59,7 +57,7 @@ def dobutsu_shogi(options):
     start = position(".le.c..C.EL.") if options.quick else Dobutsu().start()
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "dobutsu.table")
-        count, value, seconds, peak, saving = _in_new_process(_tabulate_dobutsu, start, path)
+        count, value, seconds, peak, saving = in_new_process(_tabulate_dobutsu, start, path)
         row(f"Dobutsu shogi, {count:,} positions, two threads", seconds, "s", at_most=600)
         row("The same: memory", peak / 1e9, "GB", at_most=12)
         row(
@@ -69,7 +67,7 @@ def dobutsu_shogi(options):
             at_most=6,
             note=f"saved in {saving:.0f} s",
         )
-        opening, asking, peak = _in_new_process(_ask_dobutsu, start, path)
+        opening, asking, peak = in_new_process(_ask_dobutsu, start, path)
         row("Opening it", 1000 * opening, "ms", at_most=50)
         row("One `value` from it", 1000 * asking, "ms", at_most=1)
         row("The same: memory", peak / 1e6, "MB", at_most=100)
@@ -83,11 +81,6 @@ def heap_games(options):
     period, seconds = timed(Octal("0.356").period)
     assert period == (7315, 142)
     row("The period of the octal game 0.356", seconds, "s", at_most=10)
-
-
-def _in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def _once_compiled(game, starts):
