@@ -80,6 +80,15 @@ def test_random_games_with_cycles(engine):
     assert min(counts.values()) > 25
 
 
+def test_the_error_covers_rounding(monkeypatch):
+    """With 20 bits in place of 62, rounding is most of it."""
+    monkeypatch.setattr("gamesolve._tables.ordering.WORD_PRECISION", 20)
+    game = web(*([(state + 1, 0, True, weight) for weight in (1, 2, 4)] for state in range(20)))
+    table = expect(game, 0, tolerance=1e-3, engine="python")
+    require_proof(table, dict.fromkeys(range(21), 1), 1e-3)
+    assert table.value(0) < 1 - 1e-5
+
+
 def test_threads_share_the_sweeps(monkeypatch):
     monkeypatch.setattr("gamesolve._tables.runners._SHARED_SIZE", 4)
     monkeypatch.setattr("gamesolve._tables.runners._COMPILED_EFFORT", 5)
