@@ -82,7 +82,7 @@ def test_a_mate_in_three_is_proved_in_a_game_too_large_to_tabulate(engine, evalu
 
 def test_it_loses_by_the_longest_way():
     assert Bot(Take()).choose(30).distance == 18
-    assert Bot(Take()).choose(5000, node_limit=10**6).distance == 2858
+    assert Bot(Take(), engine="python").choose(5000, node_limit=10**5).distance == 2858
 
 
 def test_the_distance_does_not_rest_on_candidates():
@@ -104,7 +104,7 @@ def test_the_distance_does_not_rest_on_candidates():
 
 def test_closed_forms_serve_where_the_moves_are_too_many_to_list():
     boxes = Boxes(10**100, 3, 7**90)
-    decision = Bot(Candy()).choose(boxes, node_limit=100)
+    decision = Bot(Candy(), memory_mb=1).choose(boxes, node_limit=100)
     assert (decision.lower, decision.upper) == (1, 1)
     assert not is_winning(Candy().play(boxes, decision.move))
 

@@ -61,6 +61,11 @@ class Meter:
         yield
         self._deadline += perf_counter() - started
 
+    def keep_back(self, seconds: float) -> None:
+        """Stop this much earlier, to leave time for what follows."""
+        self._deadline -= seconds
+        self._wake_at = min(self._wake_at, self._deadline)
+
     def set_alarm(self, seconds: float, alarm: Callable[[], None] | None) -> None:
         """Have `alarm` called once, from inside the search, this long from now."""
         self._alarm = alarm

@@ -152,7 +152,7 @@ class CompiledPlayer:
 
     def run(self, searches: Sequence[Search]) -> None:
         meter, table = self._meter, self._table
-        # With no time limit the table grows at the same node in every run, so a seed gives the same moves.
+        # It grows only between quanta, and so at the same node in every run with one seed.
         if table.is_growing or any(
             self._memories[each.slot].job.node_budget != each.stop for each in searches
         ):

@@ -1,13 +1,12 @@
 """Chooses one move after another for a bot, and keeps what it has learnt while the rules stay as they are."""
 
 import contextlib
-import gc
 import math
 import random
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -26,10 +25,11 @@ from gamesolve._identity.watch import watch_of
 from gamesolve._native.play.proofs import least_worth, most_worth
 from gamesolve._native.play.scale import FAR, GAP, PARTS, distance_of
 from gamesolve._playing.engines import Engines, is_fault
+from gamesolve._playing.garbage import Collections
 from gamesolve._playing.knowledge import Knowledge
 from gamesolve._playing.root import Root, RootMove
 from gamesolve._playing.thinking import Thinking
-from gamesolve._playing.whole_game import FULL_SHARE, WholeGame
+from gamesolve._playing.whole_game import WholeGame
 from gamesolve._results import Decision, Stats
 from gamesolve._search.share import Shares
 from gamesolve._tables.table import Table, is_table_of
@@ -37,9 +37,10 @@ from gamesolve.errors import CompileError, InputError, LimitError
 
 _BOUNDLESS_MB = 2**40
 _LINE_BYTES = 4000  # Of a move at the root, in all the searches.
+_SECONDS_A_LINE = 2e-5  # To gather what the searches have found about it.
+_MOST_WRITTEN = 100  # To the book, after the time is up.
 _REMEMBERED_WINS = 10_000
 _LEAST_SECONDS = 0.002  # Enough to look up what is already known.
-_NEVER = 2**31 - 1
 
 
 @attrs.frozen
@@ -86,11 +87,12 @@ class Chooser:
     def choose(
         self, state: Any, seconds: float | None, nodes: int | None, depth: int | None
     ) -> Decision[Any]:
-        with self._lock:
+        with Collections(seconds) as collections, self._lock:
             if self._is_busy:
                 raise InputError("this Bot is in the middle of choosing a move; ask another Bot")
             meter, pieces = self._meter, pieces_in(state)
             meter.restart(seconds if seconds is None else max(seconds, _LEAST_SECONDS), nodes)
+            collections.put_off_in_time(meter)
             outer = running_meter.set(meter)
             try:
                 self._is_busy = True
@@ -98,8 +100,7 @@ class Chooser:
                 self._follow_rules()
                 self._rules.accept(state)
                 self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
-                with _full_collections_put_off(meter):
-                    return self._decide(state, depth)
+                return self._decide(state, depth)
             finally:
                 self._is_busy = False
                 running_meter.reset(outer)
@@ -119,6 +120,7 @@ class Chooser:
             raise InputError(
                 f"nobody chooses in {brief(state)}, where chance decides; play one of its chances"
             )
+        self._engines.begin(state, may_change=not self._is_winning)
         root = Root(rules, state)
         root.list_moves(meter, int(min(MAX_MOVES, 1000 + self._memory_bytes / _LINE_BYTES)), self._chance)
         if not root.lines:
@@ -128,15 +130,16 @@ class Chooser:
         if values := self._knowledge.tabled_moves(state):
             move = max(values, key=values.__getitem__)
             return self._decision(root, move, root.lower, values[move])
+        meter.keep_back(len(root.lines) * _SECONDS_A_LINE)
         with contextlib.suppress(LimitError):
             self._think(root, depth)
         line = root.choice(lambda: self._times_in(state))
         lower = least_worth(root.space, line)
-        self._is_winning = (
-            root.counts_plies and lower > GAP and distance_of(lower) < FAR and lower < root.upper
-        )
-        for node in root.with_lines if self._knowledge.book is not None else ():
-            self._knowledge.write(node.state, node.lower, node.upper)
+        self._is_winning = root.counts_plies and lower > GAP and distance_of(lower) < FAR
+        if self._knowledge.book is not None:
+            nodes: list[Any] = [root, line, *root.lines]
+            for node in nodes[:_MOST_WRITTEN]:
+                self._knowledge.write(node.state, node.lower, node.upper)
         return self._decision(root, line.move, lower, self._estimate(root, line, guess))
 
     def _think(self, root: Root, depth: int | None) -> None:
@@ -146,11 +149,8 @@ class Chooser:
             root.learn(knowledge.bounds, meter.check_time)
         if root.is_settled:
             return
-        player = engines.player
-        engines.begin(root.state, may_change=not self._is_winning)
         while True:
-            if engines.player is not player:
-                player, self._whole.share = engines.player, FULL_SHARE
+            player = engines.player
             player.begin(None if knowledge.is_empty else knowledge.bounds)
             try:
                 Thinking(root, player, self._whole, meter, self._chance, depth).run(engines.has_changed)
@@ -191,24 +191,3 @@ class Chooser:
             float(max(-sys.float_info.max, min(estimate, sys.float_info.max))),
             Stats(meter.nodes, meter.cache_hits, meter.seconds, engines.player.name, engines.note),
         )
-
-
-@contextlib.contextmanager
-def _full_collections_put_off(meter: Meter) -> Iterator[None]:
-    """A full garbage collection can take longer than a whole move, so none starts close to a time limit."""
-    thresholds, has_changed = gc.get_threshold(), False
-
-    def put_off() -> None:
-        nonlocal thresholds, has_changed
-        thresholds = gc.get_threshold()
-        if thresholds[2] != _NEVER:  # Otherwise another bot has, and will undo it.
-            has_changed = True
-            gc.set_threshold(thresholds[0], thresholds[1], _NEVER)
-
-    if meter.seconds_left < math.inf:
-        meter.set_alarm(meter.seconds_left - 0.5, put_off)
-    try:
-        yield
-    finally:
-        if has_changed:
-            gc.set_threshold(*thresholds)

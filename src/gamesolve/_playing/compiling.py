@@ -16,7 +16,7 @@ from gamesolve._search.resumable import Resumable
 if TYPE_CHECKING:
     from gamesolve._native.registry import Draft, Registry
 
-_PATIENCE_SECONDS = 0.2
+_PATIENCE_SECONDS = 0.15
 _POLL_SECONDS = 0.05
 
 Drafter = Callable[["Registry", Callable[[], None]], "Draft"]
@@ -43,20 +43,22 @@ class PlayHistory(History):
         return self.registry
 
     def advance(self, drafter: Drafter, seconds: float) -> bool:
-        """The next step, translating for at most this long. It tells whether a program is finished."""
+        """The next step, of at most this long. It tells whether a program is finished."""
         if self.errand is not None:
-            if not self.errand.is_done:
+            if not self.errand.is_done_within(seconds):
                 return False
             errand, self.errand = self.errand, None
             if errand.result() is True:
                 self.draft, self.obstacle, self.python_seconds = None, None, 0.0
                 return True
+        if seconds <= 0:
+            return False
         if self.registry is None:
             self.errand = Errand(self.programs)
         elif self.draft is not None:
             if perf_counter() >= self.poll_at:
                 self.errand, self.poll_at = Errand(self.draft.is_finished), perf_counter() + _POLL_SECONDS
-        elif seconds > 0:
+        else:
             self.drafting = self.drafting or Resumable(functools.partial(drafter, self.registry))
             self.draft = self.drafting.advance(seconds)
             if self.draft is not None:

@@ -37,8 +37,9 @@ class Errand(Generic[_Result]):
         except Exception as error:
             self._outcome.append(error)
 
-    @property
-    def is_done(self) -> bool:
+    def is_done_within(self, seconds: float) -> bool:
+        """Waiting lends it the GIL, without which an import takes many times as long."""
+        self._thread.join(max(0, seconds))
         return bool(self._outcome)
 
     def result(self) -> _Result:

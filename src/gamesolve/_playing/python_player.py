@@ -33,7 +33,7 @@ class PythonNode(Node):
     order: "Sequence[PythonNode]" = ()
     is_hinted = False
     lower, upper, guess, depth, kind, best, visits, total = _EMPTY
-    ply = weight = weights = left = samples = gain = is_scout = 0
+    ply = reward = again = weight = weights = left = samples = gain = is_scout = 0
 
 
 class PythonPlayer:
@@ -140,7 +140,7 @@ class PythonSpace(PythonScale):
         for index, move in enumerate(moves):
             child = PythonNode()
             child.parent, child.ply, child.index, child.move = node, ply, index, move
-            child.rank, child.again, child.reward = history.get(move, 0), 0, 0
+            child.rank = history.get(move, 0)
             children.append(child)
         node.children, node.weights = children, sum(weights)
         for child, weight in zip(children, weights, strict=False):
@@ -149,9 +149,6 @@ class PythonSpace(PythonScale):
             for child in children:
                 self._meter.check_time()
                 child.rank = self._rules.priority_of(node.state, child.move)
-        if self._rules.reward is not None or self._rules.plays_again is not None:
-            for child in children:  # A child's window depends on them.
-                self._play(child)
 
     def _play(self, node: Any) -> None:
         self._meter.check_time()
@@ -170,7 +167,10 @@ class PythonSpace(PythonScale):
     def next_child(self, node: PythonNode) -> PythonNode:
         if not node.tried:
             node.order = sorted(node.children, key=_by_rank, reverse=True)
-        return node.order[node.tried]
+        child = node.order[node.tried]
+        if child.state is _UNPLAYED:
+            self._play(child)
+        return child
 
     def is_over(self, node: PythonNode) -> bool:
         rules = self._rules
@@ -208,6 +208,9 @@ class PythonSpace(PythonScale):
                 narrow(self.space, node, lower, upper)
         elif self._oracle is not None:
             narrow(self.space, node, *self._oracle(node.state))
+
+    def recalls_children(self, node: PythonNode) -> bool:
+        return False
 
     def recalls_leaves(self) -> bool:
         return self._oracle is not None

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from itertools import islice
+from time import perf_counter
 from typing import Any
 
 from gamesolve._core.checks import as_iterable, require_hashable
@@ -14,8 +15,9 @@ from gamesolve._native.play.scale import FAR, GAP, distance_of, ending, in_parts
 from gamesolve._native.play.space import ALL, SOME, Node
 from gamesolve._playing.python_scale import OPEN, PythonScale
 
-_LISTING_SHARE = 0.1  # Of the time. A state with very many moves is searched by those that this allows.
+_LISTING_SHARE = 0.05  # Of the time. A state with very many moves is searched by those that this allows.
 _ALWAYS_LISTED = 256
+_LONGEST_LINE = 200
 
 
 class RootMove(Node):
@@ -41,10 +43,6 @@ class Root(PythonScale, Node):
 
     def children(self, node: Node) -> list[RootMove]:
         return self.lines
-
-    @property
-    def with_lines(self) -> "list[Root | RootMove]":
-        return [self, *self.lines]
 
     def list_moves(self, meter: Meter, most: int, chance: random.Random) -> None:
         """It lists at least one move whatever the time, unless the game is over."""
@@ -77,8 +75,24 @@ class Root(PythonScale, Node):
                     yield move, name == "candidates"
         self.coverage = ALL
 
+    def has_fewer_lines_than(self, lines: float, chance: random.Random, seconds: float) -> bool:
+        """A guess, from the numbers of moves along one random line of play (Knuth's estimate)."""
+        rules, state, deadline = self._rules, self.state, perf_counter() + seconds
+        for _ in range(_LONGEST_LINE):
+            lower, upper = rules.bounds_of(state)
+            moves = [] if rules.candidates is None else list(islice(rules.candidates(state), _ALWAYS_LISTED))
+            moves = moves or rules.first_moves(state, _ALWAYS_LISTED)
+            if not moves or (lower is not None and lower == upper):
+                return True
+            lines /= len(moves)
+            if lines < 1 or perf_counter() > deadline:
+                break
+            state = rules.play(state, chance.choice(moves))
+        return False
+
     def learn(self, oracle: Oracle, check_time: Callable[[], None]) -> None:
-        for node in self.with_lines:
+        nodes: list[Any] = [self, *self.lines]
+        for node in nodes:
             narrow(self.space, node, *oracle(node.state))
             check_time()
         back_up_bounds(self.space, self)

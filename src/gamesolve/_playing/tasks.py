@@ -16,13 +16,13 @@ _FIRST_QUANTUM = 32
 
 
 class Task(abc.ABC):
-    """The one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
+    """As a rule, the one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
 
     def __init__(self, root: Root, player: Player, slot: int, seed: int, share: float) -> None:
         self._root, self._player, self.share = root, player, share
         self._lines, coverage = self._lines_to_search()
         self.search = player.search(slot, root.state, self._lines, coverage, seed)
-        self.charged = self.pending = 0.0
+        self.charged = 0.0
         self.is_over = False
 
     def _lines_to_search(self) -> tuple[list[RootMove], int]:
@@ -34,6 +34,21 @@ class Task(abc.ABC):
     @property
     def quantum(self) -> int:
         return _FIRST_QUANTUM + self.search.job.nodes // 4
+
+    @property
+    def is_in_quantum(self) -> bool:
+        """Slices follow the clock, so a quantum is finished first, however many of them it takes."""
+        return self.search.stop > self.search.job.nodes
+
+    @property
+    def turn(self) -> tuple[bool, bool, bool, float]:
+        """The lowest goes next."""
+        return (
+            not self.is_in_quantum,
+            self.search.command != START,
+            not self.is_urgent,
+            self.charged / self.share,
+        )
 
     @property
     def is_wanted(self) -> bool:

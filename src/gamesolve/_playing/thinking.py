@@ -11,15 +11,21 @@ from gamesolve._native.play.space import ALL, PAUSED, START
 from gamesolve._playing import whole_game
 from gamesolve._playing.root import Root
 from gamesolve._playing.tasks import Deepening, Proving, Sampling, Task
-from gamesolve._playing.whole_game import WholeGame
+from gamesolve._playing.whole_game import FULL_SHARE, WholeGame
 
-_MAIN_SHARE, _PROVING_SHARE, _SHORT_WINS_SHARE = 10, 3, 2
+_MAIN_SHARE, _SHORT_WINS_SHARE = 10, 2
+_HOPEFUL_SHARE, _HOPELESS_SHARE = 30, 2  # Of the search for a proof.
+_NODES_A_SECOND = {"python": 30_000, "compiled": 2_000_000}
+_PROOF_EXPONENT = 0.4  # A proof takes roughly this power of the number of lines of play.
+_SIZING_SHARE = 0.02
 _SOLO_NODES = 2000  # Before other threads join in.
-_TABULATING_MARGIN = 0.02  # Seconds. Tables are built in longer slices than searches.
+_ENDLESS = 2**60
+_GROWTH = 8  # Each attempt to tabulate starts afresh, so it is allowed this many times the states.
+_TABULATING_MARGIN = 0.015  # Seconds. Tables are built in longer slices than searches.
 
 
 class Thinking:
-    """With no time limit everything is counted in nodes, so that a seed gives the same move every time."""
+    """With no time limit all costs are counted in nodes, so that a seed gives the same move every time."""
 
     def __init__(
         self,
@@ -32,13 +38,18 @@ class Thinking:
     ) -> None:
         self._root, self._player, self._whole, self._meter, self._depth = root, player, whole, meter, depth
         self._is_timed = meter.seconds_left < math.inf
-        self._budget = meter.seconds_left if self._is_timed else meter.max_nodes - meter.nodes
+        self._budget = meter.seconds_left if self._is_timed else self._nodes_left
         self._tasks: list[Task] = []
         self._make_tasks(chance)
         self._all = tuple(self._tasks)
         self._states = whole_game.FIRST_STATES if whole.is_possible and root.coverage == ALL else 0
-        """The size of the next attempt on the whole game, or 0 if there is to be none."""
-        self._tabulating = 0.0
+        """The size of the next attempt to tabulate, or 0 if there is to be none."""
+        self._tabulating = self._too_little = 0.0
+        """What the attempts have cost, and an allowance that did not suffice."""
+
+    @property
+    def _nodes_left(self) -> int:
+        return int(min(self._meter.max_nodes - self._meter.nodes, _ENDLESS))
 
     def _make_tasks(self, chance: random.Random) -> None:
         root, player, tasks = self._root, self._player, self._tasks
@@ -50,95 +61,111 @@ class Thinking:
             main = arguments(_MAIN_SHARE)
             tasks.append(Deepening(*main, self._depth) if root.has_evaluate else Sampling(*main))
         if self._depth is None and not root.has_chance:
-            tasks.append(Proving(*arguments(_PROVING_SHARE)))
+            tasks.append(Proving(*arguments(_HOPEFUL_SHARE if self._may_prove(chance) else _HOPELESS_SHARE)))
             if root.counts_plies and not root.has_evaluate:
                 tasks.append(Deepening(*arguments(_SHORT_WINS_SHARE), None))
 
+    def _may_prove(self, chance: random.Random) -> bool:
+        seconds = max(0, self._meter.seconds_left)
+        nodes = min(seconds * _NODES_A_SECOND[self._player.name], self._nodes_left)
+        return self._root.has_fewer_lines_than(
+            nodes ** (1 / _PROOF_EXPONENT), chance, seconds * _SIZING_SHARE
+        )
+
     def run(self, should_stop: Callable[[], bool]) -> None:
         """It ends with `LimitError`, unless there is nothing left to do."""
-        is_finished = self._root.is_settled
+        is_settled = False
         try:
-            while not is_finished and (self._tasks or self._states) and not should_stop():
-                self._tasks.sort(
-                    key=lambda task: (
-                        task.search.command != START,
-                        not task.is_urgent,
-                        task.charged / task.share,
-                    )
-                )
+            while not is_settled and not should_stop():
+                self._tasks.sort(key=lambda task: task.turn)
                 if self._is_tabulating_due():
                     self._tabulate()
+                elif not self._tasks:
+                    break
                 elif not self._search():
                     continue
                 self._tasks = [task for task in self._tasks if not task.is_over and task.is_wanted]
-                is_finished = self._root.is_settled
+                is_settled = self._root.is_settled
         finally:
             for task in self._all:
                 task.report()
-            if self._tabulating and not is_finished:  # The next position is likely to be too large as well.
-                self._whole.share = max(1, self._whole.share / 2)
+            if self._tabulating and not is_settled:
+                self._whole.note_failure(self._player)
 
     def _search(self) -> bool:
         """One slice. It tells whether a round has ended."""
-        meter, first = self._meter, self._tasks[0]
-        team = self._tasks[: self._player.threads if meter.nodes > _SOLO_NODES else 1]
-        room = min(meter.max_nodes - meter.nodes, 2**60)
-        team = team if room >= len(team) else [first]
-        (meter.check_time if first.search.command == START else meter.check)()
-        for task in team:
-            search = task.search
-            if team[1:] or search.stop <= search.job.nodes:
-                search.stop = search.job.nodes + (2**60 if team[1:] else task.quantum)
-            search.stop = min(search.stop, search.job.nodes + int(room) // len(team))
-        counts, started = [task.search.job.nodes for task in team], perf_counter()
+        meter, room = self._meter, self._nodes_left
+        is_shared = meter.nodes > _SOLO_NODES and room >= self._player.threads
+        team = self._tasks[: self._player.threads if is_shared else 1]
+        if team[0].search.command == START:  # It takes no node.
+            meter.check_time()
+        else:
+            meter.check()
+        counts = [task.search.job.nodes for task in team]
+        for task, count in zip(team, counts, strict=True):
+            if team[1:] or not task.is_in_quantum:
+                task.search.stop = count + min(_ENDLESS if team[1:] else task.quantum, room // len(team))
+        started = perf_counter()
         self._player.run([task.search for task in team])
         seconds, has_ended = perf_counter() - started, False
         for task, count in zip(team, counts, strict=True):
             search = task.search
-            task.pending += seconds if self._is_timed else search.job.nodes - count
-            if team[1:] or search.job.nodes >= search.stop or search.status != PAUSED:
-                task.charged, task.pending, search.stop = task.charged + task.pending, 0, 0
+            task.charged += seconds if self._is_timed else search.job.nodes - count
+            if team[1:] or search.status != PAUSED:
+                search.stop = 0
             if search.status != PAUSED:
                 has_ended = True
                 task.end_round()
-                if task.is_over and isinstance(task, Deepening) and self._depth is not None:
+                if task.is_over and self._depth is not None:  # The other threads would only repeat it.
                     self._tasks = []
         return has_ended
 
     @property
     def _whole_share(self) -> float:
         """Where play repeats, a table is the only way to a full proof."""
-        return self._whole.share * (3 if any(task.search.job.has_repeated for task in self._all) else 1)
+        has_repeated = any(task.search.job.has_repeated for task in self._all)
+        return self._whole.share_on(self._player) * (4 if has_repeated else 1)
+
+    @property
+    def _allowance(self) -> float:
+        """What tabulating may still cost. A first, small attempt is worth more than its share."""
+        others = sum(task.share for task in self._tasks) / self._player.threads
+        if not self._tabulating:
+            others = min(others, FULL_SHARE)
+        return self._budget * self._whole_share / (self._whole_share + others) - self._tabulating
 
     def _is_tabulating_due(self) -> bool:
-        if not self._states or not self._tasks:
-            return bool(self._states)
+        if not self._states or self._allowance <= 2 * self._too_little:
+            return False
+        if not self._tasks:
+            return True
         first = self._tasks[0]
-        is_paused = first.search.stop > first.search.job.nodes
-        return (
-            not (first.is_urgent or is_paused)
-            and self._tabulating / self._whole_share <= first.charged / first.share
-        )
+        is_affordable = _GROWTH / 2 * self._tabulating / self._whole_share <= first.charged / first.share
+        return is_affordable and not first.is_urgent and not first.is_in_quantum
 
     def _tabulate(self) -> None:
-        """Each attempt starts afresh, so it is allowed several times the states of the last."""
-        root, meter, whole = self._root, self._meter, self._whole
-        shares = self._whole_share + sum(task.share for task in self._tasks) / self._player.threads
-        allowance = self._budget * self._whole_share / shares - self._tabulating
-        seconds = min(allowance if self._is_timed else math.inf, meter.seconds_left - _TABULATING_MARGIN)
+        root, meter, whole, allowance = self._root, self._meter, self._whole, self._allowance
         most = min(
             whole.most_states(self._player, root.state, len(root.lines)),
-            meter.max_nodes - meter.nodes,
-            math.inf if self._is_timed else allowance,
-            self._depth or math.inf,  # No line of play then needs more plies than that.
+            self._nodes_left,
+            self._depth or _ENDLESS,  # No line of play then needs more plies than that.
         )
-        states, started = int(min(self._states, most)), perf_counter()
-        self._states = 0
-        if states > len(root.lines) and seconds > 0:
+        states = int(min(self._states, most, math.inf if self._is_timed else allowance))
+        seconds = math.inf
+        if self._is_timed:
+            seconds = min(
+                allowance, meter.seconds_left - _TABULATING_MARGIN * (states > whole_game.FIRST_STATES)
+            )
+        is_done, nodes, started = False, 0, perf_counter()
+        if states > 0 and seconds > 0:
             is_done, nodes = whole.attempt(self._player, root.state, states, seconds)
-            meter.nodes += nodes
-            self._tabulating += perf_counter() - started if self._is_timed else nodes
-            if is_done:
-                root.learn(whole.bounds, lambda: None)
-            elif states < most and nodes == states and whole.is_possible:
-                self._states = states * whole_game.GROWTH
+        meter.nodes += nodes
+        self._tabulating += perf_counter() - started if self._is_timed else nodes
+        if is_done:
+            root.learn(whole.bounds, lambda: None)
+        if is_done or nodes == most or not whole.is_possible:
+            self._states = 0
+        elif nodes == self._states:
+            self._states *= _GROWTH
+        else:
+            self._too_little = allowance

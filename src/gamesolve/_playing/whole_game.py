@@ -4,6 +4,8 @@ import contextlib
 import math
 from typing import Any
 
+import attrs
+
 from gamesolve._core.meter import Meter
 from gamesolve._core.play_rules import PlayRules
 from gamesolve._native.play.player import Player
@@ -16,7 +18,6 @@ from gamesolve._tables.retrograde import Minimax
 from gamesolve.errors import LimitError, RulesError
 
 FIRST_STATES = 512
-GROWTH = 8
 FULL_SHARE = 8
 
 _PYTHON_STATE_BYTES, _COMPILED_STATE_BYTES, _MOVE_BYTES = 150, 40, 8
@@ -28,7 +29,7 @@ class WholeGame:
     def __init__(self, rules: PlayRules, memory_bytes: float) -> None:
         self._rules, self._scale, self._memory_bytes = rules, PythonScale(rules), memory_bytes
         self._entries: Entries | None = None
-        self.share: float = FULL_SHARE
+        self._shares = {"python": float(FULL_SHARE), "compiled": float(FULL_SHARE)}
         self.is_possible = rules.chances is None
 
     def bounds(self, state: Any) -> tuple[int, int]:
@@ -37,6 +38,13 @@ class WholeGame:
             return -OPEN, OPEN
         value = ending(self._scale.space, entry["value"], entry.get("distance", FAR))
         return value, value
+
+    def share_on(self, player: Player) -> float:
+        return self._shares[player.name]
+
+    def note_failure(self, player: Player) -> None:
+        """The next position is likely to be too large as well."""
+        self._shares[player.name] = max(1, self._shares[player.name] / 2)
 
     def most_states(self, player: Any, state: Any, width: int) -> int:
         """What the memory holds, of states like this one with this many moves."""
@@ -49,6 +57,8 @@ class WholeGame:
 
     def attempt(self, player: Player, state: Any, max_states: int, seconds: float) -> tuple[bool, int]:
         """Whether it succeeded, and how many positions it met."""
+        if max_states > FIRST_STATES:  # The memory may not hold both tables.
+            self._entries = None
         meter = Meter(None if seconds == math.inf else seconds)
         try:
             entries = (self._in_python if player.name == "python" else self._compiled)(
@@ -65,11 +75,19 @@ class WholeGame:
         if not entries or not entry or (self._rules.reward is not None and "distance" in entry):
             self.is_possible = self._rules.reward is None
             return False, max_states
-        self._entries, self.share = entries, FULL_SHARE
+        self._entries, self._shares[player.name] = entries, FULL_SHARE
         return True, len(entries)
 
     def _in_python(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:
-        graph = explore(self._rules.paced_by(meter), [state], max_states, meter)
+        play = self._rules.play
+
+        def timed_play(state: Any, move: Any) -> Any:
+            meter.check_time()
+            return play(state, move)
+
+        graph = explore(
+            attrs.evolve(self._rules.paced_by(meter), play=timed_play), [state], max_states, meter
+        )
         return Minimax(self._rules, meter).of_graph(graph, contextlib.nullcontext)  # type: ignore[arg-type]
 
     def _compiled(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:

@@ -240,6 +240,9 @@ class PackedSpace(StandIn):
             self.store(node, NOTHING_MORE, 0)
         narrow(space, node, -OPEN, OPEN)
 
+    def recalls_children(self, node: NodeView) -> bool:
+        return bool(node.left != 1)
+
     def recalls_leaves(self) -> bool:
         """A question to Python is slow. So past the first, a position must have cost about as much."""
         return bool(self.job.oracle and self.job.asked < _FREE_QUESTIONS + (self.job.nodes >> _WORTH_ASKING))

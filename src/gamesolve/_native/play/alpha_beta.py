@@ -80,7 +80,7 @@ def _enter(space: Space, job: Job, node: Node) -> int:
             finish(space, node)
             space.store(node, NOTHING_MORE, 0)
             return _CLOSED
-        if node.left != 1:
+        if space.recalls_children(node):
             recall_children(space, node)
     _rank_children(space, node)
     node.value, node.tried = 0 if node.weights else -space.open, 0
@@ -121,7 +121,7 @@ def _as_guess(space: Space, job: Job, evaluation: int) -> int:
 
 def _rank_children(space: Space, node: Node) -> None:
     """A move that is proved to cut off goes first, and then the one that was best last time."""
-    if node.left != 1:
+    if not node.ply or space.recalls_children(node):
         for child in space.children(node):
             if least_worth(space, child) >= node.high:
                 child.rank = space.open

@@ -143,6 +143,9 @@ class Space(Protocol):
     def recall(self, node: Node) -> None:
         """Read its entry. Unless that takes too long, the user's table and cache are asked too."""
 
+    def recalls_children(self, node: Node) -> bool:
+        """Whether it pays to look up all of its children before searching one."""
+
     def recalls_leaves(self) -> bool: ...
 
     def store(self, node: Node, what: int, work: int) -> None: ...
