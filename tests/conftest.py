@@ -6,9 +6,11 @@ import pytest
 
 from gamesolve._cli import main
 from gamesolve._native.registry import Registry
+from gamesolve._playing.compiling import PlayHistory
 from gamesolve._search.history import History
 
 _unoptimised_history = functools.cache(History)
+_unoptimised_play_history = functools.cache(PlayHistory)
 _unoptimised_registry = functools.cache(lambda kernel, _: Registry(kernel))
 
 
@@ -43,7 +45,9 @@ def unoptimised(request, monkeypatch):
         monkeypatch.setattr("gamesolve._compiler.llvm.LEVEL", 0)
         # Other tests must not come upon these slow programs.
         monkeypatch.setattr("gamesolve._search.choice.history_of", _unoptimised_history)
-        monkeypatch.setattr("gamesolve._native.driver.registry_for", _unoptimised_registry)
+        monkeypatch.setattr("gamesolve._playing.engines.play_history_of", _unoptimised_play_history)
+        for module in "driver", "compiled_player":
+            monkeypatch.setattr(f"gamesolve._native.{module}.registry_for", _unoptimised_registry)
 
 
 @pytest.fixture(params=["python", "compiled"])

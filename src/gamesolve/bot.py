@@ -43,10 +43,10 @@ class Bot(Generic[State, Move]):
         if table is not None and not isinstance(table, Tablebase | Expectations):
             raise InputError(f"table is {brief(table)}; expected a Tablebase or an Expectations")
         # Imported here, so that programs with no bot do not wait for it.
-        from gamesolve._playing.chooser import Chooser, Settings
+        from gamesolve._playing.chooser import BotOptions, Chooser
 
         self._has_evaluate = evaluate is not None
-        self._chooser = Chooser(game, Settings(evaluate, cache, table, seed, engine, threads, memory_mb))
+        self._chooser = Chooser(game, BotOptions(evaluate, cache, table, seed, engine, threads, memory_mb))
 
     def __getstate__(self) -> object:
         raise TypeError(

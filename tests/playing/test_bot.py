@@ -31,6 +31,8 @@ from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.heaps import Heaps, Nim
 from gamesolve.games.pig import Pig
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 def pawns(state):
     board, turn = state

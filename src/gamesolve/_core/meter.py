@@ -64,7 +64,7 @@ class Meter:
     def keep_back(self, seconds: float) -> None:
         """Stop this much earlier, to leave time for what follows."""
         self._deadline -= seconds
-        self._wake_at = min(self._wake_at, self._deadline)
+        self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
 
     def set_alarm(self, seconds: float, alarm: Callable[[], None] | None) -> None:
         """Have `alarm` called once, from inside the search, this long from now."""

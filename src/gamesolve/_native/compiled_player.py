@@ -27,7 +27,7 @@ from gamesolve._native.kernel.table import OPEN
 from gamesolve._native.memory import ARENA_BYTES, Pages
 from gamesolve._native.obstacles import ADVICE
 from gamesolve._native.packed_table import compile_settling
-from gamesolve._native.play.player import Line, Oracle, Search
+from gamesolve._native.play.player import Oracle, RootLine, Search
 from gamesolve._native.play.space import START
 from gamesolve._native.program import Executable, FaultError
 from gamesolve._native.recipe import place_of
@@ -60,7 +60,7 @@ class _JobMemory:
         """What it gets through in a whole slice."""
 
 
-class _Table:
+class _DoublingTable:
     """It starts small, since fresh pages cost more than a short search, and doubles as it fills."""
 
     def __init__(self, bucket_bytes: int, max_bytes: float) -> None:
@@ -97,7 +97,7 @@ class CompiledPlayer:
         self.executable, self.threads, self._meter = executable, threads, meter
         self._node_bytes: int = node_bytes(executable.program.plan)
         self._stack_bytes = int(stack_bytes) // 8 * 8
-        self._table = _Table(WAYS * entry_bytes(executable.program.plan), table_bytes)
+        self._table = _DoublingTable(WAYS * entry_bytes(executable.program.plan), table_bytes)
         self._memories: dict[int, _JobMemory] = {}
         self._callback: Any = None
         self._failures: list[BaseException] = []
@@ -107,7 +107,7 @@ class CompiledPlayer:
         self._age = min(self._age + 2, MAX_AGE)
         self._callback = oracle and _Callback(_Asker(self.executable, oracle, self._failures))
 
-    def search(self, slot: int, state: Any, lines: Sequence[Line], coverage: int, seed: int) -> Search:
+    def search(self, slot: int, state: Any, lines: Sequence[RootLine], coverage: int, seed: int) -> Search:
         size = self._node_bytes
         needed = (2 + len(lines)) * size
         memory = self._memories.get(slot)

@@ -44,7 +44,7 @@ _LEAST_SECONDS = 0.002  # Enough to look up what is already known.
 
 
 @attrs.frozen
-class Settings:
+class BotOptions:
     evaluate: Callable[[Any], int] | None
     cache: Cache | None
     table: Table[Any] | None
@@ -55,11 +55,11 @@ class Settings:
 
 
 class Chooser:
-    def __init__(self, game: AnyGame, settings: Settings) -> None:
-        self._game, self._settings, self._cache = game, settings, settings.cache
-        self._meter, self._chance = Meter(), random.Random(settings.seed)
+    def __init__(self, game: AnyGame, options: BotOptions) -> None:
+        self._game, self._options, self._cache = game, options, options.cache
+        self._meter, self._chance = Meter(), random.Random(options.seed)
         self._lock, self._is_busy = threading.RLock(), False
-        self._memory_bytes = min(settings.memory_mb, _BOUNDLESS_MB) * 2**20
+        self._memory_bytes = min(options.memory_mb, _BOUNDLESS_MB) * 2**20
         self._bind()
         self._watch = watch_of(game)
         self._watch.look(frozenset(), at_any_cost=self._cache is not None)  # Now, and not on the clock.
@@ -67,16 +67,16 @@ class Chooser:
 
     def _bind(self) -> None:
         """Take the game's rules as they are now, with nothing learnt."""
-        settings, plain = self._settings, bound_rules(self._game)
-        if settings.table is not None and not is_table_of(settings.table, plain):
+        options, plain = self._options, bound_rules(self._game)
+        if options.table is not None and not is_table_of(options.table, plain):
             raise InputError(
-                f"the table, {settings.table!r}, was made by other rules than those of {brief(self._game)}"
+                f"the table, {options.table!r}, was made by other rules than those of {brief(self._game)}"
             )
-        rules = self._rules = with_evaluate(plain, settings.evaluate)
+        rules = self._rules = with_evaluate(plain, options.evaluate)
         part = self._memory_bytes / (2 + rules.has_sum_rule)
-        self._engines = Engines(rules, self._meter, settings.engine, part, settings.threads)
+        self._engines = Engines(rules, self._meter, options.engine, part, options.threads)
         self._whole = WholeGame(rules, part)
-        self._knowledge = Knowledge(rules.paced_by(self._meter), settings.table, self._meter, part)
+        self._knowledge = Knowledge(rules.paced_by(self._meter), options.table, self._meter, part)
         self._shares = (
             None if self._cache is None or rules.chances is not None else Shares(plain, self._cache)
         )
@@ -120,13 +120,13 @@ class Chooser:
             raise InputError(
                 f"nobody chooses in {brief(state)}, where chance decides; play one of its chances"
             )
+        guess = 0 if rules.evaluate is None or rules.is_over(state) else rules.evaluation_of(state)
         self._engines.begin(state, may_change=not self._is_winning)
         root = Root(rules, state)
         root.list_moves(meter, int(min(MAX_MOVES, 1000 + self._memory_bytes / _LINE_BYTES)), self._chance)
         if not root.lines:
             score = rules.score_of(state)
             return self._decision(root, None, root.lower, score)
-        guess = rules.evaluation_of(state)
         if values := self._knowledge.tabled_moves(state):
             move = max(values, key=values.__getitem__)
             return self._decision(root, move, root.lower, values[move])

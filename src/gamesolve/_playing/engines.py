@@ -7,7 +7,7 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.play_rules import PlayRules
 from gamesolve._core.slowness import note_of
-from gamesolve._native.play.player import Player
+from gamesolve._native.play.player import SearchPlayer
 from gamesolve._playing.compiling import Drafter, play_history_of
 from gamesolve._playing.python_player import PythonPlayer
 from gamesolve.errors import CompileError, GameSolveError
@@ -35,7 +35,7 @@ class Engines:
         self._fault: FaultError | None = None
         self._obstacle: str | None = None
         """What has put an end to compiling for this bot."""
-        self.player: Player = self._python()
+        self.player: SearchPlayer = self._python()
         self.note = 'engine="python" was asked for'
         if wanted == "auto" and rules.has_sum_rule:
             self._obstacle = "only the Python engine applies parts and nim_value inside a search"

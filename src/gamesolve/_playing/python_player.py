@@ -10,9 +10,9 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._core.play_rules import PlayRules
 from gamesolve._native.play.commands import carry_out
-from gamesolve._native.play.player import Line, Oracle, Search
+from gamesolve._native.play.player import Oracle, RootLine, Search
 from gamesolve._native.play.proofs import narrow
-from gamesolve._native.play.space import ALL, GUESS, ONE_AT_RANDOM, SAMPLES, START, Job, Node
+from gamesolve._native.play.space import ALL, GUESS, ONE_AT_RANDOM, SAMPLES, START, SearchJob, TreeNode
 from gamesolve._playing.python_scale import OPEN, PythonScale
 from gamesolve._search.memo import Memo
 
@@ -23,7 +23,7 @@ _EMPTY = (-OPEN, OPEN, 0, 0, 0, -1, 0, 0)
 _by_rank = operator.attrgetter("rank")
 
 
-class PythonNode(Node):
+class PythonNode(TreeNode):
     """Most children are never searched, so a move is played only when its state is needed."""
 
     move: Any
@@ -44,16 +44,16 @@ class PythonPlayer:
     def __init__(self, rules: PlayRules, meter: Meter, table_bytes: float, stack_bytes: float) -> None:
         self._rules, self._meter, self._room = rules, meter, int(stack_bytes // _NODE_BYTES)
         self._memo: Memo[tuple[Any, ...]] = Memo(table_bytes)
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, SearchJob] = {}
         self._spaces: dict[int, PythonSpace] = {}
         self._oracle: Oracle | None = None
 
     def begin(self, oracle: Oracle | None) -> None:
         self._oracle = oracle
 
-    def search(self, slot: int, state: Any, lines: Sequence[Line], coverage: int, seed: int) -> Search:
+    def search(self, slot: int, state: Any, lines: Sequence[RootLine], coverage: int, seed: int) -> Search:
         if slot not in self._jobs:
-            job = self._jobs[slot] = Job()
+            job = self._jobs[slot] = SearchJob()
             job.largest_guess = job.spread = 0
         job, root = self._jobs[slot], PythonNode()
         job.node, job.nodes, job.has_repeated, job.plies, job.walker = root, 0, 0, 0, PythonNode()
@@ -81,7 +81,7 @@ class PythonSpace(PythonScale):
         self,
         rules: PlayRules,
         meter: Meter,
-        job: Job,
+        job: SearchJob,
         memo: Memo[tuple[Any, ...]],
         oracle: Oracle | None,
         room: int,

@@ -12,7 +12,7 @@ from gamesolve._core.play_rules import PlayRules
 from gamesolve._native.play.player import Oracle, Search
 from gamesolve._native.play.proofs import back_up_bounds, least_worth, most_worth, narrow
 from gamesolve._native.play.scale import FAR, GAP, distance_of, ending, in_parts, score_of
-from gamesolve._native.play.space import ALL, SOME, Node
+from gamesolve._native.play.space import ALL, SOME, TreeNode
 from gamesolve._playing.python_scale import OPEN, PythonScale
 
 _LISTING_SHARE = 0.05  # Of the time. A state with very many moves is searched by those that this allows.
@@ -20,7 +20,7 @@ _ALWAYS_LISTED = 256
 _LONGEST_LINE = 200
 
 
-class RootMove(Node):
+class RootMove(TreeNode):
     """`merit` orders the moves by what the main search thinks of them, and `estimate` is its guess."""
 
     def __init__(self, move: Any, step: tuple[Any, int, bool], *, is_candidate: bool) -> None:
@@ -31,7 +31,7 @@ class RootMove(Node):
         self.estimate: Any = None
 
 
-class Root(PythonScale, Node):
+class Root(PythonScale, TreeNode):
     """It is a node and its own space, so that bounds are backed up here as they are in the searches."""
 
     def __init__(self, rules: PlayRules, state: Any) -> None:
@@ -41,7 +41,7 @@ class Root(PythonScale, Node):
         self.lower, self.upper = self.scaled(rules.bounds_of(state))
         self.coverage, self.weights, self.has_all_candidates = SOME, 0, False
 
-    def children(self, node: Node) -> list[RootMove]:
+    def children(self, node: TreeNode) -> list[RootMove]:
         return self.lines
 
     def list_moves(self, meter: Meter, most: int, chance: random.Random) -> None:

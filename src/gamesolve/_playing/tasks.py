@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from gamesolve._core.scores import next_threshold
-from gamesolve._native.play.player import Player
+from gamesolve._native.play.player import SearchPlayer
 from gamesolve._native.play.scale import GAP, PARTS, lowest, score_of
 from gamesolve._native.play.space import ALPHA_BETA, CANDIDATES, DONE, MONTE_CARLO, START, UNLIMITED
 from gamesolve._playing.root import Root, RootMove
@@ -15,10 +15,10 @@ _STRICT_DEPTH = 12  # A bot that is to look no further than this takes no guess 
 _FIRST_QUANTUM = 32
 
 
-class Task(abc.ABC):
+class SearchTask(abc.ABC):
     """As a rule, the one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
 
-    def __init__(self, root: Root, player: Player, slot: int, seed: int, share: float) -> None:
+    def __init__(self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float) -> None:
         self._root, self._player, self.share = root, player, share
         self._lines, coverage = self._lines_to_search()
         self.search = player.search(slot, root.state, self._lines, coverage, seed)
@@ -73,11 +73,11 @@ class Task(abc.ABC):
         """Give the search its next command, if there is one."""
 
 
-class Deepening(Task):
+class Deepening(SearchTask):
     """Iterative deepening. With no `evaluate`, it looks only for short wins and for distances."""
 
     def __init__(
-        self, root: Root, player: Player, slot: int, seed: int, share: float, depth: int | None
+        self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float, depth: int | None
     ) -> None:
         super().__init__(root, player, slot, seed, share)
         self._limit = min(depth or MAX_DEPTH, MAX_DEPTH)
@@ -124,7 +124,7 @@ class Deepening(Task):
         return Fraction(value * (1 if root.has_reward else self.search.job.largest_guess + 1), PARTS)
 
 
-class Proving(Task):
+class Proving(SearchTask):
     """Closes in on the score as `solve` does, with one threshold after another."""
 
     _tests = 0
@@ -147,7 +147,7 @@ class Proving(Task):
         return True
 
 
-class Sampling(Task):
+class Sampling(SearchTask):
     """Monte Carlo tree search."""
 
     def _begin_round(self) -> bool:

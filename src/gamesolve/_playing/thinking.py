@@ -6,11 +6,11 @@ from collections.abc import Callable
 from time import perf_counter
 
 from gamesolve._core.meter import Meter
-from gamesolve._native.play.player import Player
+from gamesolve._native.play.player import SearchPlayer
 from gamesolve._native.play.space import ALL, PAUSED, START
 from gamesolve._playing import whole_game
 from gamesolve._playing.root import Root
-from gamesolve._playing.tasks import Deepening, Proving, Sampling, Task
+from gamesolve._playing.tasks import Deepening, Proving, Sampling, SearchTask
 from gamesolve._playing.whole_game import FULL_SHARE, WholeGame
 
 _MAIN_SHARE, _SHORT_WINS_SHARE = 10, 2
@@ -30,7 +30,7 @@ class Thinking:
     def __init__(
         self,
         root: Root,
-        player: Player,
+        player: SearchPlayer,
         whole: WholeGame,
         meter: Meter,
         chance: random.Random,
@@ -39,7 +39,7 @@ class Thinking:
         self._root, self._player, self._whole, self._meter, self._depth = root, player, whole, meter, depth
         self._is_timed = meter.seconds_left < math.inf
         self._budget = meter.seconds_left if self._is_timed else self._nodes_left
-        self._tasks: list[Task] = []
+        self._tasks: list[SearchTask] = []
         self._make_tasks(chance)
         self._all = tuple(self._tasks)
         self._states = whole_game.FIRST_STATES if whole.is_possible and root.coverage == ALL else 0
@@ -54,7 +54,7 @@ class Thinking:
     def _make_tasks(self, chance: random.Random) -> None:
         root, player, tasks = self._root, self._player, self._tasks
 
-        def arguments(share: float) -> tuple[Root, Player, int, int, float]:
+        def arguments(share: float) -> tuple[Root, SearchPlayer, int, int, float]:
             return root, player, len(tasks), chance.getrandbits(62), share
 
         for _ in range(player.threads):

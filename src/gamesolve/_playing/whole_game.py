@@ -8,7 +8,7 @@ import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.play_rules import PlayRules
-from gamesolve._native.play.player import Player
+from gamesolve._native.play.player import SearchPlayer
 from gamesolve._native.play.scale import FAR, ending
 from gamesolve._playing.python_scale import OPEN, PythonScale
 from gamesolve._search.memo import bytes_held
@@ -39,10 +39,10 @@ class WholeGame:
         value = ending(self._scale.space, entry["value"], entry.get("distance", FAR))
         return value, value
 
-    def share_on(self, player: Player) -> float:
+    def share_on(self, player: SearchPlayer) -> float:
         return self._shares[player.name]
 
-    def note_failure(self, player: Player) -> None:
+    def note_failure(self, player: SearchPlayer) -> None:
         """The next position is likely to be too large as well."""
         self._shares[player.name] = max(1, self._shares[player.name] / 2)
 
@@ -55,7 +55,7 @@ class WholeGame:
             each = _COMPILED_STATE_BYTES + 8 * (plan.key_words + plan.has_key * plan.state_words)
         return int(self._memory_bytes // 2 // each)
 
-    def attempt(self, player: Player, state: Any, max_states: int, seconds: float) -> tuple[bool, int]:
+    def attempt(self, player: SearchPlayer, state: Any, max_states: int, seconds: float) -> tuple[bool, int]:
         """Whether it succeeded, and how many positions it met."""
         if max_states > FIRST_STATES:  # The memory may not hold both tables.
             self._entries = None

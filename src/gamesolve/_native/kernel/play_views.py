@@ -10,7 +10,7 @@ from typing import Any
 from gamesolve._native.kernel.intrinsics import constant
 from gamesolve._native.kernel.plan import Plan
 from gamesolve._native.kernel.views import View, word
-from gamesolve._native.play.space import Job, Node
+from gamesolve._native.play.space import SearchJob, TreeNode
 
 HISTORY_WORDS = 4096
 
@@ -23,7 +23,7 @@ def _view_of(record: type) -> Any:
     return type(f"{record.__name__}Words", (View,), {**words, "__module__": __name__})
 
 
-class NodeView(_view_of(Node)):  # type: ignore[misc]
+class NodeView(_view_of(TreeNode)):  # type: ignore[misc]
     first: int = word()
     """The address of its first child."""
     untried: int = word()
@@ -40,7 +40,7 @@ class NodeView(_view_of(Node)):  # type: ignore[misc]
     is_asked: int = word()
 
 
-class JobView(_view_of(Job)):  # type: ignore[misc]
+class JobView(_view_of(SearchJob)):  # type: ignore[misc]
     node_budget: int = word()
     """The count of nodes at which to pause."""
     effort: int = word()

@@ -18,15 +18,15 @@ from gamesolve._native.play.space import (
     NOTHING_MORE,
     PAUSED,
     UNLIMITED,
-    Job,
-    Node,
+    SearchJob,
     Space,
+    TreeNode,
 )
 
 _CLOSED, _OPEN, _STUCK = range(3)
 
 
-def alpha_beta(space: Space, job: Job) -> int:
+def alpha_beta(space: Space, job: SearchJob) -> int:
     """Search from the job's node. The root's result is its `value` and its `best` move."""
     node = job.node
     while not space.is_spent():
@@ -54,7 +54,7 @@ def alpha_beta(space: Space, job: Job) -> int:
     return PAUSED
 
 
-def _enter(space: Space, job: Job, node: Node) -> int:
+def _enter(space: Space, job: SearchJob, node: TreeNode) -> int:
     node.started = job.nodes
     if node.ply:
         space.apply_hints(node)
@@ -87,7 +87,7 @@ def _enter(space: Space, job: Job, node: Node) -> int:
     return _OPEN
 
 
-def _is_settled(job: Job, node: Node) -> bool:
+def _is_settled(job: SearchJob, node: TreeNode) -> bool:
     if node.lower >= node.high or node.lower == node.upper:
         node.value = node.lower
         return True
@@ -101,15 +101,15 @@ def _is_settled(job: Job, node: Node) -> bool:
     return node.kind & kind == kind
 
 
-def _kind_of(node: Node) -> int:
+def _kind_of(node: TreeNode) -> int:
     return AT_LEAST if node.value >= node.high else AT_MOST if node.value < node.low else EXACTLY
 
 
-def _within_bounds(node: Node, guess: int) -> int:
+def _within_bounds(node: TreeNode, guess: int) -> int:
     return max(node.lower, min(guess, node.upper))
 
 
-def _as_guess(space: Space, job: Job, evaluation: int) -> int:
+def _as_guess(space: Space, job: SearchJob, evaluation: int) -> int:
     if space.has_reward:
         return space.checked(in_parts(space, evaluation))
     if not space.has_chance:
@@ -119,7 +119,7 @@ def _as_guess(space: Space, job: Job, evaluation: int) -> int:
     return evaluation * PARTS // (job.largest_guess + 1)
 
 
-def _rank_children(space: Space, node: Node) -> None:
+def _rank_children(space: Space, node: TreeNode) -> None:
     """A move that is proved to cut off goes first, and then the one that was best last time."""
     if not node.ply or space.recalls_children(node):
         for child in space.children(node):
@@ -130,7 +130,7 @@ def _rank_children(space: Space, node: Node) -> None:
         space.child_at(node, node.best).rank = GAP + node.started
 
 
-def _aim(space: Space, node: Node, child: Node, *, is_scout: bool) -> None:
+def _aim(space: Space, node: TreeNode, child: TreeNode, *, is_scout: bool) -> None:
     low, high = max(node.low, node.value + 1) if node.tried else node.low, node.high
     if node.weights:
         low, high, is_scout = -space.open, space.open, False
@@ -140,14 +140,14 @@ def _aim(space: Space, node: Node, child: Node, *, is_scout: bool) -> None:
     child.left = UNLIMITED if node.left == UNLIMITED else node.left - 1
 
 
-def _has_beaten_scout_window(space: Space, child: Node) -> bool:
+def _has_beaten_scout_window(space: Space, child: TreeNode) -> bool:
     if not child.is_scout:
         return False
     node, value = child.parent, worth(space, child, child.value)
     return value > node.value and node.low <= value < node.high
 
 
-def _back_up(space: Space, job: Job, node: Node, child: Node) -> None:
+def _back_up(space: Space, job: SearchJob, node: TreeNode, child: TreeNode) -> None:
     value = worth(space, child, child.value)
     if node.weights:
         node.value += child.weight * value
@@ -160,7 +160,7 @@ def _back_up(space: Space, job: Job, node: Node, child: Node) -> None:
             space.praise(child, work * work)
 
 
-def _leave(space: Space, job: Job, node: Node) -> None:
+def _leave(space: Space, job: SearchJob, node: TreeNode) -> None:
     back_up_bounds(space, node)
     node.value = _within_bounds(node, node.value // node.weights if node.weights else node.value)
     node.guess, node.depth, node.kind = node.value, node.left, EXACTLY if node.weights else _kind_of(node)

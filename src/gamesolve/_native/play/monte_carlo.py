@@ -20,9 +20,9 @@ from gamesolve._native.play.space import (
     ONE_AT_RANDOM,
     PAUSED,
     SAMPLES,
-    Job,
-    Node,
+    SearchJob,
     Space,
+    TreeNode,
 )
 
 _FINE = 256  # A mean is kept in this many parts of a point.
@@ -32,7 +32,7 @@ _LONGEST_PLAYOUT = 1000
 _EXPLORATION = 96  # Of 256, times the spread of the scores, is UCT's constant.
 
 
-def monte_carlo(space: Space, job: Job) -> int:
+def monte_carlo(space: Space, job: SearchJob) -> int:
     """Visit the job's root until it is solved."""
     node = job.node
     while not space.is_spent():
@@ -63,7 +63,7 @@ def monte_carlo(space: Space, job: Job) -> int:
     return PAUSED
 
 
-def _enter(space: Space, job: Job, node: Node) -> bool:
+def _enter(space: Space, job: SearchJob, node: TreeNode) -> bool:
     """Give it children, or else one visit."""
     if node.ply:
         space.count_node()
@@ -89,7 +89,7 @@ def _enter(space: Space, job: Job, node: Node) -> bool:
     return True
 
 
-def _leave(space: Space, node: Node) -> None:
+def _leave(space: Space, node: TreeNode) -> None:
     if is_solved(space, node):
         node.samples = max(node.samples, 1)
         node.gain = node.samples * score_of(space, node.lower)
@@ -97,7 +97,7 @@ def _leave(space: Space, node: Node) -> None:
         space.release(node)
 
 
-def _play_on(space: Space, job: Job, node: Node) -> bool:
+def _play_on(space: Space, job: SearchJob, node: TreeNode) -> bool:
     """One ply of a playout. After the last, the node has its visit."""
     walker = job.walker
     if not job.plies:
@@ -121,7 +121,7 @@ def _play_on(space: Space, job: Job, node: Node) -> bool:
     return True
 
 
-def _appraise(space: Space, node: Node, child: Node) -> None:
+def _appraise(space: Space, node: TreeNode, child: TreeNode) -> None:
     """Set the move's bounds, its mean as `value`, and as `rank` how unsure that is."""
     child.low = score_of(space, least_worth(space, child))
     child.high = score_of(space, most_worth(space, child))
@@ -138,12 +138,12 @@ def _appraise(space: Space, node: Node, child: Node) -> None:
     child.rank = space.isqrt(2**24 // child.visits) if child.visits else 2**13 + space.random(2**10)
 
 
-def _carried(space: Space, child: Node, visits: int, total: int) -> int:
+def _carried(space: Space, child: TreeNode, visits: int, total: int) -> int:
     """A child's total, for the player who moved."""
     return visits * in_parts(space, child.reward) + (total if child.again else -total)
 
 
-def _select(space: Space, job: Job, node: Node) -> int:
+def _select(space: Space, job: SearchJob, node: TreeNode) -> int:
     if space.has_chance and node.weights:
         drawn = space.random(node.weights)
         for child in space.children(node):
@@ -162,7 +162,7 @@ def _select(space: Space, job: Job, node: Node) -> int:
     return best
 
 
-def _back_up(space: Space, job: Job, node: Node, child: Node) -> None:
+def _back_up(space: Space, job: SearchJob, node: TreeNode, child: TreeNode) -> None:
     space.store(child, SAMPLES, job.nodes - child.started + child.visits)
     if child.visits == child.samples == 1:
         # It rises quickly and falls slowly, so that it holds up where one side wins nearly every playout.

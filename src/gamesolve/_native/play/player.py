@@ -5,13 +5,13 @@ from typing import Any, Literal, Protocol
 
 import attrs
 
-from gamesolve._native.play.space import PAUSED, Job, Node
+from gamesolve._native.play.space import PAUSED, SearchJob, TreeNode
 
 Oracle = Callable[[Any], tuple[Any, Any]]
 """From a state to the bounds that the user's table and cache have for it, on the scale of `scale.py`."""
 
 
-class Line(Protocol):
+class RootLine(Protocol):
     """A move at the root. Its bounds are those of the state that it leads to, and are infinite where open."""
 
     state: Any
@@ -26,15 +26,15 @@ class Search:
     """A job at a root, with a child for each line. `stop` is its count of nodes at which to pause."""
 
     slot: int
-    job: Job
-    root: Node
-    children: Sequence[Node]
+    job: SearchJob
+    root: TreeNode
+    children: Sequence[TreeNode]
     command: int
     stop: int = 0
     status: int = PAUSED
 
 
-class Player(Protocol):
+class SearchPlayer(Protocol):
     """It keeps the transposition table from move to move, and the memory of a job for each slot."""
 
     name: Literal["python", "compiled"]
@@ -44,7 +44,7 @@ class Player(Protocol):
     def begin(self, oracle: Oracle | None) -> None:
         """A new move is to be chosen."""
 
-    def search(self, slot: int, state: Any, lines: Sequence[Line], coverage: int, seed: int) -> Search:
+    def search(self, slot: int, state: Any, lines: Sequence[RootLine], coverage: int, seed: int) -> Search:
         """Its command is `START`."""
 
     def run(self, searches: Sequence[Search]) -> None:

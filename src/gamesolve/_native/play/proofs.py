@@ -5,12 +5,12 @@ finite tree, and none runs through a cycle.
 """
 
 from gamesolve._native.play.scale import ending, highest, score_of, worth
-from gamesolve._native.play.space import ALL, CANDIDATES, Job, Node, Space
+from gamesolve._native.play.space import ALL, CANDIDATES, SearchJob, Space, TreeNode
 
 _NEAR = 12  # How many plies back a repetition is looked for.
 
 
-def narrow(space: Space, node: Node, lower: int, upper: int) -> None:
+def narrow(space: Space, node: TreeNode, lower: int, upper: int) -> None:
     node.lower, node.upper = max(node.lower, lower), min(node.upper, upper)
     if node.lower > node.upper:
         if not space.has_chance:  # With chance, two sources may round differently.
@@ -18,26 +18,26 @@ def narrow(space: Space, node: Node, lower: int, upper: int) -> None:
         node.upper = node.lower
 
 
-def finish(space: Space, node: Node) -> None:
+def finish(space: Space, node: TreeNode) -> None:
     """The game is over there, and its `value` is the final score."""
     node.value = ending(space, node.value, 0)
     narrow(space, node, node.value, node.value)
 
 
-def least_worth(space: Space, child: Node) -> int:
+def least_worth(space: Space, child: TreeNode) -> int:
     return worth(space, child, child.lower if child.again else child.upper)
 
 
-def most_worth(space: Space, child: Node) -> int:
+def most_worth(space: Space, child: TreeNode) -> int:
     return worth(space, child, child.upper if child.again else child.lower)
 
 
-def is_solved(space: Space, node: Node) -> bool:
+def is_solved(space: Space, node: TreeNode) -> bool:
     """Whether its score is known, if not its distance."""
     return score_of(space, node.lower) == score_of(space, node.upper)
 
 
-def back_up_bounds(space: Space, node: Node) -> None:
+def back_up_bounds(space: Space, node: TreeNode) -> None:
     if space.has_chance and node.weights:
         _back_up_mean(space, node)
         return
@@ -51,7 +51,7 @@ def back_up_bounds(space: Space, node: Node) -> None:
     narrow(space, node, lower, upper)
 
 
-def _back_up_mean(space: Space, node: Node) -> None:
+def _back_up_mean(space: Space, node: TreeNode) -> None:
     total = 0
     for child in space.children(node):
         if child.lower != child.upper:
@@ -60,7 +60,7 @@ def _back_up_mean(space: Space, node: Node) -> None:
     narrow(space, node, total // node.weights, total // node.weights)
 
 
-def repeats(space: Space, job: Job, node: Node) -> bool:
+def repeats(space: Space, job: SearchJob, node: TreeNode) -> bool:
     """Whether the position stands shortly before itself on the path."""
     earlier = node
     for _ in range(min(node.ply, _NEAR)):
@@ -71,14 +71,14 @@ def repeats(space: Space, job: Job, node: Node) -> bool:
     return False
 
 
-def start(space: Space, root: Node) -> None:
+def start(space: Space, root: TreeNode) -> None:
     """Read what is known of the root's moves, whose children the caller has made."""
     space.fetch(root)
     recall_children(space, root)
     back_up_bounds(space, root)
 
 
-def recall_children(space: Space, node: Node) -> None:
+def recall_children(space: Space, node: TreeNode) -> None:
     for child in space.children(node):
         space.apply_hints(child)
         space.fetch(child)

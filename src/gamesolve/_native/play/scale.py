@@ -11,7 +11,7 @@ distance too, so a bound on the score alone is the far end of its stretch.
 With rewards a value is the score itself. With chance it is the score in `PARTS`, rounded.
 """
 
-from gamesolve._native.play.space import Node, Space
+from gamesolve._native.play.space import Space, TreeNode
 
 GAP = 2**61
 _STRETCH = 2**20
@@ -51,7 +51,7 @@ def distance_of(value: int) -> int:
     return -abs(value) & FAR
 
 
-def worth(space: Space, child: Node, value: int) -> int:
+def worth(space: Space, child: TreeNode, value: int) -> int:
     """What the move into a child is worth, if the child has this value. Bounds carry over likewise."""
     if not child.again:
         value = -value
@@ -64,7 +64,7 @@ def worth(space: Space, child: Node, value: int) -> int:
     return value - 1 if value > 0 else value + 1
 
 
-def question(space: Space, child: Node, threshold: int) -> int:
+def question(space: Space, child: TreeNode, threshold: int) -> int:
     """The threshold for a child that tells whether the move into it is worth this one."""
     if abs(threshold) == space.open:
         return threshold if child.again else -threshold

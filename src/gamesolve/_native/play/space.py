@@ -20,11 +20,11 @@ UNLIMITED = -1
 """The depth of a search for a proof."""
 
 
-class Node:
+class TreeNode:
     """A position on the path, or a child of one. Every number is seen by the player on turn there."""
 
     # The move into it.
-    parent: "Node"
+    parent: "TreeNode"
     ply: int
     index: int
     reward: int
@@ -71,10 +71,10 @@ class Node:
     """The visits that it is to get from this descent, those that it has had, and their total."""
 
 
-class Job:
+class SearchJob:
     """One search. It can pause before any node, and resume."""
 
-    node: Node
+    node: TreeNode
     nodes: int
     is_strict: int
     """Whether guesses from deeper searches are kept out."""
@@ -82,7 +82,7 @@ class Job:
     largest_guess: int
     spread: int
     """About how far apart the scores of two playouts from one position are."""
-    walker: Node
+    walker: TreeNode
     """The position that the playout has reached."""
     plies: int
     sign: int
@@ -115,48 +115,48 @@ class Space(Protocol):
 
     def count_node(self) -> None: ...
 
-    def expand(self, node: Node, coverage: int) -> bool:
+    def expand(self, node: TreeNode, coverage: int) -> bool:
         """Make its children, if there is room. Where there are none, `value` is the final score.
 
         Of a child it sets the move's fields, and an empty entry. `ONE_AT_RANDOM` makes the job's walker.
         """
 
-    def release(self, node: Node) -> None:
+    def release(self, node: TreeNode) -> None:
         """Its children are needed no more."""
 
-    def children(self, node: Node) -> Iterable[Node]: ...
+    def children(self, node: TreeNode) -> Iterable[TreeNode]: ...
 
-    def child_at(self, node: Node, index: int) -> Node: ...
+    def child_at(self, node: TreeNode, index: int) -> TreeNode: ...
 
-    def next_child(self, node: Node) -> Node:
+    def next_child(self, node: TreeNode) -> TreeNode:
         """The one of the highest rank, after the `tried` that it has given."""
 
-    def is_over(self, node: Node) -> bool:
+    def is_over(self, node: TreeNode) -> bool:
         """It sets `value` to the final score, or else to what `evaluate` gives."""
 
-    def apply_hints(self, node: Node) -> None:
+    def apply_hints(self, node: TreeNode) -> None:
         """Narrow its bounds by the game's own, unless that has been done. It comes before all else."""
 
-    def fetch(self, node: Node) -> None:
+    def fetch(self, node: TreeNode) -> None:
         """`recall` is about to be called."""
 
-    def recall(self, node: Node) -> None:
+    def recall(self, node: TreeNode) -> None:
         """Read its entry. Unless that takes too long, the user's table and cache are asked too."""
 
-    def recalls_children(self, node: Node) -> bool:
+    def recalls_children(self, node: TreeNode) -> bool:
         """Whether it pays to look up all of its children before searching one."""
 
     def recalls_leaves(self) -> bool: ...
 
-    def store(self, node: Node, what: int, work: int) -> None: ...
+    def store(self, node: TreeNode, what: int, work: int) -> None: ...
 
-    def is_same(self, node: Node, other: Node) -> bool:
+    def is_same(self, node: TreeNode, other: TreeNode) -> bool:
         """Whether two recalled nodes have one key. A rare mistake does no harm."""
 
-    def praise(self, node: Node, amount: int) -> None:
+    def praise(self, node: TreeNode, amount: int) -> None:
         """Raise the rank that its move gets wherever the game gives no priority."""
 
-    def contradict(self, node: Node) -> None:
+    def contradict(self, node: TreeNode) -> None:
         """Its bounds cross. This ends the search with an error."""
 
     def checked(self, number: int) -> int:
