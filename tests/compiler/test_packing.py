@@ -82,7 +82,17 @@ def test_moving_values_between_two_layouts(seed):
     rng = random.Random(seed)
     make = random_kind(rng, 1 + seed % 2)
     values = [make() for _ in range(30)]
-    source, target = with_room(fit(values), seed % 3), fit(values[:4])
+    check_moving(values, with_room(fit(values), seed % 3), fit(values[:4]))
+
+
+@pytest.mark.parametrize("top", [70, 2**70])
+def test_sets_of_sets_too_wide_for_a_bitmask(top):
+    inner = [frozenset(members) for members in ([], [1, 2], [5, top], [top, 0, 3])]
+    values = [frozenset(inner[start:stop]) for stop in range(5) for start in range(stop + 1)]
+    check_moving(values, fit(values), fit(values[:7]))
+
+
+def check_moving(values, source, target):
     translation = translate(repack, (source, target))
     code, binding, pages = NativeCode(translation.text), translation.bind(None), Pages(2**22)
     for value in values:

@@ -7,21 +7,22 @@ from typing import Any
 from gamesolve._compiler import lists, sequences
 from gamesolve._compiler.arithmetic import compare, is_number, word_of
 from gamesolve._compiler.containers import lifted
-from gamesolve._compiler.context import Context, Primitive, primitive
+from gamesolve._compiler.context import Context, primitive
 from gamesolve._compiler.ir import Register, Word
 from gamesolve._compiler.pool import as_signed
 from gamesolve._compiler.shapes import (
     CHAR,
+    INT,
     NONE,
     Choice,
     Number,
+    Record,
+    Row,
     Value,
     as_record,
     items_of,
     known,
-    number,
     python_class,
-    record,
 )
 from gamesolve._native.kernel.unpacking import in_groups, shape_of, word_and_bit
 from gamesolve._packing.layouts import Fields, Integer, Layout, Series, Symbol, Union, word_count
@@ -166,10 +167,12 @@ class _Packer:
             place, shift = word_and_bit(b, b.binary("and", code, layout.bits - 1))
             self._or(mask, place if layout.bits > 64 else 0, b.binary("shl", 1, shift))
 
-        def sort_key(b: Context, member: Value) -> Value:
+        def store_key(index: Word) -> None:
             """Words compare as signed, so their top bits are flipped."""
-            code = reversed(self._code(layout.item, member))
-            return record(tuple, [number(b.binary("xor", word, -(2**63))) for word in code])
+            code = self._code(layout.item, sequences.item_within(b, members, index))
+            key = b.at(b.pointer(address), b.binary("mul", index, width))
+            for place, word in enumerate(reversed(code)):
+                b.store(key, place, b.binary("xor", word, -(2**63)))
 
         def write_key(item: Layout, key: Value, words: Register, offset: Word) -> None:
             for place, word in enumerate(reversed(key.words)):
@@ -184,8 +187,11 @@ class _Packer:
                     words, b.binary("add", offset, 64 * place), b.load(mask, place), min(64, layout.bits)
                 )
         else:
-            keys = b.run(sorted, b.run(map, known(Primitive(sort_key)), members))
-            self._write_row(layout, keys, words, offset, write_key)
+            count, width = sequences.length(b, members), word_count(layout.item)
+            address = b.allocate(b.binary("mul", count, width))
+            b.repeat(count, store_key)
+            keys = Value(Row(tuple, Record(tuple, (INT,) * width)), (address, count))
+            self._write_row(layout, b.run(sorted, keys), words, offset, write_key)
         return NONE
 
     def _write_row(
