@@ -175,7 +175,7 @@ def test_a_newer_format(path):
 
 def test_bad_paths(path):
     table = tabulate(Squares(), 3)
-    for place in path / "below", path.parent:
+    for place in path / "below", path.parent, f"{path.parent}/new/", f"{path.parent}/new/.":
         with pytest.raises(CacheError, match="cannot save"):
             table.save(place)
         with pytest.raises(CacheError, match="cannot open"):

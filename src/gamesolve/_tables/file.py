@@ -64,7 +64,8 @@ def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], st
 def replacing(path: str) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of the file, whole or not at all."""
     target = os.path.realpath(path)
-    if os.path.exists(target) and not os.path.isfile(target):
+    names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
+    if names_a_folder or (os.path.exists(target) and not os.path.isfile(target)):
         raise CacheError(f"cannot save the table to {path}, which is not an ordinary file")
     draft = os.path.join(os.path.dirname(target), f"gamesolve-{os.urandom(8).hex()}.partial")
     try:
