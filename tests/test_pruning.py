@@ -33,6 +33,26 @@ def test_each_state_is_searched_about_once(engine, top, options):
     assert solution.stats.nodes < (4 if "threads" in options else 2.3) * 300 * 301 / 2
 
 
+def test_a_small_game_with_many_moves_is_not_searched_over_and_over():
+    class Jump(Game):
+        def moves(self, place):
+            return range(place + 1, 300)
+
+        def play(self, place, move):
+            return move
+
+        def reward(self, place, move):
+            return row[move] - row[place * move % 300]
+
+        def final_score(self, place):
+            return 0
+
+    row = sorted(deque_game.row(300, 10**6))
+    solution = solve(Jump(), 0, engine="python")
+    assert solution.value == minimax(Jump())(0)[0]
+    assert solution.stats.nodes < 4 * 300  # Tests alone take over 10 nodes a state.
+
+
 @pytest.fixture
 def short_turns(monkeypatch):
     monkeypatch.setattr(pruning, "_FIRST_NODES", 3)

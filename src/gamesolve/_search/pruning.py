@@ -15,6 +15,8 @@ from gamesolve._search.engine import Searcher
 from gamesolve.errors import CycleError, LimitError
 
 _FIRST_NODES = 3000
+_GLANCE_NODES = 250  # Nodes with many moves are dear, so the first turn is looked at this often.
+_WIDE = 20  # The hits for each node at which it may end early.
 _MANY_SCORES = 2000
 _FAVOUR = 16  # Minimax gets this many times the nodes of the tests, until it has had its fill.
 
@@ -31,7 +33,7 @@ class Pruning:
         self._rules = rules
         self._meter = meter
         self._most_nodes = most_nodes
-        self._turn = self._nodes_left = _FIRST_NODES
+        self._turn, self._nodes_left = _FIRST_NODES, min(_GLANCE_NODES, _FIRST_NODES)
         self._is_testing = True
         self._has_many_scores: bool | None = None
         self._tested = self._revisits = self._hits = self._evaluated = 0
@@ -76,9 +78,14 @@ class Pruning:
     def _end_turn(self) -> None:
         self._count()
         was_testing = self._is_testing
-        share = self._share_for_minimax(self._root) if was_testing else 0
-        self._turn *= 1 if share else 2
-        self._is_testing, self._nodes_left = not share, (share or 1) * self._turn
+        is_early = not self._evaluated and self._tested < _FIRST_NODES
+        may_yield = was_testing and (not is_early or self._hits > _WIDE * self._tested)
+        share = self._share_for_minimax(self._root) if may_yield else 0
+        if is_early and not share:
+            self._nodes_left = min(_GLANCE_NODES, _FIRST_NODES - self._tested)
+        else:
+            self._turn *= 1 if share else 2
+            self._is_testing, self._nodes_left = not share, (share or 1) * self._turn
         if self._is_testing != was_testing:
             raise _TurnError
         self._meter.set_node_alarm(self._nodes_left, self._end_turn)
