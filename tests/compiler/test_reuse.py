@@ -1,8 +1,10 @@
 """A compiled program is reused only while all that it read holds, and for as many settings as it can."""
 
+import contextlib
 import dataclasses
 import enum
 import functools
+import math
 import random
 import types
 from unittest import mock
@@ -10,10 +12,12 @@ from unittest import mock
 import pytest
 from small_games import minimax
 
-from gamesolve import Game, LastMoveWins, Solver
+from gamesolve import Game, LastMoveWins, LimitError, Solver, tabulate
 from gamesolve._compiler import machine_code
 from gamesolve._core.rules import rules_of
-from gamesolve._search import choice
+from gamesolve._native.registry import Registry
+from gamesolve._search import choice, history
+from gamesolve._tables import building
 from gamesolve.games.kalah import Kalah
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -168,3 +172,30 @@ def test_a_long_search_gets_its_settings_as_constants(compilations, monkeypatch)
     game, before = cls(coins, 7), len(compilations)
     assert Solver(game, engine="compiled").value((0, 120)) == minimax(game)((0, 120))[0]
     assert len(compilations) == before + 1
+
+
+def outgrowing_game(compile_game, monkeypatch):
+    """Its scores overflow the program that serves its class, and it is too small to be worth another."""
+    cls = coin_game()
+    for bonus in range(3):
+        compile_game(cls((bonus, 5, 2**40 + bonus) * (5 + bonus), bonus), (0, 15))
+    monkeypatch.setattr(history, "PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr(building, "_PATIENCE_SECONDS", math.inf)
+    revisions = []
+    monkeypatch.setattr(Registry, "revise", lambda *given: revisions.append(given))
+    return cls(tuple(2**63 - 1 - n * n % 17 for n in range(15)), 7), revisions
+
+
+def test_asking_again_makes_progress_after_a_fault(monkeypatch):
+    game, revisions = outgrowing_game(lambda game, at: Solver(game, engine="compiled").value(at), monkeypatch)
+    solver, value = Solver(game, node_limit=40), None
+    for _ in range(100):
+        with contextlib.suppress(LimitError):
+            value = solver.value((0, 15))
+    assert solver.stats.engine_note == "the game has outgrown its compiled code"
+    assert (value, revisions) == (minimax(game)((0, 15))[0], [])
+
+
+def test_a_small_table_does_not_wait_for_the_compiler_after_a_fault(monkeypatch):
+    game, revisions = outgrowing_game(functools.partial(tabulate, engine="compiled"), monkeypatch)
+    assert (tabulate(game, (0, 15)).value((0, 15)), revisions) == (minimax(game)((0, 15))[0], [])

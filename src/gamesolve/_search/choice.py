@@ -4,6 +4,7 @@
 another process generates their code. After any failure of the compiler, the search goes on in Python.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from time import perf_counter
@@ -27,13 +28,14 @@ from gamesolve.errors import CompileError, GameSolveError, LimitError
 
 if TYPE_CHECKING:
     from gamesolve._native.driver import CompiledEngine
-    from gamesolve._native.program import Executable, FaultError
-    from gamesolve._native.registry import Draft
+    from gamesolve._native.program import Executable, FaultError, Program
+    from gamesolve._native.registry import Draft, Registry
 
 _PYTHON_NODE_BYTES, _COMPILED_NODE_BYTES = 100, 16  # Less than an entry takes.
 _POLL_SECONDS = 0.02
 _SLICE_SECONDS = 0.1  # Of translating, between two looks at the limits and reports of progress.
 _SECONDS_ON_SETTINGS = 3.0  # After this long on a program that serves many settings, one gets its own.
+_OUTGROWN = "the game has outgrown its compiled code"
 
 
 class _SwitchError(Exception):
@@ -42,6 +44,13 @@ class _SwitchError(Exception):
 
 def _switch() -> None:
     raise _SwitchError
+
+
+def _revised(programs: "Registry", fault: "FaultError", pause: Callable[[], None]) -> "Draft":
+    try:
+        return programs.revise(fault, pause)
+    except Exception as error:  # If it is the rules' own, Python may never come to that position.
+        raise CompileError(note_of(error if isinstance(error, GameSolveError) else fault)) from None
 
 
 class EngineChoice:
@@ -72,6 +81,10 @@ class EngineChoice:
         self._compiled_seconds = 0.0
         self._obstacle: str | None = None
         """What has put an end to compiling for this solver."""
+        self._fault: FaultError | None = None
+        """What the next draft has to get past."""
+        self._faulty: Program | None = None
+        """The last program to fault. Going back to it would throw away the proofs made in Python since."""
         self.name: Literal["python", "compiled"] = "python"
         self.note = ""
 
@@ -84,15 +97,14 @@ class EngineChoice:
             self._use_python('engine="python" was asked for')
         elif self._wanted == "compiled":
             self.name, self.note = "compiled", 'engine="compiled" was asked for'
-            self._use_compiled(self._find() or self._finish(self._draft), self.note)
+            self._use_compiled(self._find() or self._finish(self._drafter()), self.note)
         elif self._rules.has_sum_rule:
             self._use_python("only the Python engine applies parts and nim_value inside a search")
         elif self._obstacle is not None:
             self._use_python(self._obstacle)
         elif not self._try_compiled("the game was already compiled"):
-            self._use_python(
-                self._obstacle or self._history.obstacle or "the game has cost too little to compile"
-            )
+            reason = _OUTGROWN if self._faulty else "the game has cost too little to compile"
+            self._use_python(self._obstacle or self._history.obstacle or reason)
             self._may_compile = self._obstacle is None
 
     def explain(self, error: LimitError) -> None:
@@ -121,24 +133,34 @@ class EngineChoice:
         if not self._may_compile:
             return self._engine.test(state, threshold)
         started, history = perf_counter(), self._history
-        self._meter.set_alarm(
-            0 if history.draft or history.drafting else history.patience_left, self._advance_compiling
-        )
+        is_due = history.draft or history.drafting or self._is_worth_revising()
+        self._meter.set_alarm(0 if is_due else history.patience_left, self._advance_compiling)
         try:
             return self._engine.test(state, threshold)
         finally:
             self._meter.set_alarm(math.inf, None)
             history.python_seconds += perf_counter() - started
 
+    def _is_worth_revising(self) -> bool:
+        """A program for just these settings has earned a revision. One for many may have met a tiny game."""
+        return (
+            self._fault is not None
+            and not self._fault.executable.program.translation.has_settings
+            and not self._history.refusals
+        )
+
+    def _drafter(self) -> "Callable[[Callable[[], None]], Draft]":
+        programs, fault, self._fault = self._history.programs(), self._fault, None
+        if fault is None:
+            return functools.partial(programs.draft, self._rules, [self._root])
+        return functools.partial(_revised, programs, fault)
+
     def _advance_compiling(self) -> None:
         """It is called from inside the search, which loses nothing unless the code is ready."""
         history, meter = self._history, self._meter
         try:
             if history.draft is None:
-                programs, rules, states = history.programs(), self._rules, [self._root]
-                history.drafting = history.drafting or Resumable(
-                    lambda pause: programs.draft(rules, states, pause)
-                )
+                history.drafting = history.drafting or Resumable(self._drafter())
                 history.draft = history.drafting.advance(min(_SLICE_SECONDS, meter.seconds_left))
                 if history.draft is not None:
                     history.drafting = None
@@ -176,10 +198,8 @@ class EngineChoice:
         if self._compiled is not None and self._compiled.accepts(self._root):
             return self._compiled.executable
         registry = self._history.registry
-        return None if registry is None else registry.find(self._rules, [self._root])
-
-    def _draft(self, check_time: Callable[[], None]) -> "Draft":
-        return self._history.programs().draft(self._rules, [self._root], check_time)
+        found = None if registry is None else registry.find(self._rules, [self._root])
+        return None if found is None or found.program is self._faulty else found
 
     def _finish(self, draft: "Callable[[Callable[[], None]], Draft]") -> "Executable":
         with self._meter.off_the_clock():
@@ -202,7 +222,7 @@ class EngineChoice:
             self._compiled = self._native = None
             self._compiled = CompiledEngine(executable, self._meter, self._memory_bytes, self._threads)
             self._native = self._pruning(self._compiled, _COMPILED_NODE_BYTES)
-            self._compiled_seconds, self._python = 0.0, None
+            self._compiled_seconds, self._python, self._fault = 0.0, None, None
             self._memo.clear()
         self._engine = self._native
         if self._share is not None:
@@ -236,18 +256,13 @@ class EngineChoice:
         raise _SwitchError
 
     def _recover(self, fault: "FaultError") -> None:
-        registry, history = self._history.programs(), self._history
         if self._wanted == "compiled":
-            self._use_compiled(self._finish(lambda check: registry.revise(fault, check)), self.note)
+            revise = functools.partial(self._history.programs().revise, fault)
+            self._use_compiled(self._finish(revise), self.note)
             return
-        self._use_python("the compiler had not finished")
-        try:
-            history.draft = registry.revise(fault, self._meter.check_wait)
-            self._may_compile = True
-        except LimitError:
-            raise
-        except Exception as error:  # If it is the rules' own, Python may never come to that position.
-            self._give_up(error if isinstance(error, GameSolveError) else fault)
+        self._fault = fault.with_traceback(None)  # Its frames hold the table.
+        self._faulty, self._may_compile = fault.executable.program, True
+        self._use_python(self._history.obstacle or _OUTGROWN)
 
     def _specialise(self) -> None:
         """Settings are quicker as constants. The wait is short beside the search that it has cost."""

@@ -79,11 +79,13 @@ class _Builder:
                 self._blame_weights()
                 raise
         if engine == "auto":
+            patience = _PATIENCE_SECONDS
             if _COMPILED in sys.modules and sys.modules[_COMPILED].is_compiled(self._rules, self._starts):
-                if (entries := self._try_compiled()) is not None:
-                    return entries
-            else:
-                meter.set_alarm(_PATIENCE_SECONDS, self._advance_compiling)
+                with contextlib.suppress(sys.modules[_COMPILED].OutgrownError):
+                    if (entries := self._try_compiled(is_trial=True)) is not None:
+                        return entries
+                    patience = math.inf
+            meter.set_alarm(patience, self._advance_compiling)
         try:
             rules = attrs.evolve(self._rules, check_time=meter.check_time)
             graph = explore(rules, self._starts, self._max_states, meter)
@@ -120,19 +122,18 @@ class _Builder:
         if (entries := self._try_compiled()) is not None:
             raise _BuiltError(entries)
 
-    def _try_compiled(self) -> Entries | None:
+    def _try_compiled(self, *, is_trial: bool = False) -> Entries | None:
         try:
-            return self._compiled(self._if_room)
+            return self._compiled(self._if_room, is_trial=is_trial)
         except CompileError as error:
             warn_once(type(self._rules.game), str(error))
             return None
 
-    def _compiled(self, compiling: Compiling) -> Entries:
+    def _compiled(self, compiling: Compiling, *, is_trial: bool = False) -> Entries:
         from gamesolve._tables.compiled import tabulate_compiled
 
-        return tabulate_compiled(
-            self._rules, self._starts, self._max_states, self._meter, self._threads, compiling, self._settler
-        )
+        job = self._rules, self._starts, self._max_states, self._meter, self._threads
+        return tabulate_compiled(*job, compiling, self._settler, is_trial=is_trial)
 
     @contextlib.contextmanager
     def _off_the_clock(self) -> Iterator[Callable[[], None]]:

@@ -26,6 +26,10 @@ _MOVES_ON_SETTINGS = 2**21
 """A program that serves many settings is slower, so a game with more moves than this gets its own."""
 
 
+class OutgrownError(Exception):
+    """A program that was made for other settings has faulted on these."""
+
+
 class PackedEntries:
     def __init__(self, table: PackedTable) -> None:
         self._table = table
@@ -73,7 +77,10 @@ def tabulate_compiled(
     threads: int,
     compiling: Compiling,
     settler: Settler,
+    *,
+    is_trial: bool,
 ) -> Entries:
+    """In a trial, the game has not yet cost enough to be worth a program of its own."""
     rules, programs = _without_hints(rules), exploring_programs(type(rules.game))
     executable = programs.find(rules, _some(starts))
     draft: Callable[[Callable[[], None]], Draft]
@@ -87,6 +94,8 @@ def tabulate_compiled(
                     break
                 draft = partial(programs.draft_special, rules, starts)
             except FaultError as fault:
+                if is_trial and executable.program.translation.has_settings:
+                    raise OutgrownError from None
                 draft = partial(programs.revise, fault.with_traceback(None))  # Its frames hold the graph.
         with compiling() as check_time:
             executable = draft(check_time).finish()
