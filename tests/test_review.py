@@ -9,6 +9,8 @@ import pytest
 from small_games import Graph, Scatter, Take, minimax, random_graph
 
 from gamesolve import Game, InputError, LastMoveWins, LimitError, ReviewedMove, Solution, Solver, solve
+from gamesolve.games.connect_four import ConnectFour
+from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.heaps import Heaps, Nim
 from gamesolve.games.othello import Othello
 
@@ -123,9 +125,63 @@ def test_a_record_may_be_one_text():
     assert [each.move for each in Solver(game).review(game.start(), "b1, a1")] == ["b1", "a1"]
 
 
+class Spelling(LastMoveWins):
+    def moves(self, word):
+        return ["a", "b", "ab"] if len(word) < 4 else []
+
+    def play(self, word, letters):
+        return word + letters
+
+
+@pytest.mark.parametrize(
+    ("game", "record", "moves"),
+    [
+        (ConnectFour(3, 3), "1123", [1, 1, 2, 3]),
+        (ConnectFour(3, 3), "1, 1 2", [1, 1, 2]),
+        (ConnectFour(3, 3), ["1", 2], [1, 2]),
+        (DotsAndBoxes(1, 4), "10", [10]),
+        (DotsAndBoxes(1, 4), "1 0 12", [1, 0, 12]),
+        (Spelling(), "a ab b", ["a", "ab", "b"]),
+        (Spelling(), "ba", ["b", "a"]),
+    ],
+)
+def test_moves_may_be_written_as_they_print(game, record, moves):
+    start = game.start() if hasattr(game, "start") else ""
+    assert [each.move for each in Solver(game, engine="python").review(start, record)] == moves
+
+
+def test_moves_to_one_state_are_told_apart():
+    class Purse(Game):
+        def moves(self, turns):
+            return [1, 5] if turns else []
+
+        def play(self, turns, coin):
+            return turns - 1
+
+        def reward(self, turns, coin):
+            return coin
+
+        def final_score(self, turns):
+            return 0
+
+        def replay(self, turns, coins):
+            return super().replay(turns, map(int, coins))
+
+    solver = Solver(Purse(), engine="python")
+    assert [(each.move, each.loss) for each in solver.review(2, "5 1")] == [(5, 0), (1, 4)]
+    with pytest.raises(InputError, match=r"move 1, '05', could be any of \[1, 5\]"):
+        solver.review(2, ["05"])
+
+
 @pytest.mark.parametrize(
     ("moves", "message"),
-    [([4, 2], "move 2, 2, is not legal"), ([4, 4, 1, 1], "move 4, 1, is not legal"), (4, "moves is 4")],
+    [
+        ("4 2", "move 2, '2', is not legal"),
+        ("412", "move 3, '2', is not legal"),
+        ([4, 2], "move 2, 2, is not legal"),
+        ([4, 4, 1, 1], "move 4, 1, is not legal"),
+        (4, "moves is 4"),
+    ],
 )
 def test_a_bad_record_is_refused_before_any_search(moves, message):
     with pytest.raises(InputError, match=message):

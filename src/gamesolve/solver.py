@@ -115,7 +115,7 @@ class Solver(Generic[State, Move]):
     def review(self, state: State, moves: Iterable[Move | str]) -> tuple[ReviewedMove[State, Move], ...]:
         """What each move of a recorded game gave away. It is one query, and the game need not be finished.
 
-        The moves are in any form that the game's `replay` takes, or are one text of such words.
+        The moves are in any form that the game's `replay` takes, or as they print, or are one text of those.
         """
         return self._runner.run(lambda queries, state: queries.review(state, moves), state)
 
