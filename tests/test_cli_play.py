@@ -61,6 +61,7 @@ def play(run, monkeypatch, tmp_path):
     """Plays with these lines typed. The bot has time to prove the small games, and stops when it has."""
     (tmp_path / "my_pile.py").write_text(PILE)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "my_pile", raising=False)
     monkeypatch.setattr(sys, "path", [*sys.path])
 
     def play(arguments, typed=""):
@@ -106,7 +107,10 @@ def test_a_users_game_with_a_mistake_an_undo_and_a_hint(play):
         ("my_pile.py:Pile 2 --first bot", "", "The bot plays 2.\n\n<0>\nThe bot wins.\n"),
         ("my_pile:Pile", "quit|1", "Your move: quit\n"),
         ("my_pile:Pile", "", "Your move: \n"),
-        ("mnk 1 2 2", "(0, 1)", "O X\nIt is a draw.\n"),
+        ("mnk 1 2 2", "(0, 1)", "\n  0 1\n0 O X\nIt is a draw.\n"),
+        ("domineering 2,1", "0 0", "\n  0\n0 #\n1 #\nHorizontal to move\nYou win.\n"),
+        ("nim 0,2", "exit|1", "Your move: exit\n"),
+        ("nim 2", "0 0", "You win.\n"),
         ("nim 2", "Move(heap=0, left=0, right=0)", "You win.\n"),
         # The seed ends in the store, and then the opponent banks the one that is left.
         ("kalah 1 1", "1", "Score: you 1, the bot 1\nIt is a draw.\n"),
@@ -163,6 +167,8 @@ def test_a_seed_repeats_the_dice(play):
         ("chess", "no game is called 'chess'.*connect-four"),
         ("no_such_module:Game", "cannot import 'no_such_module'"),
         (":Pile", "names no module"),
+        ("elsewhere/my_pile.py:Pile", "there is no file 'elsewhere/my_pile.py'"),
+        ("enum:Enum", "expected a Game"),
         ("my_pile:Heap", "has nothing called 'Heap'"),
         ("my_pile:LastMoveWins", "lacks moves, play"),
         ("fractions:Fraction", "expected a Game"),
@@ -177,6 +183,11 @@ def test_a_seed_repeats_the_dice(play):
 )
 def test_bad_arguments(play, arguments, message):
     assert_refused(play(arguments), message)
+
+
+def test_a_file_is_not_taken_for_the_module_of_its_name(play, tmp_path):
+    (tmp_path / "random.py").write_text(PILE)
+    assert_refused(play("random.py:Pile"), "name of another module.*rename")
 
 
 class Step(NamedTuple):

@@ -128,6 +128,8 @@ class _Match:
             elif (move := menu.find(typed)) is not None:
                 self._earlier.append(turn)
                 return self._after(turn, move, self._verb)
+            elif command in ("q", "exit"):
+                return None
             elif command in ("help", "?"):
                 print(*filter(None, (self._setup.note, _HELP)), sep="\n")
             elif typed:
@@ -144,7 +146,7 @@ class _Match:
         return attrs.evolve(turn.scoring(reward), state=state, is_yours=turn.is_yours == again)
 
     def _show(self, turn: _Turn) -> None:
-        print(f"\n{self._setup.game.show(turn.state)}")
+        print(f"\n{self._setup.show(turn.state)}")
         if self._keeps_score:
             print(f"Score: you {turn.your_points}, the bot {turn.bots_points}")
 

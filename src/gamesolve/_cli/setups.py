@@ -5,6 +5,7 @@ import importlib
 import inspect
 import os
 import random
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import attrs
 
 from gamesolve import ChanceGame, Game, InputError
+from gamesolve._cli.menu import words_in
 from gamesolve._core.text import brief
 from gamesolve.games import hearts
 from gamesolve.games.candy import Boxes, Candy
@@ -29,6 +31,18 @@ class Setup:
     parse: Callable[[str], Any] | None = None
     """Reads other spellings of a move."""
     first_wins_ties: bool = False
+    has_rulers: bool = False
+    """Whether the board is a bare grid, whose moves are a row and a column."""
+
+    def show(self, state: Any) -> str:
+        if not self.has_rulers:
+            return self.game.show(state)
+        game: Any = self.game
+        lines, width = game.show(state).split("\n"), len(str(max(game.rows, game.columns) - 1))
+        grid = [["", *range(game.columns)], *([row, *lines[row].split()] for row in range(game.rows))]
+        return "\n".join(
+            [*(" ".join(f"{cell:>{width}}" for cell in row) for row in grid), *lines[game.rows :]]
+        )
 
 
 @attrs.frozen
@@ -82,6 +96,7 @@ _BOARDS: dict[str, tuple[str, tuple[int, ...], str]] = {
     ),
 }
 _BOARDS["tic-tac-toe"] = _BOARDS["mnk"]
+_BARE_GRIDS = ("domineering", "mnk", "tic-tac-toe")
 
 
 def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
@@ -94,10 +109,12 @@ def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
     if ":" in name:
         return _users(name, settings)
     bundled = name.lower().replace("_", "-")
+    if bundled != "hearts":  # Its values are hands. The others' are counts, which may be written 7,8,17.
+        settings = attrs.evolve(settings, values=re.findall(r"[^\s,()]+", " ".join(settings.values)))
     if bundled in _BOARDS:
         place, defaults, note = _BOARDS[bundled]
         game = settings.give_to(_find(f"gamesolve.games.{place}"), *defaults)
-        return Setup(game, game.start(), note)
+        return Setup(game, game.start(), note, has_rulers=bundled in _BARE_GRIDS)
     if bundled in _OTHERS:
         return _OTHERS[bundled](settings, rng)
     names = ", ".join(sorted([*_BOARDS, *_OTHERS]))
@@ -109,6 +126,8 @@ def _users(name: str, settings: _Settings) -> Setup:
     game = _find(name)
     if inspect.isabstract(game):
         raise InputError(f"{name} lacks {', '.join(sorted(game.__abstractmethods__))}")
+    if isinstance(game, type) and not issubclass(game, Game | ChanceGame):
+        raise InputError(f"{name} is {brief(game)}; expected a Game or a ChanceGame")
     if not isinstance(game, Game | ChanceGame) and callable(game):
         game = settings.give_to(game)
     elif settings.values or settings.named:
@@ -123,8 +142,10 @@ def _users(name: str, settings: _Settings) -> Setup:
 
 def _find(name: str) -> Any:
     place, _, qualified = name.rpartition(":")
-    if place.endswith(".py"):
-        folder, place = os.path.split(place.removesuffix(".py"))
+    if file := place if place.endswith(".py") else None:
+        if not os.path.isfile(file):
+            raise InputError(f"there is no file {brief(file)}")
+        folder, place = os.path.split(file.removesuffix(".py"))
         sys.path.insert(0, os.path.abspath(folder))
     if not place or place[0] == ".":
         raise InputError(f"{brief(name)} names no module; expected module:Class, such as my_game:MyGame")
@@ -132,6 +153,8 @@ def _find(name: str) -> Any:
         found: Any = importlib.import_module(place)
     except ModuleNotFoundError as error:
         raise InputError(f"cannot import {brief(place)}: {error}") from None
+    if file and os.path.realpath(getattr(found, "__file__", None) or "") != os.path.realpath(file):
+        raise InputError(f"{brief(file)} has the name of another module, {brief(found)}; rename the file")
     for part in qualified.split("."):
         if not hasattr(found, part):
             raise InputError(f"{brief(found)} has nothing called {brief(part)}")
@@ -153,15 +176,23 @@ def _candy(settings: _Settings, _: random.Random) -> Setup:
     return Setup(Candy(), settings.give_to(Boxes, 7, 8, 17), note)
 
 
+def _heap_move(typed: str) -> tuple[str, ...]:
+    """A move that leaves one heap may go without its last 0."""
+    words = words_in(typed).split()
+    if len(words) != 2:
+        raise InputError(f"{brief(typed)} is not a heap and what is left of it")
+    return (*words, "0")
+
+
 def _nim(settings: _Settings, _: random.Random) -> Setup:
-    note = "A move is a heap, from 0, then the counters left in it, then 0. Whoever takes the last one wins."
-    return Setup(Nim(), settings.give_to(Heaps, 3, 4, 5), note)
+    note = "A move is a heap, from 0, then the counters left in it. Whoever takes the last one wins."
+    return Setup(Nim(), settings.give_to(Heaps, 3, 4, 5), note, _heap_move)
 
 
 def _octal(settings: _Settings, _: random.Random) -> Setup:
     game = Octal(settings.named.pop("code", "0.77"))
     note = "A move is a heap, from 0, then the two heaps left of it. Whoever cannot move loses."
-    return Setup(game, settings.give_to(Heaps, 12), note)
+    return Setup(game, settings.give_to(Heaps, 12), note, _heap_move)
 
 
 def _hearts(settings: _Settings, rng: random.Random) -> Setup:
