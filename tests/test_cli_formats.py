@@ -30,7 +30,8 @@ def test_a_grid_is_the_position_that_its_moves_give():
         state = game.start()
         while game.moves(state):
             state = game.play(state, rng.choice(game.moves(state)))
-            assert game.from_grid(row.split() for row in game.show(state).split("\n")[:-1]) == state
+            rows = game.show(state).split("\n")[:-1]
+            assert game.from_grid(rows) == game.from_grid(map(str.split, rows)) == state
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,7 @@ def test_a_grid_is_the_position_that_its_moves_give():
         ([*GRID[:4], ".......", "XX....."], "has 2 stones and the second 0"),
         ([*GRID[:4], ".......", "O......"], "has 0 stones and the second 1"),
         ([*GRID[:4], "OO.....", "XXXX.OO"], "X has four"),
+        ([*GRID[:5], "OOOXXX "], "expected 7 cells"),
         (GRID[1:], "expected 6 rows"),
         ([*GRID[:5], "OOOXXX?"], r"row 6 holds '\?'"),
     ],
@@ -73,8 +75,11 @@ def test_impossible_grids(rows, message):
         f",moves,score\n0,{MOVES},17",
         f"Club games,,\n,,\nid,moves,score\n1,{MOVES},17",
         f"Club games\nmoves score\n{MOVES} 17",
+        f"{'/'.join(GRID)} 17",
+        json.dumps({"board": None, "moves": MOVES}),
+        f"id,moves\n  # round 1,12\n1,{MOVES}",
     ],
-    ids=range(20),
+    ids=range(23),
 )
 def test_every_form_of_one_position_scores_17(run, text):
     assert [state for _, state in read_positions(GAME, text.split("\n"))] == [GAME.parse(MOVES)]
@@ -98,8 +103,12 @@ def test_every_form_of_one_position_scores_17(run, text):
         ('moves,remarks\n4455,"good\n4456,bad', "line 2: the quotes"),
         ("moves,id,moves\n1,2,3", "line 1: two columns are named 'moves'"),
         ("Club games\n4455", "line 1: .*'Club games'"),
+        ("remarks,moves\ngame #1,2,4455", "line 2: .*more cells than the header"),
+        ('{"moves": [3, 3]}', 'line 1: .*"moves" as text'),
+        (json.dumps([{"board": NUMBERS}]), "line 1: .*a list of objects"),
+        (",".join(map(str, NUMBERS)), "line 1: .*by rows or by columns"),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_bad_positions_are_named(run, text, message):
     assert_refused(run("connect-four", file=text), message)
@@ -129,12 +138,24 @@ def test_analyze_scores_each_column(run, jobs):
         "S.HK9.D4.C2\nSQ7.H3.DJ.C",
         "alice,bob\nKH 9H 4D 2C,QS 7S 3H JD",
         'Club deals\n\nid;Bob\'s hand;winner;ALICE;leader\n1;"QS;7S;3H;JD";bob;.K9.4.2;alice\n;;;;',
+        f'{PBN}\nAnd so... on ...\n[Play "N"]\nC2 DJ\n[Note "1:"]\nHK H3\n[ScoreTable "Lead"]\nC2',
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_form_of_one_deal_is_lost(run, text):
     assert list(read_deals(text.split("\n"))) == [DEAL]
     assert run("hearts", file=text) == (0, "No\n", "")
+
+
+def test_a_pbn_deal_may_repeat_the_last(run):
+    assert run("hearts", file=f'{PBN}\n\n[Deal "#"]') == (0, "No\nNo\n", "")
+
+
+@pytest.mark.parametrize(
+    "stray", ["AH\n2H", "Bob: 2H", ".K9.4.2 Q7.3.J. - -", PBN[1:], "[Dael N:...2 ...3 - -]"]
+)
+def test_cards_outside_a_pbn_tag_are_not_passed_over(run, stray):
+    assert_refused(run("hearts", file=f"{PBN}\n{stray}"), "line 2: .*cards outside a tag", out="No\n")
 
 
 def test_a_table_has_a_deal_on_each_row(run):
@@ -178,7 +199,7 @@ def test_played_marks_each_blunder_and_keeps_the_score(run):
 @pytest.mark.parametrize(
     ("played", "more", "message"),
     [
-        ("4C QD", "", "in --played, move 2, QD, is not legal; the legal moves are 8C"),
+        ("4C QD", "", "in --played, move 2, QD, is not legal; the legal moves are 8C(?!:)"),
         ("4C 8X", "", "in --played, '8X' is not a card"),
         ("4C", "2H\n3H", "one deal"),
     ],

@@ -6,6 +6,7 @@ import importlib
 import io
 import math
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn, get_args
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _report(error: Exception, status: int) -> int:
-    line = str(error).partition("\n")[0] or type(error).__name__
+    line = re.split(":?\n", str(error))[0] or type(error).__name__
     print(f"gamesolve: {line}", file=sys.stderr)
     return status
 

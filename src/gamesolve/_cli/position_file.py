@@ -16,6 +16,7 @@ from gamesolve.games.connect_four import ConnectFour, Position
 
 _EMPTY_BOARD = "-"
 _UCI_MARKS = {"x": "X", "o": "O", "b": "."}
+_ROWS = re.compile(r"\s*([.XO]+(?:/[.XO]+)+)(?:\s+-?[0-9]+)?")  # A board as an answer gives it.
 
 _Entry = tuple[str, Position]
 """A position as the answer repeats it, and its state."""
@@ -28,7 +29,7 @@ def read_positions(game: ConnectFour, lines: Iterable[str]) -> Iterator[_Entry]:
     def heading_on(text: str, line: int) -> Header | int | None:
         """A table's header, or the number of a line above which there can only be a title."""
         content = _content(text)
-        if is_plain_header(content) or _is_json(content) or _is_uci(content):
+        if is_plain_header(content) or _is_json(content) or _is_uci(content) or _ROWS.fullmatch(content):
             return line
         return header_on(text, line, ["moves"]) or header_on(text, line, squares)
 
@@ -51,6 +52,13 @@ def _read_lines(game: ConnectFour, lines: Iterable[str], first: int) -> Iterator
                 entry = _from_json(game, line)
             elif _is_uci(text):
                 entry = _from_uci(game, list(filled_cells(text).values()))
+            elif rows := _ROWS.fullmatch(text):
+                entry = _from_grid(game, rows[1].split("/"))
+            elif len(filled_cells(text)) >= max(game.width * game.height, 4):  # Moves have up to 3 cells.
+                raise InputError(
+                    f"{brief(text)} could be a board by rows or by columns; write its cells as x, o and b, "
+                    'column by column from the bottom, or as JSON with a "board"'
+                )
             elif (moves := move_lines.moves_on(text)) is not None:
                 entry = _from_moves(game, moves)
             else:
@@ -86,7 +94,11 @@ def _from_uci(game: ConnectFour, row: Sequence[str]) -> _Entry:
     board = max("".join(marks).split(), key=len, default="")
     if len(board) != size:
         raise InputError(f"the board has {len(board)} cells of x, o or b in a row; expected {size}")
-    return _from_grid(game, [board[row :: game.height] for row in reversed(range(game.height))])
+    rows = [board[row :: game.height] for row in reversed(range(game.height))]
+    try:
+        return _from_grid(game, rows)
+    except InputError as error:
+        raise InputError(f"{error} (read by columns from the bottom, this is {'/'.join(rows)})") from None
 
 
 def _is_json(text: str) -> bool:
@@ -104,9 +116,13 @@ def _from_json(game: ConnectFour, line: str) -> _Entry:
     if _content(line[end:]).strip(", "):
         raise InputError(f"{brief(line[end:])} follows the JSON; expected one object on each line")
     fields: dict[str, Any] = value if isinstance(value, dict) else {"board": value}
-    if "board" not in fields and type(fields.get("moves")) in (str, int):
-        return _from_moves(game, str(fields["moves"]) or _EMPTY_BOARD)
     rows = board = fields.get("board")
+    if board is None and type(fields.get("moves")) in (str, int):
+        return _from_moves(game, str(fields["moves"]) or _EMPTY_BOARD)
+    if board is None:  # Programs that list the moves count columns from 0 as often as from 1.
+        raise InputError(f'expected a "board", or "moves" as text such as "4455", in {brief(line)}')
+    if isinstance(board, list) and any(isinstance(each, dict) for each in board):
+        raise InputError(f"{brief(line)} is a list of objects; expected one object on each line")
     size = game.width * game.height
     if isinstance(board, list | str) and len(board) == size:
         rows = [board[start : start + game.width] for start in range(0, size, game.width)]

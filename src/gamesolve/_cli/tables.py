@@ -59,8 +59,8 @@ class Header:
                 raise InputError(
                     f"line {number}: the quotes in {brief(text)} do not pair up ({error})"
                 ) from None
-            width = len(self.names)
-            if any(cells[width:]) and "#" not in "".join(cells[:width]):
+            width = len(self.names)  # Further cells may be the rest of a comment that follows those read.
+            if any(cells[width:]) and "#" not in "".join(cells[max(columns) : width]):
                 raise InputError(
                     f"line {number}: {brief(text)} has more cells than the header; "
                     f"put quotes around a cell that holds {self.delimiter!r}"
@@ -73,7 +73,9 @@ class Header:
 
     def _is_comment(self, text: str) -> bool:
         """A first column that is not read may hold such things as #12."""
-        may_be_cell = self.names[0] not in self.wanted and self.delimiter in text and text[:2] != "# "
+        may_be_cell = (
+            self.names[0] not in self.wanted and self.delimiter in text and text.lstrip()[:2] != "# "
+        )
         return text.lstrip().startswith("#") and not may_be_cell
 
 

@@ -110,9 +110,12 @@ def read_grid(grid: object, rows: int, columns: int) -> tuple[list[tuple[int, in
         raise InputError(f"the grid is {quoted(lines or grid)}; expected {rows} rows, as strings or lists")
     held: tuple[list[tuple[int, int]], ...] = [], []
     for row, line in enumerate(lines):
-        marks = list(line) if isinstance(line, Iterable) else []
+        spaceless = line.replace(" ", "") if isinstance(line, str) else line  # As `draw_grid` spaces them.
+        marks = list(spaceless) if isinstance(spaceless, Iterable) else []
         if len(marks) != columns:
-            raise InputError(f"row {row + 1} is {quoted(line)}; expected {columns} cells")
+            raise InputError(
+                f"row {row + 1} is {quoted(line)}; expected {columns} cells, with . for an empty one"
+            )
         for column, mark in enumerate(marks):
             if not isinstance(mark, str | Integral) or mark not in _OWNERS:
                 raise InputError(
