@@ -41,7 +41,10 @@ class Bot(Generic[State, Move]):
         check_options(evaluate=evaluate, cache=cache, seed=seed)
         check_options(engine=engine, threads=threads, memory_mb=memory_mb)
         if table is not None and not isinstance(table, Tablebase | Expectations):
-            raise InputError(f"table is {brief(table)}; expected a Tablebase or an Expectations")
+            raise InputError(
+                f"table is {brief(table)}; expected a Tablebase or an Expectations, "
+                "whose load(path, game) opens a file"
+            )
         # Imported here, so that programs with no bot do not wait for it.
         from gamesolve._playing.chooser import BotOptions, Chooser
 

@@ -112,7 +112,7 @@ def _parser() -> argparse.ArgumentParser:
         "game",
         metavar="GAME",
         help="candy, connect-four, domineering, dots-and-boxes, hearts, kalah, mnk, mu-torere, nim, octal, "
-        "othello, pig, tic-tac-toe or ur; or your own module:Class, with a method start()",
+        "othello, pig, tic-tac-toe or ur; or your own file.py:Class or module:Class, with a method start()",
     )
     play.add_argument("settings", nargs="*", metavar="SETTING", help="for the game, such as width=5 or 3 4 5")
     play.add_argument("--first", choices=("you", "bot"), default="you", help="who starts (default: you)")

@@ -118,7 +118,9 @@ def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
     if bundled in _OTHERS:
         return _OTHERS[bundled](settings, rng)
     names = ", ".join(sorted([*_BOARDS, *_OTHERS]))
-    raise InputError(f"no game is called {brief(name)}; expected module:Class, or one of {names}")
+    raise InputError(
+        f"no game is called {brief(name)}; expected file.py:Class, module:Class, or one of {names}"
+    )
 
 
 def _users(name: str, settings: _Settings) -> Setup:

@@ -40,7 +40,10 @@ def _is_cache(value: object) -> bool:
 
 
 _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "cache": (lambda v: v is None or _is_cache(v), "an object with get and __setitem__, such as a dict"),
+    "cache": (
+        lambda v: v is None or _is_cache(v),
+        "an object with get and __setitem__, such as a dict or gamesolve.caches.SqliteCache(path)",
+    ),
     "engine": (lambda v: v in get_args(EngineName), '"auto", "python" or "compiled"'),
     "memory_mb": (lambda v: _is_number(v) and 0 < v < math.inf, "a number of megabytes above 0"),
     "threads": (lambda v: _is_integer(v) and 1 <= v <= _MAX_THREADS, f"an integer from 1 to {_MAX_THREADS}"),
