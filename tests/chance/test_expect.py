@@ -160,6 +160,35 @@ def test_a_game_written_the_ordinary_way_gives_one_table_on_both_engines():
     assert dict(python.items()) == pytest.approx(dict(compiled.items()), abs=1e-9)
 
 
+class Draw(ChanceGame):
+    """Cards are drawn without replacement. An outcome is one character, where a move is a word."""
+
+    def chances(self, state):
+        deck, is_drawing = state
+        return [(card, 1) for card in deck] if is_drawing else []
+
+    def moves(self, state):
+        return ["draw"] if state[0] else []
+
+    def play(self, state, move):
+        return (state[0], True) if move == "draw" else (state[0].replace(move, "", 1), False)
+
+    def reward(self, state, move):
+        return {"A": 5, "K": -3}.get(move, 0)
+
+    def plays_again(self, state, move):
+        return move == "draw"
+
+    def final_score(self, state):
+        return 0
+
+
+def test_an_outcome_outlasts_what_the_rules_build(engine):
+    start = ("AAK", False)
+    table = expect(Draw(), start, exact=True, engine=engine)
+    assert dict(table.items()) == fractions_of(Draw(), reachable(Draw(), start))
+
+
 @attrs.frozen
 class Toss(ChanceGame):
     """From `None`, an outcome is the final score."""

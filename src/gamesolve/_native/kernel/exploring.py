@@ -137,6 +137,7 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
 
     end, after_moves = batch.children + batch.made, arena_top()
     for place in range(count):
+        use_arena(after_moves, batch.arena_end)  # First, since taking the move may build it there.
         # One translation serves both, since the rules' code for a move may make no sense for an outcome.
         if chances:
             move, weight = at(chances, place)
@@ -148,7 +149,6 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
             store(end + _weight_offset(plan), 0, weight)
         if move is None:
             fail("a move is None")
-        use_arena(after_moves, batch.arena_end)
         if rules.reward is not None:
             store(end + _size(plan), -1, score(rules.reward(state, move)))
         again = rules.plays_again is not None and bool(rules.plays_again(state, move))
