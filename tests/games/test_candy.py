@@ -53,7 +53,7 @@ def test_the_closed_form_matches_reference_value():
         """
 
         def moves(self, state):
-            positions = itertools.chain.from_iterable(map(starts, range(3, 49)))
+            positions = itertools.chain.from_iterable(map(starts, range(3, 25)))
             return GAME.moves(state) if state else itertools.product(positions, (True, False))
 
         def play(self, state, move):

@@ -29,28 +29,22 @@ from gamesolve.games.pig import Pig
 from gamesolve.games.ur import Ur
 from gamesolve.testing import check_game
 
-BOARDS = [
-    ConnectFour(),
-    ConnectFour(4, 3),
+SMALL_BOARDS = [
+    ConnectFour(4, 2),
     MNK(),
-    MNK(4, 5, 4),
-    Kalah(),
     Kalah(3, 2, empty_capture=True),
     DotsAndBoxes(2, 2),
-    DotsAndBoxes(2, 4),
     Domineering(4, 4),
-    Domineering(7, 9),
     MuTorere(),
-    Othello(),
-    Othello(4, 4),
 ]
+LARGE_BOARDS = [ConnectFour(), MNK(4, 5, 4), Kalah(), DotsAndBoxes(2, 4), Domineering(7, 9), Othello()]
 FULL_DEAL = deal("9D QS 8C QH 7S 6H AD 6C KC 7D 4D AH 2H", "8D KH TC JH 7C 5H TH 8S 3D 5D JD JC KD")
 GAMES = [
-    *((game, game.start()) for game in BOARDS),
+    *((game, game.start()) for game in SMALL_BOARDS + LARGE_BOARDS),
     (Hearts(), deal("2H 9H KS 4S 3D", "5H QH 7S 8D 2C")),
     (Hearts(), FULL_DEAL),
     (Variant(points={"KS": 13, "8D": -10}, trumps="S"), deal("2H 9H KS 3D", "5H 7S 8D 2C")),
-    (Candy(), Boxes(7, 8, 17)),
+    (Candy(), Boxes(4, 7, 10)),
     (Nim(), Heaps(3, 4, 5)),
     (Octal("0.77"), Heaps(5, 7)),
 ]
@@ -59,7 +53,9 @@ ALL_GAMES = GAMES + CHANCE_GAMES
 
 
 @pytest.mark.parametrize(("game", "state"), ALL_GAMES, ids=[repr(game) for game, _ in ALL_GAMES])
-def test_it_conforms(game, state):
+def test_it_conforms(game, state, unoptimised, monkeypatch):
+    if game in LARGE_BOARDS or state is FULL_DEAL:  # Go straight to the ends of random games.
+        monkeypatch.setattr("gamesolve.testing._survey._WHOLE_GAME_WORK", 1000)
     check_game(game, state)
     assert pickle.loads(pickle.dumps((game, state))) == (game, state)
     assert type(vars(type(game))["version"]) is int

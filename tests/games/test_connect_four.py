@@ -31,7 +31,8 @@ class Plain(ConnectFour):
 )
 def test_outcomes_by_john_tromp(width, height, value):
     game = ConnectFour(width, height)
-    assert Solver(game, engine="compiled").outcome(game.start()).value == value
+    engine = "compiled" if width * height > 20 else "python"  # Whichever is quicker, with the compiling.
+    assert Solver(game, engine=engine).outcome(game.start()).value == value
 
 
 @pytest.mark.parametrize(("width", "height", "count"), [(3, 3, 869), (4, 3, 12_031), (4, 4, 161_029)])
@@ -40,7 +41,7 @@ def test_numbers_of_positions_by_john_tromp(width, height, count):
     assert count_states(game, game.start()) == count
 
 
-def test_scores_follow_pascal_pons(engine):
+def test_scores_follow_pascal_pons(engine, unoptimised):
     game = ConnectFour()
     solver = Solver(game, engine=engine)
     assert solver.value(game.parse("4455")) == 18
@@ -67,7 +68,7 @@ def late_positions(game, rng, empty_cells):
 
 
 @pytest.mark.parametrize(("width", "height"), [(7, 6), (6, 5), (5, 7), (9, 4), (7, 8)])
-def test_the_hints_change_no_value(width, height):
+def test_the_hints_change_no_value(width, height, unoptimised):
     game, rng = ConnectFour(width, height), random.Random(width)
     hinted, plain = Solver(game, engine="compiled"), Solver(Plain(width, height), engine="compiled")
     for empty_cells in (14, 15, 16, 17):
@@ -81,7 +82,7 @@ def test_mirror_images_share_a_key():
 
 
 @pytest.mark.parametrize("engine", ["python", "compiled"])
-def test_a_board_too_big_for_a_word(engine):
+def test_a_board_too_big_for_a_word(engine, unoptimised):
     game = ConnectFour(9, 7)
     assert solve(game, game.parse("7788"), engine=engine).value == (63 + 1 - 6) // 2
 
