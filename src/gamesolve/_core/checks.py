@@ -1,6 +1,7 @@
-"""Checks on what a game's methods give."""
+"""Checks on what a game's methods give, and on arguments that several parts take."""
 
 import operator
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -78,6 +79,13 @@ def require_hashable(value: Any, what: str, alternative: str = "") -> None:
             f"{what} {brief(value)} is not hashable ({error}); use tuples, frozensets and frozen classes"
             + alternative
         ) from None
+
+
+def file_name(path: str | os.PathLike[str]) -> str:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InputError(f"path is {brief(path)}; expected the name of a file")
+    return name
 
 
 def contradiction(state: Any) -> RulesError:

@@ -10,9 +10,8 @@ from gamesolve._core.rules import Rules
 
 _MOST_MOVES = 200
 _PLIES_OF_SCORING = 40
-_SECONDS_A_PLY = (
-    0.001  # Only slow rules get this far, so the same game gives the same sample, and the same code.
-)
+# Only slow rules run out of time, so as a rule the same game gives the same sample, and the same code.
+_SECONDS_A_PLY = 0.001
 
 
 def sample_states(rules: Rules, starts: Sequence[Any], plies: int) -> list[Any]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
-from gamesolve._native.driver import call_together
 from gamesolve._native.kernel.chance_job import Job
 from gamesolve._native.kernel.chance_view import ROWS, JobView, work_at
 from gamesolve._native.packed_table import routine_for
+from gamesolve._native.threads import call_together
 
 
 class CompiledJobs:

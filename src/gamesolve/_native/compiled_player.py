@@ -11,7 +11,6 @@ from gamesolve._compiler.machine_code import require_llvm
 from gamesolve._core.checks import contradiction
 from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve._core.meter import Meter
-from gamesolve._native.driver import call_together
 from gamesolve._native.kernel import playing
 from gamesolve._native.kernel.packing import MISFIT
 from gamesolve._native.kernel.play_table import MAX_AGE
@@ -32,6 +31,7 @@ from gamesolve._native.play.space import START
 from gamesolve._native.program import Executable, FaultError
 from gamesolve._native.recipe import place_of
 from gamesolve._native.registry import Registry, registry_for
+from gamesolve._native.threads import call_together
 
 _SLICE_SECONDS = 0.003
 _CAUTIOUS_EFFORT = 50  # For a job's first slice, when nothing is known of how slow the rules are.

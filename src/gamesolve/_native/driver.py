@@ -2,9 +2,8 @@
 
 import ctypes
 import math
-import threading
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any
 
 from gamesolve._compiler.machine_code import require_llvm
 from gamesolve._core.checks import contradiction
@@ -19,6 +18,7 @@ from gamesolve._native.obstacles import ADVICE
 from gamesolve._native.program import Executable, FaultError
 from gamesolve._native.recipe import WIDE_SCORES, place_of
 from gamesolve._native.registry import Registry, registry_for
+from gamesolve._native.threads import call_together
 
 _SLICE_SECONDS = 0.02
 _CAUTIOUS_EFFORT = 500  # For the first slice of all, when nothing is known of how slow the rules are.
@@ -145,31 +145,3 @@ class CompiledEngine:
     def _state_at(self, node: int) -> Any:
         program = self.executable.program
         return program.unpack(ctypes.string_at(node + Node.size, 8 * program.plan.state_words))
-
-
-class _Callable(Protocol):
-    def call(self, address: int) -> int: ...
-
-
-def call_together(executable: _Callable, addresses: list[int]) -> list[int]:
-    """One slice on every thread. None outlives it, even after Ctrl-C, so their memory may then move."""
-    statuses, locks, is_over = [stack.PAUSED] * len(addresses), [threading.Lock() for _ in addresses], False
-
-    def work(index: int) -> None:
-        with locks[index]:
-            if not is_over:
-                statuses[index] = executable.call(addresses[index])
-
-    threads = [threading.Thread(target=work, args=(index,)) for index in range(1, len(addresses))]
-    try:
-        for thread in threads:
-            thread.start()
-        work(0)
-        for thread in threads:
-            thread.join()
-    finally:
-        is_over = True  # A thread that Ctrl-C caught while it was starting cannot be joined.
-        for lock in locks[1:]:
-            lock.acquire()
-            lock.release()
-    return statuses

@@ -5,7 +5,6 @@ from time import perf_counter
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.table_limits import MOST_TABLE_MOVES, too_many_states, too_many_table_moves
-from gamesolve._native.driver import call_together
 from gamesolve._native.graph_memory import GrowingRow, enlarged
 from gamesolve._native.kernel import exploring
 from gamesolve._native.kernel.exploring import Batch
@@ -14,6 +13,7 @@ from gamesolve._native.memory import ARENA_BYTES, Pages
 from gamesolve._native.packed_table import PackedTable
 from gamesolve._native.program import Executable
 from gamesolve._native.registry import Registry, registry_for
+from gamesolve._native.threads import call_together
 
 _SLICE_SECONDS = 0.01
 _CAUTIOUS_EFFORT = 500  # For the first slice, when nothing is known of how slow the rules are.

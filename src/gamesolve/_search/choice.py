@@ -265,7 +265,7 @@ class EngineChoice:
         self._use_python(self._history.obstacle or _OUTGROWN)
 
     def _specialise(self) -> None:
-        """Settings are quicker as constants. The wait is short beside the search that it has cost."""
+        """Compile again with the settings as constants, which repays the wait in a search this long."""
         self._compiled_seconds = -math.inf
         if self._wanted == "compiled" or self._meter.seconds_left > 4 * _SECONDS_ON_SETTINGS:
             registry = self._history.programs()

@@ -25,12 +25,8 @@ def is_won_or_lost(rules: Rules) -> bool:
 
 def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
     """Nearly all the time goes to moves whose results are known, so the inner loop does only those."""
-    play, reward_of, plays_again, key_of = (
-        rules.guarded(root).play,
-        rules.reward,
-        rules.plays_again,
-        rules.key,
-    )
+    play, reward_of, plays_again = rules.guarded(root).play, rules.reward, rules.plays_again
+    key_of = rules.key
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)
     usual = (-1, 1) if is_won_or_lost(rules) else (None, None)
     memo: Any = cache if isinstance(cache, Memo) else Memo(0)

@@ -12,13 +12,15 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.sampling import score_scale
 from gamesolve._search.engine import Searcher
+from gamesolve._search.python import PythonEngine
 from gamesolve.errors import CycleError, LimitError
 
 _FIRST_NODES = 3000
-_GLANCE_NODES = 250  # Nodes with many moves are dear, so the first turn is looked at this often.
-_WIDE = 20  # The hits for each node at which it may end early.
+# In Python, nodes with many moves are slow. So there the first turn may end at any multiple of this many
+# nodes, once there are more than `_WIDE` cache hits for each.
+_GLANCE_NODES, _WIDE = 250, 20
 _MANY_SCORES = 2000
-_FAVOUR = 16  # Minimax gets this many times the nodes of the tests, until it has had its fill.
+_FAVOUR = 16  # Minimax gets this many times the nodes of the tests, until its memory is full.
 
 
 class _TurnError(Exception):
@@ -26,14 +28,16 @@ class _TurnError(Exception):
 
 
 class Pruning:
-    """An engine. Minimax has had its fill after `most_nodes`, which is more than its memory can hold."""
+    """An engine. Minimax loses its larger share after `most_nodes`, which is more than its memory holds."""
 
     def __init__(self, searcher: Searcher, rules: Rules, meter: Meter, most_nodes: float) -> None:
         self._searcher = searcher
         self._rules = rules
         self._meter = meter
         self._most_nodes = most_nodes
-        self._turn, self._nodes_left = _FIRST_NODES, min(_GLANCE_NODES, _FIRST_NODES)
+        self._turn = self._nodes_left = _FIRST_NODES
+        if isinstance(searcher, PythonEngine):
+            self._nodes_left = min(_GLANCE_NODES, _FIRST_NODES)
         self._is_testing = True
         self._has_many_scores: bool | None = None
         self._tested = self._revisits = self._hits = self._evaluated = 0

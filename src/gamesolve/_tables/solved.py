@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 import attrs
 
 from gamesolve._core.bases import AnyGame
+from gamesolve._core.checks import file_name
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
@@ -63,7 +64,7 @@ class SolvedStates:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], game: AnyGame, kind: str) -> Self:
-        name = _name_of(path)
+        name = file_name(path)
         file = open_table(name)
         try:
             found, stamp = file.header["kind"], Stamp(**file.header["rules"])
@@ -86,7 +87,7 @@ class SolvedStates:
         return member
 
     def save(self, path: str | os.PathLike[str], kind: str, **members: float) -> None:
-        name, stamp = _name_of(path), self._stamps[0]
+        name, stamp = file_name(path), self._stamps[0]
         if stamp.obstacle is not None:
             raise CacheError(
                 "cannot save a table of this game, since another process could not recognise its rules: "
@@ -189,10 +190,3 @@ def mismatch(state: object) -> RulesError:
 def _own(state: Any) -> Any:
     """A state that the table and its user do not share, if the user could change it."""
     return state if is_hashable(state) else copy.deepcopy(state)
-
-
-def _name_of(path: str | os.PathLike[str]) -> str:
-    name = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(name, str) or not name or "\0" in name:
-        raise InputError(f"path is {brief(path)}; expected the name of a file")
-    return name

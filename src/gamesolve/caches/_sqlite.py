@@ -9,11 +9,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from gamesolve._core.cache import flush
-from gamesolve._core.checks import is_iterable
+from gamesolve._core.checks import file_name, is_iterable
 from gamesolve._core.meter import Meter, check_wait, waiting_under
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
-from gamesolve.errors import CacheError, InputError, LimitError
+from gamesolve.errors import CacheError, LimitError
 
 if TYPE_CHECKING:
     from gamesolve.caches._store import Store
@@ -39,9 +39,7 @@ class SqliteCache:
         from gamesolve.caches._encoding import KeyEncoder
         from gamesolve.caches._store import Store
 
-        name = os.fspath(path) if isinstance(path, os.PathLike) else path
-        if not isinstance(name, str) or not name or "\0" in name:
-            raise InputError(f"path is {brief(path)}; expected the name of a file")
+        name = file_name(path)
         # An absolute path is never one of SQLite's special names, such as ":memory:".
         self._path = os.path.join(os.getcwd(), name) if not os.path.isabs(name) else name
         self._encode = KeyEncoder().encode

@@ -35,7 +35,7 @@ from gamesolve._native.kernel.unpacking import unpack
 _TAKEN, _PUT_OFF = -OPEN - 1, -OPEN  # Ranks below any priority.
 _SOME_WORK = 3  # Work is the bit length of a count of nodes.
 _GROUP = 8  # Children are looked up this many at a time.
-_DEEP, _FEW = 100, 2
+_DEEP, _FEW = 100, 2  # Past this many plies, a frame starts with only this many children.
 _WINDOW = 64  # After the first move, the next is chosen among this many, so that wide nodes stay linear.
 
 
@@ -283,10 +283,7 @@ def _back_up(plan: Plan, control: Control, frame: Frame, child: Node, bound: int
 
 def _worth_of(plan: Plan, child: Node, bound: int) -> int:
     reward = 0 if plan.rules.reward is None else child.reward
-    return _worth(reward, plan.rules.plays_again is not None and child.again != 0, bound)
-
-
-def _worth(reward: int, again: bool, bound: int) -> int:
+    again = plan.rules.plays_again is not None and child.again != 0
     value: int = combine(reward, "add", pick(again, bound, -bound))
     return value
 

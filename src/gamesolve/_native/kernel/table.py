@@ -1,6 +1,6 @@
 """The transposition table: buckets of whole cache lines, shared by all threads.
 
-    bucket:  | version | summary | summary | ... | entry | entry | ... |    The first kinds are half words.
+    bucket:  | version | summary | summary | ... | entry | entry | ... |    A version or summary has 32 bits.
     summary: | lower: 13 bits | upper: 13 bits | work: 6 bits |             0: the entry is empty.
     entry:   | key words | lower | upper |                                  The bounds only in a wide table.
 

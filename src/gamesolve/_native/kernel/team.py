@@ -9,8 +9,8 @@ from gamesolve._native.kernel.intrinsics import load_shared, store_shared
 from gamesolve._native.kernel.stack import MARK_WORDS, MARKS, Frame, Node
 from gamesolve._native.kernel.table import UNSETTLED, Table, settle
 
-POLL_MASK = 127
-WORTH_SHARING = 8
+POLL_MASK = 127  # A thread looks up its path once in 128 nodes.
+WORTH_SHARING = 8  # A position is marked once its parent has taken more nodes than this.
 _LEVELS = 64  # How far up its path a thread looks.
 
 
