@@ -13,7 +13,7 @@ from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._results import Progress
 from gamesolve._tables.entries import Entry
 from gamesolve._tables.solved import EXPECTATIONS, SolvedStates
-from gamesolve._tables.table import Table
+from gamesolve._tables.table import SolvedTable
 from gamesolve.game import ChanceGame, Move, State
 
 __all__ = ["Expectations", "expect"]
@@ -104,7 +104,7 @@ def expect(
     return table
 
 
-class Expectations(Table[State], Generic[State, Move, Value]):
+class Expectations(SolvedTable[State], Generic[State, Move, Value]):
     """The solved positions of a game with chance, from `expect` or `load`. Any other gets `InputError`."""
 
     def __init__(self, solved: SolvedStates, exponent: int, error: float) -> None:

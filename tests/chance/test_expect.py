@@ -90,8 +90,8 @@ def test_the_error_covers_rounding(monkeypatch):
 
 
 def test_threads_share_the_sweeps(monkeypatch):
-    monkeypatch.setattr("gamesolve._tables.runners._SHARED_SIZE", 4)
-    monkeypatch.setattr("gamesolve._tables.runners._COMPILED_EFFORT", 5)
+    monkeypatch.setattr("gamesolve._tables.kernel_runner._SHARED_SIZE", 4)
+    monkeypatch.setattr("gamesolve._tables.kernel_runner._COMPILED_EFFORT", 5)
     truth = fractions_of(Piglet(3), reachable(Piglet(3), PIGLET_START))
     require_proof(expect(Piglet(3), PIGLET_START, engine="compiled", threads=3), truth)
 

@@ -1,4 +1,4 @@
-"""Runs the kernels for expectations as machine code, on the same `Job` that Python runs them on."""
+"""Runs the kernels for expectations as machine code, on the same `ChanceJob` that Python runs them on."""
 
 import ctypes
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
-from gamesolve._native.kernel.chance_job import Job
-from gamesolve._native.kernel.chance_view import ROWS, JobView, work_at
+from gamesolve._native.kernel.chance_job import ChanceJob
+from gamesolve._native.kernel.chance_view import ROWS, ChanceJobView, work_at
 from gamesolve._native.packed_table import routine_for
 from gamesolve._native.threads import call_together
 
@@ -18,11 +18,11 @@ class CompiledJobs:
     def __init__(self) -> None:
         self._routine = routine_for(work_at, None)
 
-    def run(self, jobs: Sequence[Job]) -> list[int]:
+    def run(self, jobs: Sequence[ChanceJob]) -> list[int]:
         """One call for each job, each on a thread."""
-        names = [field.name for field in attrs.fields(Job)]
+        names = [field.name for field in attrs.fields(ChanceJob)]
         records = [(ctypes.c_int64 * len(names))(*[_word(job, name) for name in names]) for job in jobs]
-        assert ctypes.sizeof(records[0]) == JobView.size
+        assert ctypes.sizeof(records[0]) == ChanceJobView.size
         statuses = call_together(self._routine, list(map(ctypes.addressof, records)))
         for job, record in zip(jobs, records, strict=True):
             for name, word in zip(names, record, strict=True):
@@ -31,7 +31,7 @@ class CompiledJobs:
         return statuses
 
 
-def _word(job: Job, name: str) -> Any:
+def _word(job: ChanceJob, name: str) -> Any:
     value = getattr(job, name)
     if name not in ROWS:
         return value

@@ -43,7 +43,7 @@ class _NarrowError(Exception):
     """A final score needs a whole word."""
 
 
-class _Hand:
+class _Workspace:
     """One thread's batch, children and arena."""
 
     def __init__(self, table: PackedTable, meter: Meter) -> None:
@@ -66,7 +66,7 @@ class _Explorer:
         self._max_states, self._meter, self._threads = max_states, meter, threads
         self._table = PackedTable(self._plan.key, is_wide=is_wide, check_time=meter.check_time)
         self._graph = self._table.graph
-        self._hands = [_Hand(self._table, meter)]
+        self._workspaces = [_Workspace(self._table, meter)]
         self._effort = _CAUTIOUS_EFFORT
         """The positions and moves that a thread gets through in a slice."""
 
@@ -89,9 +89,9 @@ class _Explorer:
                 self._expand(
                     [range(first + n * share, first + (n + 1) * share) for n in range(team)], exploring.EXPAND
                 )
-                for hand in self._hands[:team]:
-                    hand.batch.command = exploring.MERGE
-                    self._call(hand)
+                for workspace in self._workspaces[:team]:
+                    workspace.batch.command = exploring.MERGE
+                    self._call(workspace)
             else:
                 self._explore_alone()
             effort_each = 1 + (graph.move_count - moves) / max(1, graph.expanded - first)
@@ -102,38 +102,44 @@ class _Explorer:
         return self._table
 
     def _explore_alone(self) -> None:
-        batch = self._hands[0].batch
+        batch = self._workspaces[0].batch
         batch.command, batch.position, batch.stop = exploring.EXPLORE, self._graph.expanded, self._graph.count
         batch.effort = self._effort
-        self._adapt(batch, self._call(self._hands[0]))
+        self._adapt(batch, self._call(self._workspaces[0]))
 
-    def _call(self, hand: _Hand) -> float:
+    def _call(self, workspace: _Workspace) -> float:
         """Go on until the batch is merged. It gives the seconds that the kernel took."""
         seconds, status = 0.0, FULL
         while status in (FULL, BATCH_FULL):
             started = perf_counter()
-            status = self._executable.call(hand.batch.address)
+            status = self._executable.call(workspace.batch.address)
             seconds += perf_counter() - started
-            self._attend(hand, status)
+            self._attend(workspace, status)
         return seconds
 
     def _expand(self, parts: list[range], command: int) -> None:
         """Have a thread go through each range of positions."""
-        self._hands += [_Hand(self._table, self._meter) for _ in parts[len(self._hands) :]]
-        hands = self._hands[: len(parts)]
-        for hand, part in zip(hands, parts, strict=True):
-            hand.batch.command, hand.batch.position, hand.batch.stop = command, part.start, part.stop
-        while hands:
-            for hand in hands:
-                hand.batch.effort = 2 * self._effort
+        self._workspaces += [_Workspace(self._table, self._meter) for _ in parts[len(self._workspaces) :]]
+        workspaces = self._workspaces[: len(parts)]
+        for workspace, part in zip(workspaces, parts, strict=True):
+            workspace.batch.command, workspace.batch.position, workspace.batch.stop = (
+                command,
+                part.start,
+                part.stop,
+            )
+        while workspaces:
+            for workspace in workspaces:
+                workspace.batch.effort = 2 * self._effort
             started = perf_counter()
-            statuses = call_together(self._executable, [hand.batch.address for hand in hands])
+            statuses = call_together(self._executable, [workspace.batch.address for workspace in workspaces])
             if command == exploring.EXPAND:
-                hands[0].batch.effort -= self._effort
-                self._adapt(hands[0].batch, perf_counter() - started)
-            for hand, status in zip(hands, statuses, strict=True):
-                self._attend(hand, status)
-            hands = [hand for hand, status in zip(hands, statuses, strict=True) if status != DONE]
+                workspaces[0].batch.effort -= self._effort
+                self._adapt(workspaces[0].batch, perf_counter() - started)
+            for workspace, status in zip(workspaces, statuses, strict=True):
+                self._attend(workspace, status)
+            workspaces = [
+                workspace for workspace, status in zip(workspaces, statuses, strict=True) if status != DONE
+            ]
             self._meter.check_time()
 
     def _adapt(self, batch: Batch, seconds: float) -> None:
@@ -141,10 +147,10 @@ class _Explorer:
         if spent > self._effort // 4 or seconds > _SLICE_SECONDS:
             self._effort = 1 + int(min(4 * self._effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
 
-    def _attend(self, hand: _Hand, status: int) -> None:
-        batch, size = hand.batch, 8 * self._plan.state_words
+    def _attend(self, workspace: _Workspace, status: int) -> None:
+        batch, size = workspace.batch, 8 * self._plan.state_words
         if status == BATCH_FULL:
-            hand.grow()
+            workspace.grow()
         elif status == TOO_NARROW:
             raise _NarrowError
         elif status == FULL:

@@ -32,7 +32,7 @@ from gamesolve._playing.thinking import Thinking
 from gamesolve._playing.whole_game import WholeGame
 from gamesolve._results import Decision, Stats
 from gamesolve._search.share import Shares
-from gamesolve._tables.table import Table, is_table_of
+from gamesolve._tables.table import SolvedTable, is_table_of
 from gamesolve.errors import CompileError, InputError, LimitError
 
 _BOUNDLESS_MB = 2**40
@@ -47,7 +47,7 @@ _LEAST_SECONDS = 0.002  # Enough to look up what is already known.
 class BotOptions:
     evaluate: Callable[[Any], int] | None
     cache: Cache | None
-    table: Table[Any] | None
+    table: SolvedTable[Any] | None
     seed: int | None
     engine: EngineName
     threads: int

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from gamesolve._native.headroom import require_memory
 from gamesolve._native.kernel import chance_job as status
-from gamesolve._native.kernel.chance_job import BOUND, ROUND, WORD_PRECISION, Job
+from gamesolve._native.kernel.chance_job import BOUND, ROUND, WORD_PRECISION, ChanceJob
 from gamesolve._tables.forward import ForwardGraph
-from gamesolve._tables.runners import Runner
+from gamesolve._tables.kernel_runner import KernelRunner
 from gamesolve._tables.strategies import exact_values
 from gamesolve.errors import LimitError
 
@@ -37,7 +37,7 @@ class Accuracy(NamedTuple):
     """How often a position's bounds were worked out, in all."""
 
 
-def exact_expectations(graph: ForwardGraph, job: Job, runner: Runner) -> list[Fraction]:
+def exact_expectations(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner) -> list[Fraction]:
     """The job is from `ordered`. The values come under the positions' old numbers."""
     values, order, start = [Fraction(0)] * graph.count, job.order, 0
 
@@ -57,7 +57,9 @@ def exact_expectations(graph: ForwardGraph, job: Job, runner: Runner) -> list[Fr
     return values
 
 
-def approximate_expectations(graph: ForwardGraph, job: Job, runner: Runner, tolerance: float) -> Accuracy:
+def approximate_expectations(
+    graph: ForwardGraph, job: ChanceJob, runner: KernelRunner, tolerance: float
+) -> Accuracy:
     """The job is from `ordered`. The values are left in `graph.values`."""
     allowed, score, reward = Fraction(tolerance), job.largest, job.largest_reward
     _require_floats(Fraction(score), allowed)
@@ -94,7 +96,7 @@ def _require_floats(size: Fraction, room: Fraction) -> None:
         )
 
 
-def _bound(graph: ForwardGraph, job: Job, runner: Runner) -> int:
+def _bound(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner) -> int:
     """One attempt, at the job's precision and unit."""
 
     def zeros(count: int) -> list[int]:
@@ -126,7 +128,7 @@ def _bound(graph: ForwardGraph, job: Job, runner: Runner) -> int:
             return outcome
 
 
-def _fill_probabilities(graph: ForwardGraph, job: Job, check_time: Callable[[], None]) -> None:
+def _fill_probabilities(graph: ForwardGraph, job: ChanceJob, check_time: Callable[[], None]) -> None:
     weights, start = graph.weights, 1
     while start < len(weights):
         check_time()
@@ -137,7 +139,7 @@ def _fill_probabilities(graph: ForwardGraph, job: Job, check_time: Callable[[], 
         start = stop + 1
 
 
-def _is_hopeless(job: Job, earlier_progress: int) -> bool:
+def _is_hopeless(job: ChanceJob, earlier_progress: int) -> bool:
     """Whether sweeps have all but stopped converging, since there were half as many."""
     fall = earlier_progress - job.progress
     return job.sweeps >= _SWEEPS_TO_JUDGE and 0 <= fall * _HOPELESS_SWEEPS < job.progress * job.sweeps // 2
@@ -147,7 +149,7 @@ class _SpentError(Exception):
     pass
 
 
-def _hasten(graph: ForwardGraph, job: Job, runner: Runner, *, is_hopeless: bool) -> int:
+def _hasten(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: bool) -> int:
     """Try to solve the component in hand exactly, for about as long as it has been swept.
 
     The positions that it leads to count as the middle of their bounds. No value moves by more than those do.

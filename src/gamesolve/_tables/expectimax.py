@@ -18,8 +18,8 @@ from gamesolve._tables.expectation import (
 )
 from gamesolve._tables.forward import ForwardGraph, turned_forwards
 from gamesolve._tables.graph import Graph
+from gamesolve._tables.kernel_runner import KernelRunner, Run
 from gamesolve._tables.ordering import ordered
-from gamesolve._tables.runners import Run, Runner
 from gamesolve._tables.settler import Compiling
 from gamesolve.errors import CompileError
 
@@ -82,7 +82,7 @@ class Expectimax:
         return None
 
     def _columns(self, graph: ForwardGraph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
-        runner = Runner(self._meter, self._threads, offer)
+        runner = KernelRunner(self._meter, self._threads, offer)
         job = ordered(graph, runner, self._rules, self._start)
         if self._tolerance is not None:
             self.accuracy = approximate_expectations(graph, job, runner, self._tolerance)

@@ -19,7 +19,7 @@ from gamesolve.errors import CacheError
 Form = list[Any]
 
 
-class Packer(NamedTuple):
+class KeyPacker(NamedTuple):
     bits: int
     pack: Callable[[Any], int]
     """Raises `MisfitError` for a key that has no number."""
@@ -58,7 +58,7 @@ def is_ambiguous(layout: Layout) -> bool:
     return isinstance(layout, Series) and is_ambiguous(layout.item)
 
 
-def packer_of(form: Form) -> Packer:
+def packer_of(form: Form) -> KeyPacker:
     kind, *details = form
     return _PACKERS[kind](*details)
 
@@ -102,17 +102,17 @@ def _constant(value: Any) -> Any:
     raise MisfitError
 
 
-def _integers(low: int, bits: int) -> Packer:
+def _integers(low: int, bits: int) -> KeyPacker:
     def pack(value: Any) -> int:
         code = (value if type(value) is int else _whole(value)) - low
         if code >> bits:
             raise MisfitError
         return code
 
-    return Packer(bits, pack)
+    return KeyPacker(bits, pack)
 
 
-def _constants(constants: list[Any]) -> Packer:
+def _constants(constants: list[Any]) -> KeyPacker:
     codes = {tuple(each) if type(each) is list else each: code for code, each in enumerate(constants)}
 
     def pack(value: Any) -> int:
@@ -121,10 +121,10 @@ def _constants(constants: list[Any]) -> Packer:
             raise MisfitError
         return code
 
-    return Packer(bits_for(len(constants)), pack)
+    return KeyPacker(bits_for(len(constants)), pack)
 
 
-def _tuples(forms: list[Form]) -> Packer:
+def _tuples(forms: list[Form]) -> KeyPacker:
     items = [packer_of(form) for form in forms][::-1]
 
     def pack(value: Any) -> int:
@@ -137,10 +137,10 @@ def _tuples(forms: list[Form]) -> Packer:
             code = code << bits | pack_item(item)
         return code
 
-    return Packer(sum(item.bits for item in items), pack)
+    return KeyPacker(sum(item.bits for item in items), pack)
 
 
-def _records(name: str, fields: list[str], forms: list[Form]) -> Packer:
+def _records(name: str, fields: list[str], forms: list[Form]) -> KeyPacker:
     bits, pack_fields = _tuples(forms)
     met: set[type] = set()
 
@@ -152,10 +152,10 @@ def _records(name: str, fields: list[str], forms: list[Form]) -> Packer:
             met.add(type(value))
         return pack_fields(tuple([getattr(value, field) for field in fields]))
 
-    return Packer(bits, pack)
+    return KeyPacker(bits, pack)
 
 
-def _series(family: str, form: Form, shortest: int, longest: int) -> Packer:
+def _series(family: str, form: Form, shortest: int, longest: int) -> KeyPacker:
     (bits, pack_item), length_bits = packer_of(form), bits_for(longest - shortest + 1)
 
     def pack(value: Any) -> int:
@@ -167,20 +167,20 @@ def _series(family: str, form: Form, shortest: int, longest: int) -> Packer:
             total = total << bits | code
         return total << length_bits | len(value) - shortest
 
-    return Packer(length_bits + longest * bits, pack)
+    return KeyPacker(length_bits + longest * bits, pack)
 
 
-def _bitmasks(form: Form) -> Packer:
+def _bitmasks(form: Form) -> KeyPacker:
     bits, pack_item = packer_of(form)
 
     def pack(value: Any) -> int:
         _expect("frozenset", value)
         return sum(1 << pack_item(item) for item in value)
 
-    return Packer(1 << bits, pack)
+    return KeyPacker(1 << bits, pack)
 
 
-def _unions(forms: list[Form]) -> Packer:
+def _unions(forms: list[Form]) -> KeyPacker:
     variants, tag_bits = [packer_of(form) for form in forms], bits_for(len(forms))
 
     def pack(value: Any) -> int:
@@ -191,7 +191,7 @@ def _unions(forms: list[Form]) -> Packer:
                 continue
         raise MisfitError
 
-    return Packer(tag_bits + max((variant.bits for variant in variants), default=0), pack)
+    return KeyPacker(tag_bits + max((variant.bits for variant in variants), default=0), pack)
 
 
 class _EqualityEncoder(KeyEncoder):
@@ -201,7 +201,7 @@ class _EqualityEncoder(KeyEncoder):
         return (lambda number: f"{_whole(number):x}") if _family(cls) == "int" else super().__missing__(cls)
 
 
-def _texts(longest: int) -> Packer:
+def _texts(longest: int) -> KeyPacker:
     encode = _EqualityEncoder().encode
 
     def pack(value: Any) -> int:
@@ -213,10 +213,10 @@ def _texts(longest: int) -> Packer:
             raise MisfitError
         return int.from_bytes(text.ljust(longest, b"\0"), "big")
 
-    return Packer(8 * longest, pack)
+    return KeyPacker(8 * longest, pack)
 
 
-_PACKERS: dict[str, Callable[..., Packer]] = {
+_PACKERS: dict[str, Callable[..., KeyPacker]] = {
     "int": _integers,
     "constant": _constants,
     "tuple": _tuples,

@@ -15,19 +15,19 @@ from gamesolve._native.kernel.chance_job import (
     RENUMBER,
     SPLIT,
     WORD_PRECISION,
-    Job,
+    ChanceJob,
 )
 from gamesolve._tables.forward import ForwardGraph
-from gamesolve._tables.runners import Runner
+from gamesolve._tables.kernel_runner import KernelRunner
 from gamesolve._tables.solved import mismatch
 from gamesolve.errors import RulesError
 
 _COPIED_AT_ONCE = 2**22
 
 
-def ordered(graph: ForwardGraph, runner: Runner, rules: Rules, start: Any) -> Job:
+def ordered(graph: ForwardGraph, runner: KernelRunner, rules: Rules, start: Any) -> ChanceJob:
     """Renumber the graph in place, and give the job that has its components."""
-    job = Job(
+    job = ChanceJob(
         graph.first_move,
         graph.targets,
         graph.odds,
@@ -48,7 +48,7 @@ def ordered(graph: ForwardGraph, runner: Runner, rules: Rules, start: Any) -> Jo
     return job
 
 
-def _split(job: Job, runner: Runner) -> None:
+def _split(job: ChanceJob, runner: KernelRunner) -> None:
     job.command = SPLIT
     while not job.path or runner.run(job) == CRAMPED:
         job.path_room = enlarged(2 * job.path_room)
@@ -57,7 +57,7 @@ def _split(job: Job, runner: Runner) -> None:
     job.path = None
 
 
-def _renumber(job: Job, runner: Runner) -> None:
+def _renumber(job: ChanceJob, runner: KernelRunner) -> None:
     moves = job.first_move[job.count]
     job.command, job.place = RANK, 0
     runner.run(job)
@@ -82,7 +82,7 @@ def _copy(source: Any, target: Any, meter: Meter) -> None:
         meter.check_time()
 
 
-def _endless_play(graph: ForwardGraph, job: Job, rules: Rules, start: Any, meter: Meter) -> RulesError:
+def _endless_play(graph: ForwardGraph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
     """From the marked positions of the component in hand, every outcome and some move leads to another."""
 
     def is_trapped(position: int) -> bool:

@@ -9,7 +9,7 @@ from gamesolve.errors import InputError
 from gamesolve.game import State
 
 
-class Table(Generic[State]):
+class SolvedTable(Generic[State]):
     def __init__(self, solved: SolvedStates) -> None:
         self._solved = solved
 
@@ -32,6 +32,6 @@ class Table(Generic[State]):
         return f"<{type(self).__name__} of {len(self):,} positions of {game}>"
 
 
-def is_table_of(table: Table[Any], rules: Rules) -> bool:
+def is_table_of(table: SolvedTable[Any], rules: Rules) -> bool:
     """Whether these are the rules that the table was made by."""
     return table._solved.was_made_by(rules)

@@ -16,7 +16,7 @@ from gamesolve._core.text import brief
 from gamesolve._results import Progress
 from gamesolve._tables.entries import Entry
 from gamesolve._tables.solved import TABLEBASE, SolvedStates, mismatch
-from gamesolve._tables.table import Table
+from gamesolve._tables.table import SolvedTable
 from gamesolve.errors import InputError
 from gamesolve.game import Game, Move, State
 
@@ -67,7 +67,7 @@ def tabulate(
     return Tablebase(solved)
 
 
-class Tablebase(Table[State], Generic[State, Move]):
+class Tablebase(SolvedTable[State], Generic[State, Move]):
     """The solved positions of a game, from `tabulate` or `load`. Any other state gets `InputError`."""
 
     @staticmethod

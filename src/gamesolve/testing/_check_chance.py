@@ -12,25 +12,25 @@ from gamesolve._tables.graph import explore
 from gamesolve.chance import expect
 from gamesolve.errors import CompileError, LimitError, RulesError
 from gamesolve.game import ChanceGame
-from gamesolve.testing._node import Node
+from gamesolve.testing._node import SurveyNode
 from gamesolve.testing._survey import Survey
 
 _TOLERANCE = 1e-9  # Of the largest score or reward.
 _SECONDS = 6.0
 _ENGINE_SAMPLES = 3
 
-_Values = dict[Node, float]
+_Values = dict[SurveyNode, float]
 
 
-class _Surveyed(ChanceGame[Node | None, Any]):
+class _Surveyed(ChanceGame[SurveyNode | None, Any]):
     """The game that these nodes hold, with no `key`. Its start, `None`, leads to every one."""
 
-    def __init__(self, survey: Survey, nodes: list[Node]) -> None:
+    def __init__(self, survey: Survey, nodes: list[SurveyNode]) -> None:
         self._nodes = nodes
         self._targets = {(node, e.move): survey.nodes[e.target] for node in nodes for e in node.edges}
         self._edges = {(node, edge.move): edge for node in nodes for edge in node.edges}
 
-    def chances(self, node: Node | None) -> Iterable[tuple[Any, int]]:
+    def chances(self, node: SurveyNode | None) -> Iterable[tuple[Any, int]]:
         if node is None:
             return [(each, 1) for each in self._nodes]
         return zip(node.moves, node.weights, strict=False)
@@ -38,16 +38,16 @@ class _Surveyed(ChanceGame[Node | None, Any]):
     def moves(self, node: Any) -> Any:
         return node.moves
 
-    def play(self, node: Node | None, move: Any) -> Any:
+    def play(self, node: SurveyNode | None, move: Any) -> Any:
         return move if node is None else self._targets[node, move]
 
     def final_score(self, node: Any) -> Any:
         return node.score
 
-    def reward(self, node: Node | None, move: Any) -> Any:
+    def reward(self, node: SurveyNode | None, move: Any) -> Any:
         return 0 if node is None else self._edges[node, move].reward
 
-    def plays_again(self, node: Node | None, move: Any) -> bool:
+    def plays_again(self, node: SurveyNode | None, move: Any) -> bool:
         return node is None or self._edges[node, move].again
 
 
@@ -68,7 +68,7 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
     return len(nodes) == len(survey.nodes)
 
 
-def _values(survey: Survey, nodes: list[Node], tolerance: float) -> _Values:
+def _values(survey: Survey, nodes: list[SurveyNode], tolerance: float) -> _Values:
     """`expect` would first work out the game's id, from all of the survey."""
     rules, meter = bound_rules(_Surveyed(survey, nodes)), Meter(_SECONDS)
     graph = explore(rules, [None], len(nodes) + 1, meter)
@@ -77,8 +77,8 @@ def _values(survey: Survey, nodes: list[Node], tolerance: float) -> _Values:
     return {node: math.ldexp(numbers[graph.numbers[node]], settler.accuracy.exponent) for node in nodes}
 
 
-def _check_key(rules: Rules, nodes: list[Node], values: _Values, tolerance: float) -> None:
-    firsts: dict[Any, Node] = {}
+def _check_key(rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance: float) -> None:
+    firsts: dict[Any, SurveyNode] = {}
     for node in nodes:
         first = firsts.setdefault(key := rules.key_of(node.state), node)
         if abs(values[first] - values[node]) > 2 * tolerance:
@@ -88,7 +88,9 @@ def _check_key(rules: Rules, nodes: list[Node], values: _Values, tolerance: floa
             )
 
 
-def _check_engines(game: ChanceGame[Any, Any], nodes: list[Node], values: _Values, tolerance: float) -> None:
+def _check_engines(
+    game: ChanceGame[Any, Any], nodes: list[SurveyNode], values: _Values, tolerance: float
+) -> None:
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
         waiting = nodes

@@ -12,13 +12,13 @@ from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
 from gamesolve.errors import RulesError
 from gamesolve.testing._contents import has_equality, values_in
-from gamesolve.testing._node import Node
+from gamesolve.testing._node import SurveyNode
 from gamesolve.testing._set_order import ORDERS, reordered
 
 
-def check_equal_states(nodes: list[Node]) -> None:
+def check_equal_states(nodes: list[SurveyNode]) -> None:
     """Without a `key`, nodes whose states differ only in what `==` hides share one entry in a cache."""
-    firsts: dict[Any, Node] = {}
+    firsts: dict[Any, SurveyNode] = {}
     for node in nodes:
         first = firsts.setdefault(node.state, node)
         if first is node or not (first.is_complete and node.is_complete):
@@ -37,18 +37,18 @@ def check_equal_states(nodes: list[Node]) -> None:
         )
 
 
-def check_set_order(rules: Rules, node: Node) -> list[Node]:
+def check_set_order(rules: Rules, node: SurveyNode) -> list[SurveyNode]:
     """Ask the rules again with the state's sets in other orders. Gives the node with each such state."""
     variants = []
     for state in _reorderings(node.state) if node.is_complete else ():
-        other = Node(rules, state, node.identity)
+        other = SurveyNode(rules, state, node.identity)
         _require_same_results(node, other)
         if set(other.moves) == set(node.moves):  # Otherwise its hints name moves that the node lacks.
             variants.append(node.with_state(state))
     return variants
 
 
-def _results(node: Node) -> object:
+def _results(node: SurveyNode) -> object:
     """Where the moves lead, whatever their names."""
     results = [(freeze(edge.child), edge.reward, edge.again) for edge in node.edges]
     if not node.weights:
@@ -59,7 +59,7 @@ def _results(node: Node) -> object:
     return {result: Fraction(weight, total) for result, weight in odds.items()}
 
 
-def _require_same_results(node: Node, other: Node) -> None:
+def _require_same_results(node: SurveyNode, other: SurveyNode) -> None:
     def require(name: str, first: Any, second: Any, *move: Any) -> None:
         if freeze(first) != freeze(second):
             problem = (

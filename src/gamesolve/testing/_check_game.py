@@ -23,7 +23,7 @@ from gamesolve.solver import Solver
 from gamesolve.testing._check_chance import check_expectations
 from gamesolve.testing._check_equality import check_equal_states, check_set_order
 from gamesolve.testing._contents import objects_without_equality, values_in
-from gamesolve.testing._node import MAX_LISTED, Node
+from gamesolve.testing._node import MAX_LISTED, SurveyNode
 from gamesolve.testing._survey import Survey
 
 _PARTS_WORK = 15_000
@@ -83,7 +83,7 @@ def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, 
     return Coverage(states, has_all_parts and all(node.value is not None for node in nodes))
 
 
-def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) -> None:
+def _require_same(node: SurveyNode, name: str, first: Any, second: Any, *move: Any) -> None:
     if freeze(first) != freeze(second):
         problem = f"asked again, it gave {brief(second)}, but it must depend on its arguments alone"
         if name != "key":
@@ -91,7 +91,7 @@ def _require_same(node: Node, name: str, first: Any, second: Any, *move: Any) ->
         raise node.fault(name, first, problem, *move)
 
 
-def _check_rules(rules: Rules, node: Node) -> None:
+def _check_rules(rules: Rules, node: SurveyNode) -> None:
     first_outcomes, outcomes = list(zip(node.moves, node.weights, strict=False)), node.outcomes()
     if Counter(outcomes) != Counter(first_outcomes):
         _require_same(node, "chances", first_outcomes, outcomes)
@@ -114,7 +114,7 @@ def _check_rules(rules: Rules, node: Node) -> None:
             _require_same(node, "play", first.child, second.child, first.move)
 
 
-def _may_come_from_a_set(rules: Rules, node: Node) -> bool:
+def _may_come_from_a_set(rules: Rules, node: SurveyNode) -> bool:
     values = (node.call("moves", rules.moves), *values_in(node.state))
     return any(isinstance(value, set | frozenset) for value in values)
 
@@ -125,7 +125,7 @@ def _new_objects(first: Any, second: Any) -> list[Any]:
     return [value for value in objects_without_equality(second) if id(value) not in known]
 
 
-def _warn_of_identity(nodes: list[Node]) -> None:
+def _warn_of_identity(nodes: list[SurveyNode]) -> None:
     """A position that `play` builds twice is never recognised, so the search is of the whole tree."""
     for node in nodes:
         for edge in node.edges if node.makes_unequal_twins else ():
@@ -140,11 +140,11 @@ def _warn_of_identity(nodes: list[Node]) -> None:
                 return
 
 
-def _check_key(rules: Rules, nodes: list[Node]) -> None:
+def _check_key(rules: Rules, nodes: list[SurveyNode]) -> None:
     if rules.key is None:
         return
-    firsts: dict[Any, Node] = {}
-    keys: dict[Node, Any] = {}
+    firsts: dict[Any, SurveyNode] = {}
+    keys: dict[SurveyNode, Any] = {}
     for node in nodes:
         keys[node] = key = node.call("key", rules.key)
         node.require_hashable("key", key)
@@ -164,7 +164,7 @@ def _check_key(rules: Rules, nodes: list[Node]) -> None:
     _check_key_never_returns({node: key for node, key in keys.items() if node.height is not None})
 
 
-def _check_key_never_returns(keys: dict[Node, Any]) -> None:
+def _check_key_never_returns(keys: dict[SurveyNode, Any]) -> None:
     """The search would take a key that comes again for a repetition. Each node follows its children."""
     bits: dict[Any, int] = {}
     onward: dict[Any, int] = {}  # A bit for the key of each state, and of every state that it leads to.
@@ -180,7 +180,7 @@ def _check_key_never_returns(keys: dict[Node, Any]) -> None:
         onward[node.identity] = onward.get(node.identity, 0) | later | bit
 
 
-def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
+def _check_bounds(rules: Rules, nodes: list[SurveyNode]) -> None:
     if rules.bounds is None:
         return
     claims: dict[Any, Bounds] = {}
@@ -203,7 +203,7 @@ def _check_bounds(rules: Rules, nodes: list[Node]) -> None:
                 raise node.fault("bounds", claims[node.identity], problem)
 
 
-def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
+def _check_move_order(rules: Rules, node: SurveyNode, survey: Survey) -> None:
     candidates = [] if rules.candidates is None else node.listed("candidates", rules.candidates)
     if candidates and node.is_complete:
         edges = {edge.move: edge for edge in node.edges}
@@ -224,7 +224,7 @@ def _check_move_order(rules: Rules, node: Node, survey: Survey) -> None:
             as_score(node.call("priority", rules.priority, move), "priority", node.state)
 
 
-def _check_nim_value(rules: Rules, node: Node) -> None:
+def _check_nim_value(rules: Rules, node: SurveyNode) -> None:
     claim = None if rules.nim_value is None else node.call("nim_value", rules.nim_value)
     if claim is None:
         return
@@ -234,7 +234,7 @@ def _check_nim_value(rules: Rules, node: Node) -> None:
         raise node.fault("nim_value", claim, f"its Sprague-Grundy value is {node.nim_value}")
 
 
-def _explore_parts(rules: Rules, survey: Survey) -> dict[Node, list[Any]]:
+def _explore_parts(rules: Rules, survey: Survey) -> dict[SurveyNode, list[Any]]:
     """Each state's parts. No line of play need reach a part, so they are explored too."""
     if rules.parts is None:
         return {}
@@ -252,7 +252,7 @@ def _explore_parts(rules: Rules, survey: Survey) -> dict[Node, list[Any]]:
     return splits
 
 
-def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> bool:
+def _check_parts(splits: dict[SurveyNode, list[Any]], survey: Survey) -> bool:
     """Tells whether the values of all the parts were known."""
     all_known = True
     for node, parts in splits.items():
@@ -270,9 +270,9 @@ def _check_parts(splits: dict[Node, list[Any]], survey: Survey) -> bool:
     return all_known
 
 
-def _check_engines(game: Game[Any, Any], nodes: list[Node]) -> None:
+def _check_engines(game: Game[Any, Any], nodes: list[SurveyNode]) -> None:
     sample = nodes[:: -(1 + len(nodes) // _ENGINE_SAMPLES)][::-1]
-    moves: dict[Node, Any] = {}
+    moves: dict[SurveyNode, Any] = {}
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
         solver = Solver(game, engine=engine)
@@ -292,7 +292,7 @@ def _check_engines(game: Game[Any, Any], nodes: list[Node]) -> None:
                 raise _disagreement(engine, node, found)
 
 
-def _disagreement(engine: str, node: Node, found: str) -> RulesError:
+def _disagreement(engine: str, node: SurveyNode, found: str) -> RulesError:
     return RulesError(
         f"the engines disagree about {brief(node.state)}, whose value by the rules is {brief(node.value)}: "
         f'engine="{engine}" {found}'

@@ -27,7 +27,7 @@ class Edge(NamedTuple):
     """The identity of the child's node."""
 
 
-class Node:
+class SurveyNode:
     """A state, with what the rules said about it when first asked. Its numbers are not yet checked."""
 
     def __init__(self, rules: Rules, state: Any, identity: Hashable) -> None:
@@ -51,7 +51,7 @@ class Node:
     def __repr__(self) -> str:
         return brief(self.state)
 
-    def with_state(self, state: Any) -> "Node":
+    def with_state(self, state: Any) -> "SurveyNode":
         """This node, holding an equal state in place of its own."""
         node = copy.copy(self)
         node._watch(state)

@@ -11,7 +11,7 @@ from gamesolve._core.rules import Rules
 from gamesolve._core.scores import worth
 from gamesolve.errors import RulesError
 from gamesolve.testing._contents import identify
-from gamesolve.testing._node import MAX_LISTED, Node
+from gamesolve.testing._node import MAX_LISTED, SurveyNode
 
 # Work is counted in moves, so that a seed gives the same survey on any machine.
 _WHOLE_GAME_WORK = 40_000
@@ -28,7 +28,7 @@ _SECONDS_PER_STAGE = 1.5
 
 class Survey:
     def __init__(self, rules: Rules) -> None:
-        self.nodes: dict[Any, Node] = {}
+        self.nodes: dict[Any, SurveyNode] = {}
         """By their identities."""
         self._rules = rules
         self._work = self._playout_work = 0
@@ -55,7 +55,7 @@ class Survey:
                 if not self.explore(state, _WORK_PER_ENDING):
                     break
 
-    def find(self, state: Any) -> Node | None:
+    def find(self, state: Any) -> SurveyNode | None:
         return self.nodes.get(identify(self._rules, state))
 
     def explore(self, start: Any, work: int = _WORK_PER_ENDING) -> bool:
@@ -82,11 +82,11 @@ class Survey:
                     stack.append((child, iter(child.edges)))
         return complete
 
-    def smallest_first(self) -> list[Node]:
+    def smallest_first(self) -> list[SurveyNode]:
         """Every node. Those with a height come after all their children."""
         return sorted(self.nodes.values(), key=lambda node: (node.height is None, node.height))
 
-    def closed(self) -> list[Node]:
+    def closed(self) -> list[SurveyNode]:
         """The nodes from which all of play was explored, in the order in which they were found."""
         return list(self._without(list(self.nodes.values()), lambda _: False).values())
 
@@ -100,21 +100,21 @@ class Survey:
                     node.nim_value = next(number for number in count() if number not in reached)
         self._evaluate_cycles()
 
-    def _node(self, state: Any, identity: Any = None) -> Node:
+    def _node(self, state: Any, identity: Any = None) -> SurveyNode:
         identity = identity or identify(self._rules, state)
         node = self.nodes.get(identity)
         if node is None:
-            node = self.nodes[identity] = Node(self._rules, state, identity)
+            node = self.nodes[identity] = SurveyNode(self._rules, state, identity)
             self._work += _WORK_PER_STATE + len(node.moves)
         return node
 
-    def _set_height(self, node: Node) -> None:
+    def _set_height(self, node: SurveyNode) -> None:
         heights: list[Any] = [self.nodes[edge.target].height for edge in node.edges]
         if node.is_complete and None not in heights:
             node.height = 1 + max(heights, default=-1)
 
     def _playout(self, state: Any, chance: random.Random) -> list[Any]:
-        """The last states of a random game. It stops short at any sign of a fault, for `Node` to name."""
+        """The last states of a random game. It stops short at any sign of a fault, for a node to name."""
         line, play = deque([state], maxlen=_ENDING_PLIES), self._rules.guarded(state).play
         while self._playout_work < _PLAYOUT_WORK and self.has_room():
             try:
@@ -130,7 +130,7 @@ class Survey:
             line.append(state)
         return list(line)
 
-    def _best(self, node: Node) -> int:
+    def _best(self, node: SurveyNode) -> int:
         worths = (
             worth(int(edge.reward), edge.again, self.nodes[edge.target].value or 0) for edge in node.edges
         )
@@ -152,7 +152,9 @@ class Survey:
                     parent for parent in parents.get(node.identity, ()) if parent.identity in unsettled
                 )
 
-    def _without(self, nodes: list[Node], is_unfit: Callable[[Node], bool]) -> dict[Any, Node]:
+    def _without(
+        self, nodes: list[SurveyNode], is_unfit: Callable[[SurveyNode], bool]
+    ) -> dict[Any, SurveyNode]:
         """By identity, those of the nodes that lead to none that is unfit or not fully explored."""
         parents, kept = _parents(nodes), {node.identity: node for node in nodes}
         unknown = [
@@ -167,8 +169,8 @@ class Survey:
         return kept
 
 
-def _parents(nodes: list[Node]) -> dict[Any, list[Node]]:
-    parents: dict[Any, list[Node]] = {}
+def _parents(nodes: list[SurveyNode]) -> dict[Any, list[SurveyNode]]:
+    parents: dict[Any, list[SurveyNode]] = {}
     for node in nodes:
         for edge in node.edges:
             parents.setdefault(edge.target, []).append(node)

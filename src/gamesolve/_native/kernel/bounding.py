@@ -25,7 +25,7 @@ from gamesolve._native.kernel.chance_job import (
     SWEEP,
     TOO_COARSE,
     TOO_LARGE,
-    Job,
+    ChanceJob,
     Words,
 )
 from gamesolve._native.kernel.components import check, rank, renumber, split, take_next
@@ -35,7 +35,7 @@ _LEAST_PATIENCE = 256
 _PATIENT_UPDATES = 2**16
 
 
-def work(job: Job) -> int:
+def work(job: ChanceJob) -> int:
     """Carry out the job's command, and give a status."""
     if job.command == SPLIT:
         return split(job)
@@ -50,7 +50,7 @@ def work(job: Job) -> int:
     return _round(job)
 
 
-def _bound(job: Job) -> int:
+def _bound(job: ChanceJob) -> int:
     """It starts with an empty component in hand."""
     while True:
         status = _sweep(job)
@@ -77,13 +77,13 @@ def _bound(job: Job) -> int:
             return SHARED
 
 
-def _goal(job: Job) -> int:
+def _goal(job: ChanceJob) -> int:
     """A component's gap comes no closer than those that it leads to, so each is allowed a little more."""
     half = job.goal >> 1
     return half + job.share(job.stop * job.each_share, half)
 
 
-def _begin_next(job: Job) -> None:
+def _begin_next(job: ChanceJob) -> None:
     take_next(job)
     size, position = job.stop - job.start, job.start
     is_cyclic = size > 1
@@ -93,7 +93,7 @@ def _begin_next(job: Job) -> None:
     job.sweeps, job.patience = 0, max(_LEAST_PATIENCE, _PATIENT_UPDATES // (size * job.slowness))
 
 
-def _sweep(job: Job) -> int:
+def _sweep(job: ChanceJob) -> int:
     """Update the positions from `place` to `stop`."""
     first_move, targets, odds, bounds = job.first_move, job.targets, job.odds, job.bounds
     probabilities, rewards, is_paid, unit = job.probabilities, job.rewards, job.is_paid, job.unit
@@ -142,7 +142,7 @@ def _seen(bounds: Words, target: int) -> tuple[int, int]:
     return sign * bounds[target ^ 1], sign * bounds[target]
 
 
-def _round(job: Job) -> int:
+def _round(job: ChanceJob) -> int:
     """Put the middle of each position's bounds in `values`, less the `dropped_bits`."""
     stop, bits = min(job.count, job.place + job.effort), job.dropped_bits
     for place in range(job.place, stop):

@@ -24,7 +24,7 @@ WORD_PRECISION = 62
 
 
 @attrs.define(eq=False)
-class Job:
+class ChanceJob:
     """The graph's rows are as in `packed_graph`.
 
     After `RENUMBER`, a position's number is its place in `order`, so that a sweep reads memory

@@ -1,11 +1,11 @@
-"""A `Job` in raw memory, with a word for each of its fields, as its kernels see it once they are compiled."""
+"""A `ChanceJob` in raw memory, with a word for each of its fields, as its compiled kernels see it."""
 
 from typing import Any
 
 import attrs
 
 from gamesolve._native.kernel.bounding import work
-from gamesolve._native.kernel.chance_job import WORD_PRECISION, Halves, Job, Words
+from gamesolve._native.kernel.chance_job import WORD_PRECISION, ChanceJob, Halves, Words
 from gamesolve._native.kernel.intrinsics import (
     load_shared,
     prefetch,
@@ -44,18 +44,18 @@ def _fetch(job: Any, first: int, last: int) -> None:
 
 
 _VIEWS: dict[Any, Any] = {Halves: lambda: _HalfRow, Words: lambda: _WordRow}
-ROWS = frozenset(field.name for field in attrs.fields(Job) if field.type in _VIEWS)
-JobView: Any = type(
-    "JobView",
+ROWS = frozenset(field.name for field in attrs.fields(ChanceJob) if field.type in _VIEWS)
+ChanceJobView: Any = type(
+    "ChanceJobView",
     (View,),
     {
         "__module__": __name__,
         "fetch": _fetch,
         "share": _share,
-        **{field.name: word(_VIEWS.get(field.type)) for field in attrs.fields(Job)},
+        **{field.name: word(_VIEWS.get(field.type)) for field in attrs.fields(ChanceJob)},
     },
 )
 
 
 def work_at(_: None, address: int) -> int:
-    return work(JobView(address))
+    return work(ChanceJobView(address))

@@ -1,12 +1,12 @@
 """A graph's strongly connected components, and whether play must leave each of them."""
 
-from gamesolve._native.kernel.chance_job import CRAMPED, ENDLESS, FINISHED, RESTING, Job
+from gamesolve._native.kernel.chance_job import CRAMPED, ENDLESS, FINISHED, RESTING, ChanceJob
 
 PLACED = 2**32 - 1
 """The mark of a position that is in `order`."""
 
 
-def split(job: Job) -> int:
+def split(job: ChanceJob) -> int:
     """Fill `order` by Tarjan's algorithm, from position 0. In a component, positions are in postorder.
 
     A mark is the earliest visit that the position is known to lead back to. `path` has the position, its next
@@ -36,7 +36,7 @@ def split(job: Job) -> int:
     return FINISHED
 
 
-def _enter(job: Job, position: int) -> None:
+def _enter(job: ChanceJob, position: int) -> None:
     path, top = job.path, job.depth
     first, last = job.first_move[position], job.first_move[position + 1]
     job.visits += 1
@@ -50,7 +50,7 @@ def _enter(job: Job, position: int) -> None:
             job.largest_reward = max(job.largest_reward, abs(job.rewards[move]))
 
 
-def _leave(job: Job, position: int, visit: int) -> None:
+def _leave(job: ChanceJob, position: int, visit: int) -> None:
     order, marks = job.order, job.marks
     job.waiting += 1
     first = job.count - job.waiting
@@ -71,7 +71,7 @@ def _leave(job: Job, position: int, visit: int) -> None:
     job.waiting -= size
 
 
-def rank(job: Job) -> int:
+def rank(job: ChanceJob) -> int:
     """Mark each position with its place in `order`, plus 1."""
     stop = min(job.count, job.place + job.effort)
     for place in range(job.place, stop):
@@ -80,7 +80,7 @@ def rank(job: Job) -> int:
     return RESTING if stop < job.count else FINISHED
 
 
-def renumber(job: Job) -> int:
+def renumber(job: ChanceJob) -> int:
     """Copy the graph to the new rows, under the numbers that `rank` gave."""
     first_move, targets, marks, place, effort = job.first_move, job.targets, job.marks, job.place, job.effort
     new_move = job.new_first_move[place]
@@ -98,7 +98,7 @@ def renumber(job: Job) -> int:
     return RESTING if place < job.count else FINISHED
 
 
-def take_next(job: Job) -> None:
+def take_next(job: ChanceJob) -> None:
     """Take the component after the one in hand."""
     order, stop = job.order, job.stop + 1
     while not order[stop - 1] & 1:
@@ -107,7 +107,7 @@ def take_next(job: Job) -> None:
     job.stop = stop
 
 
-def check(job: Job) -> int:
+def check(job: ChanceJob) -> int:
     """Clear the mark of each position from which play may end, whatever the players do.
 
     That is so where some outcome, or else every move, leads to such a position. If it is so everywhere, play

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._native.graph_memory import GrowingRow
 from gamesolve._native.kernel.bounding import work
-from gamesolve._native.kernel.chance_job import FINISHED, RESTING, SWEEP, WORD_PRECISION, Job
+from gamesolve._native.kernel.chance_job import FINISHED, RESTING, SWEEP, WORD_PRECISION, ChanceJob
 
-Run = Callable[[Sequence[Job]], list[int]]
+Run = Callable[[Sequence[ChanceJob]], list[int]]
 """One call of the compiled kernels for each job, each on a thread."""
 
 _PYTHON_EFFORT = 2**12
@@ -19,7 +19,7 @@ _SHARED_SIZE = 2**15
 _NEVER = 2**62
 
 
-class Runner:
+class KernelRunner:
     """`offer` is asked for compiled kernels after each slice in Python. The job carries over as it stands."""
 
     def __init__(self, meter: Meter, threads: int, offer: Callable[[], Run | None]) -> None:
@@ -32,7 +32,7 @@ class Runner:
         size = (4 if code == "I" else 8) * count
         return memoryview(GrowingRow(size, self.meter.check_time).bytes)[:size].cast(code)
 
-    def run(self, job: Job) -> int:
+    def run(self, job: ChanceJob) -> int:
         """Carry out the job's command, until it needs something other than time."""
         while True:
             compiled = self._compiled_for(job)
@@ -44,7 +44,7 @@ class Runner:
             if status != RESTING:
                 return status
 
-    def share_sweep(self, job: Job) -> int:
+    def share_sweep(self, job: ChanceJob) -> int:
         """Have each thread sweep a part of the component in hand."""
         assert self._compiled is not None
         size = job.stop - job.start
@@ -65,7 +65,7 @@ class Runner:
         job.change, job.gap, job.magnitude = map(max, *[(p.change, p.gap, p.magnitude) for p in parts])
         return FINISHED
 
-    def _compiled_for(self, job: Job) -> Run | None:
+    def _compiled_for(self, job: ChanceJob) -> Run | None:
         if job.precision > WORD_PRECISION:
             return None
         self._compiled = self._compiled or self._offer()
