@@ -153,6 +153,8 @@ assert_type(Tablebase.load("take.table", Take()), Tablebase[int, int])
 assert_type(Bot(Take(), evaluate=lambda pile: -pile, table=tabulate(Take(), 3)).choose(3).move, int | None)
 Bot(Take(), evaluate=lambda pile: pile / 2)  # misuse
 assert_type(expect(Ur(), Ur().start()), Expectations[Position, int, float])
+rough: Expectations[Position, int] = expect(Ur(), Ur().start())
+rough = expect(Ur(), Ur().start(), exact=True)  # misuse
 assert_type(expect(Ur(), Ur().start(), exact=True).move_values(Ur().start()), dict[int, Fraction])
 assert_type(Expectations.load("ur.table", Ur()).best_moves(Ur().start()), tuple[int, ...])
 solve(Ur(), Ur().start())  # misuse

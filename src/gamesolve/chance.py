@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any, Generic, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, overload
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName, check_options
@@ -18,7 +18,12 @@ from gamesolve.game import ChanceGame, Move, State
 
 __all__ = ["Expectations", "expect"]
 
-Value = TypeVar("Value", bound=float | Fraction, covariant=True)
+if TYPE_CHECKING:  # `typing` has defaults only from Python 3.13. Type checkers bring this module with them.
+    import typing_extensions
+
+    Value = typing_extensions.TypeVar("Value", bound=float | Fraction, covariant=True, default=float)
+else:
+    Value = TypeVar("Value", bound=float | Fraction, covariant=True)
 _State = TypeVar("_State")
 _Move = TypeVar("_Move")
 
@@ -88,7 +93,9 @@ def expect(
     twice a second, and once at the end with the whole numbers around the value of `state`.
     """
     rules = chance_rules_of(game)
-    check_options(exact=exact, tolerance=tolerance, max_states=max_states)
+    check_options(exact=exact, max_states=max_states)
+    if not exact:
+        check_options(tolerance=tolerance)
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
     # Imported here, so that programs that build no table do not wait for it.
     from gamesolve._tables.building import build
@@ -111,6 +118,11 @@ class Expectations(SolvedTable[State], Generic[State, Move, Value]):
         super().__init__(solved)
         self._exponent = exponent
         self._error = error
+
+    def __class_getitem__(cls, types: Any) -> Any:
+        """`Value` may be left out, and is then `float`."""
+        is_short = cls is Expectations and isinstance(types, tuple) and len(types) == 2
+        return super().__class_getitem__((*types, float) if is_short else types)  # type: ignore[misc]
 
     @staticmethod
     def load(

@@ -137,7 +137,7 @@ def _judge_exactly(game: Game[Any, Any], states: list[Any], arrows: list[_Arrow]
 
 
 def _judge(
-    oracle: Solver[Any, Any] | Tablebase[Any, Any] | Expectations[Any, Any, float],
+    oracle: Solver[Any, Any] | Tablebase[Any, Any] | Expectations[Any, Any],
     states: list[Any],
     arrows: list[_Arrow],
 ) -> _Judgement:

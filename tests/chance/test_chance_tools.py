@@ -46,6 +46,15 @@ def test_faults(message):
         check_game(type("Faulty", (Piglet,), FAULTS[message])(3), PIGLET_START)
 
 
+def test_a_key_that_makes_a_cycle_of_equal_values_is_blamed():
+    class Hasty(Piglet):
+        def key(self, state):
+            return state[:3]
+
+    with pytest.raises(RulesError, match=r"^key merges different games.*without it play ends.*'flip'"):
+        check_game(Hasty(1), PIGLET_START)
+
+
 def test_a_die_rolled_inside_play_is_sent_to_chance_game():
     class Race(LastMoveWins):
         def moves(self, left):

@@ -20,7 +20,16 @@ from chance_games import (
 )
 
 import gamesolve
-from gamesolve import ChanceGame, CompileError, InputError, LimitError, RulesError, Solver, expect
+from gamesolve import (
+    ChanceGame,
+    CompileError,
+    Expectations,
+    InputError,
+    LimitError,
+    RulesError,
+    Solver,
+    expect,
+)
 from gamesolve.games.mu_torere import MuTorere
 from gamesolve.games.pig import Pig
 from gamesolve.games.ur import Ur
@@ -228,9 +237,19 @@ def test_bad_chances(given, engine):
         expect(Toss(given), None, engine=engine)
 
 
-def test_a_weight_beyond_a_word_needs_python():
+@pytest.mark.parametrize("weight", [2**63 - 1, 2**70])
+def test_a_weight_beyond_a_word_needs_python(weight):
     with pytest.raises(CompileError, match="64 bits"):
-        expect(Toss(((1, 2**70), (2, 1))), None, engine="compiled")
+        expect(Toss(((1, weight), (2, 1))), None, engine="compiled")
+
+
+def test_exact_ignores_the_tolerance():
+    table = expect(Toss(()), 3, exact=True, tolerance=0)
+    assert (list(table.items()), repr(table)) == ([(3, 3)], "<Expectations of 1 position of Toss>")
+
+
+def test_the_type_of_a_value_may_be_left_out():
+    assert Expectations[int, str] == Expectations[int, str, float] != Expectations[int, str, Fraction]
 
 
 def test_the_move_that_stalls_is_shown(engine):

@@ -29,7 +29,7 @@ class SolvedTable(Generic[State]):
 
     def __repr__(self) -> str:
         game = type(self._solved.rules.game).__name__
-        return f"<{type(self).__name__} of {len(self):,} positions of {game}>"
+        return f"<{type(self).__name__} of {len(self):,} position{'s' * (len(self) != 1)} of {game}>"
 
 
 def is_table_of(table: SolvedTable[Any], rules: Rules) -> bool:

@@ -64,7 +64,7 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
         return False
     if rules.key is not None:
         _check_key(rules, nodes, values, tolerance)
-    _check_engines(game, nodes, values, tolerance)
+    _check_engines(game, rules, nodes, values, tolerance)
     return len(nodes) == len(survey.nodes)
 
 
@@ -89,23 +89,29 @@ def _check_key(rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance
 
 
 def _check_engines(
-    game: ChanceGame[Any, Any], nodes: list[SurveyNode], values: _Values, tolerance: float
+    game: ChanceGame[Any, Any], rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance: float
 ) -> None:
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
         waiting = nodes
         for _ in range(_ENGINE_SAMPLES):
+            start = waiting[0]
             try:
-                table = expect(
-                    game, waiting[0].state, tolerance=tolerance, engine=engine, time_limit=_SECONDS
-                )
+                table = expect(game, start.state, tolerance=tolerance, engine=engine, time_limit=_SECONDS)
             except (CompileError, LimitError):
                 return
-            for node in waiting:
-                if node.state in table and abs(table.value(node.state) - values[node]) > 2 * tolerance:
+            except RulesError as error:  # The rules alone gave values, so the fault is not theirs.
+                if engine == "python" and rules.key is not None:
                     raise RulesError(
-                        f"the engines disagree about {brief(node.state)}, whose value by the rules is "
-                        f'{values[node]:.9g}: engine="{engine}" gives {table.value(node.state):.9g}'
-                    )
+                        f"key merges different games among those that {brief(start.state)} leads to: "
+                        f"without it play ends, but with it {str(error).partition('; expect needs')[0]}"
+                    ) from error
+                raise start.disagreement(engine, f"{values[start]:.9g}", "fails") from error
+            for node in waiting:
+                if (
+                    node.state in table
+                    and abs((value := table.value(node.state)) - values[node]) > 2 * tolerance
+                ):
+                    raise node.disagreement(engine, f"{values[node]:.9g}", f"gives {value:.9g}")
             if not (waiting := [node for node in waiting if node.state not in table]):
                 break

@@ -282,18 +282,11 @@ def _check_engines(game: Game[Any, Any], nodes: list[SurveyNode]) -> None:
             except CompileError:
                 return
             except CycleError as error:
-                raise _disagreement(engine, node, "meets a repetition") from error
+                raise node.disagreement(engine, brief(node.value), "meets a repetition") from error
             except RulesError as error:
-                raise _disagreement(engine, node, "fails") from error
+                raise node.disagreement(engine, brief(node.value), "fails") from error
             if solution.value != node.value:
-                raise _disagreement(engine, node, f"gives {brief(solution.value)}")
+                raise node.disagreement(engine, brief(node.value), f"gives {brief(solution.value)}")
             if solution.move != moves.setdefault(node, solution.move):
                 found = f"picks {brief(solution.move)} where the other picks {brief(moves[node])}"
-                raise _disagreement(engine, node, found)
-
-
-def _disagreement(engine: str, node: SurveyNode, found: str) -> RulesError:
-    return RulesError(
-        f"the engines disagree about {brief(node.state)}, whose value by the rules is {brief(node.value)}: "
-        f'engine="{engine}" {found}'
-    )
+                raise node.disagreement(engine, brief(node.value), found)

@@ -61,6 +61,12 @@ class SurveyNode:
         where = "".join(f"the move {brief(one)} in " for one in move) + brief(self.state)
         return RulesError(f"{method} gave {brief(gave)} for {where}; {problem}")
 
+    def disagreement(self, engine: str, value: str, found: str) -> RulesError:
+        return RulesError(
+            f"the engines disagree about {brief(self.state)}, whose value by the rules is {value}: "
+            f'engine="{engine}" {found}'
+        )
+
     def call(self, name: str, method: Callable[..., Any], *move: Any) -> Any:
         result = method(self.state, *move)
         self._require_unchanged(name)
