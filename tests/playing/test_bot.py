@@ -18,6 +18,7 @@ from small_games import Scatter, Take
 from gamesolve import (
     Bot,
     ChanceGame,
+    CompileError,
     Decision,
     Game,
     InputError,
@@ -85,6 +86,56 @@ def test_a_mate_in_three_is_proved_in_a_game_too_large_to_tabulate(engine, evalu
 def test_it_loses_by_the_longest_way():
     assert Bot(Take()).choose(30).distance == 18
     assert Bot(Take(), engine="python").choose(5000, node_limit=10**5).distance == 2858
+
+
+class Fours(Game):
+    """Connect Four with no hints. A state is the columns, the mover, and whether it is won."""
+
+    def moves(self, state):
+        return [] if state[2] else [column for column in range(7) if len(state[0][column]) < 6]
+
+    def play(self, state, move):
+        columns, mover, _ = state
+        columns = (*columns[:move], columns[move] + mover, *columns[move + 1 :])
+        cells = "".join(column.ljust(7) for column in columns)
+        is_won = any(mover * 4 in cells[start::step] for step in (1, 6, 7, 8) for start in range(step))
+        return columns, "xo"[mover == "x"], is_won
+
+    def final_score(self, state):
+        return -state[2]
+
+
+@pytest.mark.parametrize("evaluate", [None, lambda state: state[0][3].count(state[1])])
+@pytest.mark.parametrize(
+    ("columns", "mover", "block"),
+    [
+        (("oo", "ox", "oox", "xx", "oxo", "xx", "x"), "o", 6),
+        (("xxoxx", "o", "xx", "", "xooo", "ooox", "ox"), "x", 4),
+    ],
+)
+def test_it_blocks_at_any_budget_even_where_it_is_lost(evaluate, columns, mover, block):
+    game, state = Fours(), (columns, mover, False)
+    afters = {move: game.play(state, move) for move in game.moves(state)}
+    safe = [
+        move for move, after in afters.items() if not any(game.play(after, m)[2] for m in game.moves(after))
+    ]
+    assert safe == [block]
+    for nodes in 80, 150, 400, 1000, 3000:
+        assert (
+            Bot(game, evaluate=evaluate, seed=nodes, engine="python").choose(state, node_limit=nodes).move
+            == block
+        )
+
+
+def test_scores_too_large_for_a_compiled_bot_are_named():
+    @attrs.frozen
+    class Rich(Take):
+        def final_score(self, state):
+            return -(10**15)
+
+    with pytest.raises(CompileError, match=r"scores up to 2\*\*42"):
+        Bot(Rich(), engine="compiled").choose(3)
+    assert Bot(Rich()).choose(12) == Decision(3, 10**15, 10**15, 7, 1e15)
 
 
 def test_the_distance_does_not_rest_on_candidates():

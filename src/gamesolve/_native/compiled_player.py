@@ -143,7 +143,7 @@ class CompiledPlayer:
     def _word(self, value: float, state: Any) -> int:
         word = _word_of(value)
         if word is None:
-            raise self._fault("a score is too large for a compiled bot", state, None)
+            raise self._fault(playing.TOO_LARGE, state, None)
         return word
 
     def _fault(self, message: str, state: Any, cause: str | None) -> FaultError:

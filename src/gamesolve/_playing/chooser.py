@@ -22,7 +22,6 @@ from gamesolve._core.rules import bound_rules
 from gamesolve._core.text import brief
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
-from gamesolve._native.play.proofs import least_worth, most_worth
 from gamesolve._native.play.scale import FAR, GAP, PARTS, distance_of
 from gamesolve._playing.engines import Engines, is_fault
 from gamesolve._playing.garbage import Collections
@@ -37,7 +36,7 @@ from gamesolve.errors import CompileError, InputError, LimitError
 
 _BOUNDLESS_MB = 2**40
 _LINE_BYTES = 4000  # Of a move at the root, in all the searches.
-_SECONDS_A_LINE = 2e-5  # To gather what the searches have found about it.
+_SECONDS_A_LINE = 1.2e-5  # To gather what the searches have found about it.
 _MOST_WRITTEN = 100  # To the book, after the time is up.
 _REMEMBERED_WINS = 10_000
 _LEAST_SECONDS = 0.002  # Enough to look up what is already known.
@@ -134,7 +133,7 @@ class Chooser:
         with contextlib.suppress(LimitError):
             self._think(root, depth)
         line = root.choice(lambda: self._times_in(state))
-        lower = least_worth(root.space, line)
+        lower = line.low
         self._is_winning = root.counts_plies and lower > GAP and distance_of(lower) < FAR
         if self._knowledge.book is not None:
             nodes: list[Any] = [root, line, *root.lines]
@@ -144,7 +143,8 @@ class Chooser:
 
     def _think(self, root: Root, depth: int | None) -> None:
         meter, engines, knowledge = self._meter, self._engines, self._knowledge
-        root.learn(self._whole.bounds, lambda: None)
+        if self._whole.has(root.state):
+            root.learn(self._whole.bounds, lambda: None)
         if not knowledge.is_empty and not root.is_settled:
             root.learn(knowledge.bounds, meter.check_time)
         if root.is_settled:
@@ -169,7 +169,7 @@ class Chooser:
         return self._wins[key] - 1
 
     def _estimate(self, root: Root, line: RootMove, guess: int) -> Any:
-        least, most = least_worth(root.space, line), most_worth(root.space, line)
+        least, most = line.low, line.high
         estimate: Any = guess if line.estimate is None else line.estimate
         if root.has_chance:
             return Fraction(least, PARTS) if least == most else estimate

@@ -3,7 +3,7 @@
 import math
 import operator
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from gamesolve._search.memo import Memo
 
 _SLICE_SECONDS = 0.01
 _NODE_BYTES = 600
+_MANY = 256  # Children are gone through this many at a time, between two looks at the clock.
 _UNPLAYED: Any = object()
 _EMPTY = (-OPEN, OPEN, 0, 0, 0, -1, 0, 0)
 _by_rank = operator.attrgetter("rank")
@@ -33,7 +34,7 @@ class PythonNode(TreeNode):
     order: "Sequence[PythonNode]" = ()
     is_hinted = False
     lower, upper, guess, depth, kind, best, visits, total = _EMPTY
-    ply = reward = again = weight = weights = left = samples = gain = is_scout = 0
+    ply = reward = again = weight = weights = left = samples = gain = is_scout = is_thorough = 0
 
 
 class PythonPlayer:
@@ -63,6 +64,7 @@ class PythonPlayer:
             child.parent, child.ply, child.index, child.rank, child.move = root, 1, index, -index, None
             child.state, child.reward, child.again = line.state, line.reward, line.again
             child.lower, child.upper, child.is_hinted = line.lower, line.upper, True
+            self._meter.check_time()
         rules: Any = self._rules.guarded(state)
         self._spaces[slot] = PythonSpace(rules, self._meter, job, self._memo, self._oracle, self._room, seed)
         return Search(slot, job, root, root.children, START)
@@ -142,6 +144,8 @@ class PythonSpace(PythonScale):
             child.parent, child.ply, child.index, child.move = node, ply, index, move
             child.rank = history.get(move, 0)
             children.append(child)
+            if index % _MANY == _MANY - 1:
+                self._meter.check_time()
         node.children, node.weights = children, sum(weights)
         for child, weight in zip(children, weights, strict=False):
             child.weight = weight
@@ -158,8 +162,13 @@ class PythonSpace(PythonScale):
         self._room += node.count
         node.children = node.order = ()
 
-    def children(self, node: PythonNode) -> Sequence[PythonNode]:
-        return node.children
+    def children(self, node: PythonNode) -> Iterable[PythonNode]:
+        return node.children if node.count <= _MANY else self._paced(node.children)
+
+    def _paced(self, children: Sequence[PythonNode]) -> Iterator[PythonNode]:
+        for first in range(0, len(children), _MANY):
+            self._meter.check_time()
+            yield from children[first : first + _MANY]
 
     def child_at(self, node: PythonNode, index: int) -> PythonNode:
         return node.children[index]

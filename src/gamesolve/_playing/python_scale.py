@@ -29,6 +29,9 @@ class PythonScale:
     def checked(self, number: int) -> int:
         return number
 
+    def countable(self, score: int) -> int:
+        return score
+
     def contradict(self, node: Any) -> None:
         raise contradiction(node.state)
 

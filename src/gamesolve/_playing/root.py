@@ -11,9 +11,12 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.play_rules import PlayRules
 from gamesolve._native.play.player import Oracle, Search
 from gamesolve._native.play.proofs import back_up_bounds, least_worth, most_worth, narrow
-from gamesolve._native.play.scale import FAR, GAP, distance_of, ending, in_parts, score_of
+from gamesolve._native.play.scale import FAR, distance_of, ending, in_parts, score_of
 from gamesolve._native.play.space import ALL, SOME, TreeNode
 from gamesolve._playing.python_scale import OPEN, PythonScale
+
+CHECKED = 4
+"""The least merit of a move that deepening has preferred after seeing every reply."""
 
 _LISTING_SHARE = 0.05  # Of the time. A state with very many moves is searched by those that this allows.
 _ALWAYS_LISTED = 256
@@ -21,7 +24,10 @@ _LONGEST_LINE = 200
 
 
 class RootMove(TreeNode):
-    """`merit` orders the moves by what the main search thinks of them, and `estimate` is its guess."""
+    """`low` and `high` are proven bounds on what it is worth.
+
+    `merit` orders the moves by what the main search thinks of them, and `estimate` is its guess.
+    """
 
     def __init__(self, move: Any, step: tuple[Any, int, bool], *, is_candidate: bool) -> None:
         self.move, self.is_candidate = move, is_candidate
@@ -39,6 +45,8 @@ class Root(PythonScale, TreeNode):
         self._rules, self.state = rules, state
         self.lines: list[RootMove] = []
         self.lower, self.upper = self.scaled(rules.bounds_of(state))
+        self.secured = -OPEN
+        """What some move is proved to be worth. `lower` may be higher, from a hint or the book."""
         self.coverage, self.weights, self.has_all_candidates = SOME, 0, False
 
     def children(self, node: TreeNode) -> list[RootMove]:
@@ -58,7 +66,7 @@ class Root(PythonScale, TreeNode):
         chance.shuffle(self.lines)
         self.lines.sort(key=lambda line: (line.is_candidate, line.rank), reverse=True)
         if self.lines:
-            back_up_bounds(self.space, self)
+            self._back_up()
         else:
             value = ending(self.space, rules.score_of(state), 0)
             narrow(self.space, self, value, value)
@@ -92,27 +100,30 @@ class Root(PythonScale, TreeNode):
 
     def learn(self, oracle: Oracle, check_time: Callable[[], None]) -> None:
         nodes: list[Any] = [self, *self.lines]
-        for node in nodes:
-            narrow(self.space, node, *oracle(node.state))
-            check_time()
-        back_up_bounds(self.space, self)
+        try:
+            for node in nodes:
+                narrow(self.space, node, *oracle(node.state))
+                check_time()
+        finally:
+            self._back_up()
 
     def learn_from(self, search: Search, lines: list[RootMove], open_bound: int) -> None:
         """Take over what a search has proved of these lines."""
+        is_news = False
         for line, node in zip((self, *lines), (search.root, *search.children), strict=True):
-            lower, upper = node.lower, node.upper
-            narrow(
-                self.space,
-                line,
-                -OPEN if lower == -open_bound else lower,
-                OPEN if upper == open_bound else upper,
-            )
-        back_up_bounds(self.space, self)
+            lower = -OPEN if (lower := node.lower) == -open_bound else lower
+            upper = OPEN if (upper := node.upper) == open_bound else upper
+            if lower > line.lower or upper < line.upper:
+                narrow(self.space, line, lower, upper)
+                is_news = True
+        if is_news:
+            self._back_up()
 
-    @property
-    def secured(self) -> int:
-        """What some move is proved to be worth. `lower` may be higher, from a hint or the book."""
-        return max(least_worth(self.space, line) for line in self.lines)
+    def _back_up(self) -> None:
+        back_up_bounds(self.space, self)
+        for line in self.lines:
+            line.low, line.high = least_worth(self.space, line), most_worth(self.space, line)
+        self.secured = max(line.low for line in self.lines)
 
     @property
     def is_solved(self) -> bool:
@@ -124,22 +135,39 @@ class Root(PythonScale, TreeNode):
         """Whether there is nothing more to prove."""
         return self.secured == self.upper or (self.coverage != ALL and self.is_solved)
 
+    def is_lost(self, line: RootMove) -> bool:
+        return self.counts_plies and line.high < 0
+
+    def favourite(self) -> RootMove:
+        """The main search's, among the moves that are not proved to lose."""
+        return max(self.lines, key=lambda line: (not self.is_lost(line), line.merit))
+
     def choice(self, times_here: Callable[[], int]) -> RootMove:
-        space, secured = self.space, self.secured
-        safest = [line for line in self.lines if least_worth(space, line) == secured]
-        if self.counts_plies and secured > GAP and distance_of(secured) == FAR:
+        space, secured, floor = self.space, self.secured, score_of(self.space, self.secured)
+        if self.counts_plies and secured > 0:
+            winning = [line for line in self.lines if line.low == secured]
+            if distance_of(secured) < FAR:
+                return max(winning, key=lambda line: (line.high, line.merit))
             # A hint or the book says that these win, but not which makes progress. Taken in turn, one does.
-            return sorted(safest, key=lambda line: line.index)[times_here() % len(safest)]
-        safe = max(safest, key=lambda line: (most_worth(space, line), line.merit))
-        if self.is_solved or (self.counts_plies and secured > 0):
+            return sorted(winning, key=lambda line: line.index)[times_here() % len(winning)]
+        safe = max((line for line in self.lines if score_of(space, line.low) == floor), key=_holding_out)
+        if self.counts_plies and self.upper < 0:
+            # A game that is lost by 1 seldom has a worse score, so that proof is not worth resigning for.
+            is_resigning = floor == -1 and distance_of(safe.high) <= 2
+            return safe if self.is_solved and not is_resigning else max(self.lines, key=_holding_out)
+        if self.is_solved:
             return safe
-        floor = score_of(space, secured)
-        hopeful = [line for line in self.lines if score_of(space, most_worth(space, line)) > floor]
+        hopeful = [line for line in self.lines if score_of(space, line.high) > floor]
         hopeful += [safe] * self.has_evaluate  # Monte Carlo search stops visiting a move once it is solved.
-        if self.counts_plies:
-            hopeful = [line for line in hopeful if most_worth(space, line) >= 0] or hopeful
+        # Deepening says little of the moves that it has never preferred: one may lose at once.
+        trusted = CHECKED * self.has_evaluate
+        hopeful = [line for line in hopeful if not self.is_lost(line) and line.merit >= trusted] or hopeful
         best = max(hopeful, key=lambda line: line.merit, default=safe)
         is_comparable = floor == 0 or not self.counts_plies or not self.has_evaluate
         if is_comparable and best.estimate is not None and in_parts(space, best.estimate) < floor:
             return safe
         return best
+
+
+def _holding_out(line: RootMove) -> tuple[int, int, int]:
+    return line.high, line.low, line.merit

@@ -8,7 +8,7 @@ from gamesolve._core.scores import next_threshold
 from gamesolve._native.play.player import SearchPlayer
 from gamesolve._native.play.scale import GAP, PARTS, lowest, score_of
 from gamesolve._native.play.space import ALPHA_BETA, CANDIDATES, DONE, MONTE_CARLO, START, UNLIMITED
-from gamesolve._playing.root import Root, RootMove
+from gamesolve._playing.root import CHECKED, Root, RootMove
 
 MAX_DEPTH = 2**16 - 1
 _STRICT_DEPTH = 12  # A bot that is to look no further than this takes no guess from a deeper search.
@@ -19,7 +19,7 @@ class SearchTask(abc.ABC):
     """As a rule, the one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
 
     def __init__(self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float) -> None:
-        self._root, self._player, self.share = root, player, share
+        self._root, self._player, self._seed, self.share = root, player, seed, share
         self._lines, coverage = self._lines_to_search()
         self.search = player.search(slot, root.state, self._lines, coverage, seed)
         self.charged = 0.0
@@ -59,6 +59,14 @@ class SearchTask(abc.ABC):
     def is_urgent(self) -> bool:
         return self.search.command == START
 
+    @property
+    def has_repeated(self) -> bool:
+        return bool(self.search.job.has_repeated)
+
+    def end_quantum(self) -> None:
+        """It may look at what the others have found meanwhile."""
+        return
+
     def end_round(self) -> None:
         search = self.search
         self.report()
@@ -66,7 +74,8 @@ class SearchTask(abc.ABC):
         search.job.node = search.root
 
     def report(self) -> None:
-        self._root.learn_from(self.search, self._lines, self._player.open)
+        if self.search.command != START or self.search.status == DONE:
+            self._root.learn_from(self.search, self._lines, self._player.open)
 
     @abc.abstractmethod
     def _begin_round(self) -> bool:
@@ -76,6 +85,9 @@ class SearchTask(abc.ABC):
 class Deepening(SearchTask):
     """Iterative deepening. With no `evaluate`, it looks only for short wins and for distances."""
 
+    sees_every_reply = False
+    """Whether it finds, early on, each move that loses at once."""
+
     def __init__(
         self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float, depth: int | None
     ) -> None:
@@ -83,6 +95,9 @@ class Deepening(SearchTask):
         self._limit = min(depth or MAX_DEPTH, MAX_DEPTH)
         self.search.job.is_strict = self._limit <= _STRICT_DEPTH
         self.depth = 0
+        self._may_restart = depth is None and root.counts_plies
+        self._first: RootMove | None = None
+        """The move that the last restart was for."""
 
     def _lines_to_search(self) -> tuple[list[RootMove], int]:
         return self._root.lines, self._root.coverage  # The candidates need not keep the shortest win.
@@ -96,14 +111,41 @@ class Deepening(SearchTask):
         """No bot overlooks a win at once, for either side."""
         return self.depth <= 2
 
+    def end_quantum(self) -> None:
+        """Alpha-beta looks closely only at its best move. So it starts again if another is to be played."""
+        root = self._root
+        if not self._may_restart or self.is_urgent or root.upper < 0 or root.secured > 0:
+            return
+        if root.has_evaluate:
+            leader = max(root.lines, key=lambda line: line.merit)
+            child = self.search.children[root.lines.index(leader)]
+            is_due = root.is_lost(leader) or (child.upper < 0 if leader.again else child.lower > 0)
+        else:
+            leader = root.favourite()
+            is_due = leader is not root.lines[self.search.root.best]
+        if is_due and leader is not self._first:
+            self._restart(leader)
+
+    def _restart(self, leader: RootMove) -> None:
+        root, old = self._root, self.search
+        self.report()
+        has_repeated, self._first, self.depth = old.job.has_repeated, leader, 0
+        self.search = self._player.search(old.slot, root.state, root.lines, root.coverage, self._seed)
+        self.search.job.has_repeated = has_repeated
+        for line in root.lines if root.has_evaluate else ():
+            line.merit = min(line.merit, CHECKED)
+
     def _begin_round(self) -> bool:
         if self.depth == self._limit:
             return False
         search, root = self.search, self.search.root
+        if not self._root.has_evaluate and self._root.upper >= 0 >= self._root.secured:
+            root.best = self._lines.index(self._root.favourite())
         # Every other thread works a ply ahead. A deep search is a narrow one, which affords longer steps.
         step = 1 + self.depth // 24 + (self.depth == 2 and self._root.has_evaluate and search.slot % 2)
         self.depth = min(self._limit, self.depth + step)
         search.command, root.left = ALPHA_BETA, self.depth
+        root.is_thorough = self.depth == 2 and self.sees_every_reply
         root.low, root.high, root.value = -self._player.open, self._player.open, -self._player.open
         return True
 
@@ -154,6 +196,10 @@ class Sampling(SearchTask):
         search = self.search
         is_first, search.command, search.root.quota = search.command == START, MONTE_CARLO, 2**62
         return is_first
+
+    def end_quantum(self) -> None:
+        for line, child in zip(self._lines, self.search.children, strict=True):
+            line.merit = max(line.merit, child.visits)
 
     def report(self) -> None:
         super().report()

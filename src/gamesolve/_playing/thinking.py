@@ -18,6 +18,7 @@ _HOPEFUL_SHARE, _HOPELESS_SHARE = 30, 2  # Of the search for a proof.
 _NODES_A_SECOND = {"python": 30_000, "compiled": 2_000_000}
 _PROOF_EXPONENT = 0.4  # A proof takes roughly this power of the number of lines of play.
 _SIZING_SHARE = 0.02
+_FEW_NODES = 100
 _SOLO_NODES = 2000  # Before other threads join in.
 _ENDLESS = 2**60
 _GROWTH = 8  # Each attempt to tabulate starts afresh, so it is allowed this many times the states.
@@ -40,6 +41,9 @@ class Thinking:
         self._is_timed = meter.seconds_left < math.inf
         self._budget = meter.seconds_left if self._is_timed else self._nodes_left
         self._tasks: list[SearchTask] = []
+        self._expected_nodes = min(
+            max(0, meter.seconds_left) * _NODES_A_SECOND[player.name], self._nodes_left
+        )
         self._make_tasks(chance)
         self._all = tuple(self._tasks)
         self._states = whole_game.FIRST_STATES if whole.is_possible and root.coverage == ALL else 0
@@ -64,13 +68,13 @@ class Thinking:
             tasks.append(Proving(*arguments(_HOPEFUL_SHARE if self._may_prove(chance) else _HOPELESS_SHARE)))
             if root.counts_plies and not root.has_evaluate:
                 tasks.append(Deepening(*arguments(_SHORT_WINS_SHARE), None))
+            deepening = tasks[0 if root.has_evaluate else -1]
+            if root.counts_plies and isinstance(deepening, Deepening):
+                deepening.sees_every_reply = len(root.lines) ** 2 <= max(_FEW_NODES, self._expected_nodes / 8)
 
     def _may_prove(self, chance: random.Random) -> bool:
-        seconds = max(0, self._meter.seconds_left)
-        nodes = min(seconds * _NODES_A_SECOND[self._player.name], self._nodes_left)
-        return self._root.has_fewer_lines_than(
-            nodes ** (1 / _PROOF_EXPONENT), chance, seconds * _SIZING_SHARE
-        )
+        lines = self._expected_nodes ** (1 / _PROOF_EXPONENT)
+        return self._root.has_fewer_lines_than(lines, chance, self._meter.seconds_left * _SIZING_SHARE)
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         """It ends with `LimitError`, unless there is nothing left to do."""
@@ -118,12 +122,14 @@ class Thinking:
                 task.end_round()
                 if task.is_over and self._depth is not None:  # The other threads would only repeat it.
                     self._tasks = []
+            elif not task.is_in_quantum:
+                task.end_quantum()
         return has_ended
 
     @property
     def _whole_share(self) -> float:
         """Where play repeats, a table is the only way to a full proof."""
-        has_repeated = any(task.search.job.has_repeated for task in self._all)
+        has_repeated = any(task.has_repeated for task in self._all)
         return self._whole.share_on(self._player) * (4 if has_repeated else 1)
 
     @property

@@ -32,6 +32,9 @@ class WholeGame:
         self._shares = {"python": float(FULL_SHARE), "compiled": float(FULL_SHARE)}
         self.is_possible = rules.chances is None
 
+    def has(self, state: Any) -> bool:
+        return self._entries is not None and self._entries.get(self._rules.checked_key(state)) is not None
+
     def bounds(self, state: Any) -> tuple[int, int]:
         entry = None if self._entries is None else self._entries.get(self._rules.checked_key(state))
         if entry is None:

@@ -37,8 +37,10 @@ from gamesolve._native.kernel.table import OPEN, hash_of
 from gamesolve._native.kernel.unpacking import unpack
 from gamesolve._native.play.commands import carry_out
 from gamesolve._native.play.proofs import narrow
-from gamesolve._native.play.scale import highest, lowest
+from gamesolve._native.play.scale import MAX_COUNTABLE, highest, lowest
 from gamesolve._native.play.space import ALL, NOTHING_MORE, ONE_AT_RANDOM, START
+
+TOO_LARGE = "a compiled Bot holds scores up to 2**42, or up to 2**62 in a game with reward"
 
 _WINDOW = 64  # After the first move, the next is chosen among this many, so that wide nodes stay linear.
 _EFFORT_OF_ASKING = 300
@@ -266,6 +268,11 @@ class PackedSpace(StandIn):
     def checked(self, number: int) -> int:
         finite: int = score(number)
         return finite
+
+    def countable(self, score: int) -> int:
+        if abs(score) > MAX_COUNTABLE:
+            fail(TOO_LARGE)
+        return score
 
     def random(self, count: int) -> int:
         """A counter, scrambled by folding the two halves of its product with a variant of itself."""

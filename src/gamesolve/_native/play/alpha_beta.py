@@ -132,7 +132,7 @@ def _rank_children(space: Space, node: TreeNode) -> None:
 
 def _aim(space: Space, node: TreeNode, child: TreeNode, *, is_scout: bool) -> None:
     low, high = max(node.low, node.value + 1) if node.tried else node.low, node.high
-    if node.weights:
+    if node.weights or (not node.ply and node.is_thorough):
         low, high, is_scout = -space.open, space.open, False
     child.is_scout = is_scout and low < high
     low, high = question(space, child, low), question(space, child, low if is_scout else high)

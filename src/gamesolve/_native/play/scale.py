@@ -17,14 +17,16 @@ GAP = 2**61
 _STRETCH = 2**20
 FAR = _STRETCH - 1
 PARTS = 2**20
+MAX_COUNTABLE = 2**42
+"""A score of this size has room for its distances in 64 bits."""
 
 
 def ending(space: Space, score: int, distance: int) -> int:
     """The value of a game that ends with this score, in this many plies."""
     if not space.counts_plies or not score:
         return space.checked(in_parts(space, score))
-    size = GAP + abs(score) * _STRETCH - min(distance, FAR)
-    return space.checked(size if score > 0 else -size)
+    size = GAP + abs(space.countable(score)) * _STRETCH - min(distance, FAR)
+    return size if score > 0 else -size
 
 
 def lowest(space: Space, score: int) -> int:

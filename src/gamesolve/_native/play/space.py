@@ -65,6 +65,8 @@ class TreeNode:
     """Plies."""
     tried: int
     is_scout: int
+    is_thorough: int
+    """Of a root: whether each of its moves gets the whole window, and not only the best."""
     quota: int
     samples: int
     gain: int
@@ -161,6 +163,9 @@ class Space(Protocol):
 
     def checked(self, number: int) -> int:
         """The number, which must not pass for an open bound."""
+
+    def countable(self, score: int) -> int:
+        """The score, which must leave room for a distance."""
 
     def random(self, count: int) -> int:
         """From 0 to `count - 1`."""
