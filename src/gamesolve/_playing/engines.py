@@ -63,7 +63,7 @@ class Engines:
         history, meter, started = self._history, self._meter, perf_counter()
         history.python_seconds += started - self._looked_at
         self._looked_at = started
-        if not (history.is_due or history.draft or history.drafting or self._fault):
+        if not (history.is_due or history.draft or history.drafting):
             return False
         spare = min(
             _SLICE_SECONDS,

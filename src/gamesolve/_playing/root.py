@@ -122,7 +122,7 @@ class Root(PythonScale, TreeNode):
     def _back_up(self) -> None:
         back_up_bounds(self.space, self)
         for line in self.lines:
-            line.low, line.high = least_worth(self.space, line), most_worth(self.space, line)
+            line.low, line.high = least_worth(self.space, line), min(most_worth(self.space, line), self.upper)
         self.secured = max(line.low for line in self.lines)
 
     @property
