@@ -13,7 +13,7 @@ from gamesolve._native.graph_memory import GrowingRow, enlarged
 from gamesolve._native.kernel import settling, sorting
 from gamesolve._native.kernel.packed_graph import CYCLE, DONE, FULL, PAUSED, SETTLED, PackedGraph
 from gamesolve._native.kernel.plan import Kernel
-from gamesolve._native.kernel.settling import Task
+from gamesolve._native.kernel.settling import Settling
 from gamesolve._native.kernel.sorting import Sorting
 from gamesolve._native.memory import Pages
 from gamesolve._native.obstacles import ADVICE
@@ -130,7 +130,7 @@ class PackedTable:
     def _descend(self) -> int | None:
         """Settle every position, or else give one that is on a cycle."""
         pages, path, reached = self._task(), self._row(0), self._row(4 * (self.graph.most_moves + 2))
-        task = Task(pages.address)
+        task = Settling(pages.address)
         task.reached = reached.address
 
         def grow() -> None:
@@ -142,7 +142,7 @@ class PackedTable:
 
     def _retrograde(self) -> None:
         graph, pages = self.graph, self._task()
-        task, first_source, sources = Task(pages.address), self._row(4 * (graph.count + 1)), self._row(0)
+        task, first_source, sources = Settling(pages.address), self._row(4 * (graph.count + 1)), self._row(0)
         task.first_source = first_source.address
 
         def grow() -> None:
@@ -165,12 +165,12 @@ class PackedTable:
         return GrowingRow(size, self._check_time)
 
     def _task(self) -> Pages:
-        pages = Pages(Task.size + 8 * settling.HASHES)
-        Task(pages.address).graph = self.graph
+        pages = Pages(Settling.size + 8 * settling.HASHES)
+        Settling(pages.address).graph = self.graph
         return pages
 
     def _run(self, pages: Pages, command: int, grow: Callable[[], None] = _unhurried) -> int:
-        task = Task(pages.address)
+        task = Settling(pages.address)
         task.command, task.done, task.total = command, 0, 0
         while (status := self._settling.call(task.address)) in (PAUSED, FULL):
             if status == FULL:

@@ -18,7 +18,7 @@ MAX_LISTED = 1000
 """Of a state with more moves than this, only the first are looked at."""
 
 
-class Edge(NamedTuple):
+class SurveyEdge(NamedTuple):
     move: Any
     child: Any
     reward: Any
@@ -97,13 +97,13 @@ class SurveyNode:
             self.require_hashable("chances", outcome)
         return outcomes
 
-    def edge(self, move: Any) -> Edge:
+    def edge(self, move: Any) -> SurveyEdge:
         rules = self._rules
         reward = 0 if rules.reward is None else self.call("reward", rules.reward, move)
         again = rules.plays_again is not None and bool(self.call("plays_again", rules.plays_again, move))
         child = self.call("play", rules.play, move)
         self._require_state("play", child, move)
-        return Edge(move, child, reward, again, identify(rules, child))
+        return SurveyEdge(move, child, reward, again, identify(rules, child))
 
     def require_hashable(self, name: str, result: Any, *move: Any) -> None:
         try:

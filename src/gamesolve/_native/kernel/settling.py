@@ -27,11 +27,11 @@ FIND, INDEX, DESCEND, COUNT_SOURCES, PLACE_SOURCES, TURN_AROUND, GATHER_ENDINGS,
 EFFORT = 2**19
 """The positions and moves of one call."""
 HASHES = 256
-"""The words after a `Task`, for the hashes of keys whose slots are on their way."""
+"""The words after a `Settling`, for the hashes of keys whose slots are on their way."""
 _AHEAD = 16
 
 
-class Task(View):
+class Settling(View):
     command: int = word()
     graph: PackedGraph = word(lambda: PackedGraph)
     # For `FIND`, a key stands in place of the rest.
@@ -57,8 +57,8 @@ class Task(View):
 
 
 def settle(_: None, address: int) -> int:
-    """Carry out the command in the `Task` at this address, and give a status."""
-    task = Task(address)
+    """Carry out the command in the `Settling` at this address, and give a status."""
+    task = Settling(address)
     graph, command = task.graph, task.command
     if command == FIND:  # The status is the position plus 1.
         index, key = index_of(graph, graph.key_words), address + 16
@@ -70,7 +70,7 @@ def settle(_: None, address: int) -> int:
     whole = graph.move_count if command in (COUNT_SOURCES, TURN_AROUND) else graph.count
     stop = min(task.done + EFFORT, whole)
     if command == INDEX:
-        _index(graph, address + Task.size, task.done, stop)
+        _index(graph, address + Settling.size, task.done, stop)
     elif command == COUNT_SOURCES:
         _count_sources(task, graph, stop)
     elif command == PLACE_SOURCES:
@@ -94,7 +94,7 @@ def _index(graph: PackedGraph, hashes: int, start: int, stop: int) -> None:
             index.add(load(hashes, place), first + place)
 
 
-def _descend(task: Task, graph: PackedGraph) -> int:
+def _descend(task: Settling, graph: PackedGraph) -> int:
     """Walks start from the last position, since most moves lead to later ones."""
     marks, first_move, targets, path = graph.marks, graph.first_move, graph.targets, task.path
     depth, effort = task.total, EFFORT
@@ -133,7 +133,7 @@ def _descend(task: Task, graph: PackedGraph) -> int:
     return PAUSED if depth < task.room else FULL
 
 
-def _back_up(task: Task, graph: PackedGraph, position: int) -> bool:
+def _back_up(task: Settling, graph: PackedGraph, position: int) -> bool:
     """Settle a position, unless some child is not settled yet."""
     first, end = number_at(graph.first_move, position), number_at(graph.first_move, position + 1)
     best, nearest, farthest, is_ready = -OPEN, 0, 0, True
@@ -161,7 +161,7 @@ def _back_up(task: Task, graph: PackedGraph, position: int) -> bool:
     return True
 
 
-def _count_sources(task: Task, graph: PackedGraph, stop: int) -> None:
+def _count_sources(task: Settling, graph: PackedGraph, stop: int) -> None:
     counts, targets = task.first_source + 4, graph.targets
     for move in range(task.done, stop):
         prefetch(counts + 4 * (number_at(targets, min(move + 2 * _AHEAD, stop - 1)) >> 1))
@@ -169,7 +169,7 @@ def _count_sources(task: Task, graph: PackedGraph, stop: int) -> None:
         store_half(counts, position, number_at(counts, position) + 1)
 
 
-def _place_sources(task: Task, stop: int) -> None:
+def _place_sources(task: Settling, stop: int) -> None:
     """Each count becomes the place of the position's first source. Filling them moves it to the next's."""
     counts, total = task.first_source + 4, task.total
     for position in range(task.done, stop):
@@ -179,7 +179,7 @@ def _place_sources(task: Task, stop: int) -> None:
     task.total = total
 
 
-def _turn_around(task: Task, graph: PackedGraph, stop: int) -> bool:
+def _turn_around(task: Settling, graph: PackedGraph, stop: int) -> bool:
     """It stops where the sources have no room."""
     places, sources, targets, source = task.first_source + 4, task.sources, graph.targets, task.position
     for move in range(task.done, stop):
@@ -198,7 +198,7 @@ def _turn_around(task: Task, graph: PackedGraph, stop: int) -> bool:
     return True
 
 
-def _gather_endings(task: Task, graph: PackedGraph, stop: int) -> None:
+def _gather_endings(task: Settling, graph: PackedGraph, stop: int) -> None:
     """From here on, `first_move` has the number of each position's open moves, and 0 once it is settled."""
     heap = task.queue
     for position in range(task.done, stop):
@@ -221,7 +221,7 @@ def _stake_of(graph: PackedGraph, position: int) -> int:
     return max(value, -value)
 
 
-def _take_ending(task: Task, graph: PackedGraph) -> int:
+def _take_ending(task: Settling, graph: PackedGraph) -> int:
     heap, size = task.queue, task.endings - 1
     top, last, place = number_at(heap, 0), number_at(heap, size), 0
     while (below := 2 * place + 1) < size:
@@ -236,7 +236,7 @@ def _take_ending(task: Task, graph: PackedGraph) -> int:
     return top
 
 
-def _retrograde(task: Task, graph: PackedGraph) -> int:
+def _retrograde(task: Settling, graph: PackedGraph) -> int:
     queue, head, tail, effort = task.queue + 4 * (graph.count - 1), task.done, task.total, EFFORT
     first_source, sources, open_moves = task.first_source, task.sources, graph.first_move
     while effort > 0:
@@ -269,7 +269,7 @@ def _retrograde(task: Task, graph: PackedGraph) -> int:
     return PAUSED
 
 
-def _fetch_ahead(task: Task, graph: PackedGraph, head: int) -> None:
+def _fetch_ahead(task: Settling, graph: PackedGraph, head: int) -> None:
     """Each of three positions further down the queue gets the next link of the chain that it will follow."""
     far, middle, near = number_at(head, -3 * _AHEAD), number_at(head, -2 * _AHEAD), number_at(head, -_AHEAD)
     prefetch(task.first_source + 4 * far)
