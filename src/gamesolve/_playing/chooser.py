@@ -149,11 +149,21 @@ class Chooser:
             root.learn(knowledge.bounds, meter.check_time)
         if root.is_settled:
             return
+        halfway = meter.seconds_left / 2
+
+        def has_changed() -> bool:
+            nonlocal halfway
+            if meter.seconds_left < halfway:
+                # Rules that fill tables when first run are read again now, and not once the time is up.
+                halfway = -math.inf
+                self._watch.look(frozenset(), at_any_cost=False)
+            return engines.has_changed()
+
         while True:
             player = engines.player
             player.begin(None if knowledge.is_empty else knowledge.bounds)
             try:
-                Thinking(root, player, self._whole, meter, self._chance, depth).run(engines.has_changed)
+                Thinking(root, player, self._whole, meter, self._chance, depth).run(has_changed)
             except CompileError as error:
                 if not is_fault(error):
                     raise

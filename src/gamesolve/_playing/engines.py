@@ -15,9 +15,8 @@ from gamesolve.errors import CompileError, GameSolveError
 if TYPE_CHECKING:
     from gamesolve._native.program import Executable, FaultError
 
-_TRANSLATING_SHARE = 0.5
+_TRANSLATING_SHARE = 0.8
 _SLICE_SECONDS = 0.02
-_MARGIN_SECONDS = 0.03  # Translating stops this long before the time is up, since its pauses are uneven.
 _LEAST_STACK_BYTES = 2**18
 
 
@@ -65,11 +64,9 @@ class Engines:
         self._looked_at = started
         if not (history.is_due or history.draft or history.drafting):
             return False
-        spare = min(
-            _SLICE_SECONDS,
-            meter.seconds_left - min(_MARGIN_SECONDS, 0.7 * (meter.seconds + meter.seconds_left)),
-            _SLICE_SECONDS * (self._translating <= _TRANSLATING_SHARE * meter.seconds),
-        )
+        # The compiler's pauses are uneven, so it keeps to the first half of the time.
+        is_its_turn = self._translating <= _TRANSLATING_SHARE * meter.seconds
+        spare = min(_SLICE_SECONDS * is_its_turn, (meter.seconds_left - meter.seconds) / 2)
         self.note = "the compiler had not finished"
         try:
             if history.advance(self._draft, spare):

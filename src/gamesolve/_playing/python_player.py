@@ -57,6 +57,7 @@ class PythonPlayer:
             job = self._jobs[slot] = SearchJob()
             job.largest_guess = job.spread = 0
         job, root = self._jobs[slot], PythonNode()
+        _take_apart(job)
         job.node, job.nodes, job.has_repeated, job.plies, job.walker = root, 0, 0, 0, PythonNode()
         root.state, root.count, root.coverage = state, len(lines), coverage
         root.children = [PythonNode() for _ in lines]
@@ -74,6 +75,18 @@ class PythonPlayer:
             space: Any = self._spaces[search.slot]
             space.stop, space.until = search.stop, perf_counter() + _SLICE_SECONDS
             search.status = carry_out(space, search.job, search.command)
+
+
+def _take_apart(job: SearchJob) -> None:
+    """Parents and children refer to each other, and a full garbage collection may be a long way off."""
+    node: Any = getattr(job, "node", None)
+    while node is not None and node.ply:
+        node = node.parent
+    waiting = [] if node is None else [node]
+    while waiting:
+        node = waiting.pop()
+        waiting += node.children
+        node.children = node.order = ()
 
 
 class PythonSpace(PythonScale):
