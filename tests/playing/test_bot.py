@@ -217,6 +217,11 @@ def test_it_stays_within_memory_mb():
         tracemalloc.stop()
 
 
+def test_limits_may_be_beyond_any_machine(engine):
+    bot = Bot(Hexapawn(7, 7), evaluate=pawns, engine=engine, memory_mb=10**30)
+    assert bot.choose(Hexapawn(7, 7).start(), time_limit=10**400, node_limit=2000).stats.nodes == 2000
+
+
 def test_a_table_is_used_beyond_the_next_move(engine):
     game = Hexapawn(7, 7)
     rows = "W......", ".......", ".......", ".......", ".......", ".......", "......B"

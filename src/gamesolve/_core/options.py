@@ -63,6 +63,11 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
+def bytes_in(memory_mb: float) -> float:
+    """At most 2**60, which is more than any machine has, and little enough for arithmetic in floats."""
+    return min(memory_mb, 2**40) * 2**20
+
+
 def check_options(**options: object) -> None:
     for name, value in options.items():
         is_valid, expected = _CHECKS[name]

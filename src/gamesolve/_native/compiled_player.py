@@ -68,7 +68,14 @@ class _DoublingTable:
         self._most_parts = 1 << max(0, (buckets * bucket_bytes // _FIRST_TABLE_BYTES).bit_length() - 1)
         self.base, self.parts, self.entries = buckets // self._most_parts, 1, 0
         self._part_bytes, self._copied = self.base * bucket_bytes, 0
-        self.pages = Pages(self._most_parts * self._part_bytes, huge_pages=True)
+        while True:
+            try:
+                self.pages = Pages(self._most_parts * self._part_bytes, huge_pages=True)
+                break
+            except MemoryError:  # `memory_mb` is more than the system will promise.
+                if self._most_parts == 1:
+                    raise
+                self._most_parts //= 2
 
     def grow_if_due(self) -> None:
         """One short step. What is stored between two steps may be lost, as it might have been anyway."""

@@ -16,7 +16,7 @@ from gamesolve._core.bases import AnyGame
 from gamesolve._core.cache import Cache
 from gamesolve._core.limits import MAX_MOVES
 from gamesolve._core.meter import Meter, running_meter
-from gamesolve._core.options import EngineName
+from gamesolve._core.options import EngineName, bytes_in
 from gamesolve._core.play_rules import with_evaluate
 from gamesolve._core.rules import bound_rules
 from gamesolve._core.text import brief
@@ -34,7 +34,6 @@ from gamesolve._search.share import Shares
 from gamesolve._tables.table import SolvedTable, is_table_of
 from gamesolve.errors import CompileError, InputError, LimitError
 
-_BOUNDLESS_MB = 2**40
 _LINE_BYTES = 4000  # Of a move at the root, in all the searches.
 _SECONDS_A_LINE = 1.2e-5  # To gather what the searches have found about it.
 _MOST_WRITTEN = 100  # To the book, after the time is up.
@@ -58,7 +57,7 @@ class Chooser:
         self._game, self._options, self._cache = game, options, options.cache
         self._meter, self._chance = Meter(), random.Random(options.seed)
         self._lock, self._is_busy = threading.RLock(), False
-        self._memory_bytes = min(options.memory_mb, _BOUNDLESS_MB) * 2**20
+        self._memory_bytes = bytes_in(options.memory_mb)
         self._bind()
         self._watch = watch_of(game)
         self._watch.look(frozenset(), at_any_cost=self._cache is not None)  # Now, and not on the clock.

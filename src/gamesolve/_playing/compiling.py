@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import threading
 from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,7 @@ class PlayHistory(History):
 
     errand: Errand[Any] | None = None
     poll_at: float = 0.0
+    lock: threading.Lock = attrs.Factory(threading.Lock)
 
     @property
     def is_due(self) -> bool:
@@ -44,6 +46,14 @@ class PlayHistory(History):
 
     def advance(self, drafter: Drafter, seconds: float) -> bool:
         """The next step, of at most this long. It tells whether a program is finished."""
+        if not self.lock.acquire(blocking=False):  # A bot on another thread is at it.
+            return False
+        try:
+            return self._step(drafter, seconds)
+        finally:
+            self.lock.release()
+
+    def _step(self, drafter: Drafter, seconds: float) -> bool:
         if self.errand is not None:
             if not self.errand.is_done_within(seconds):
                 return False

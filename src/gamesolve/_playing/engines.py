@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TRANSLATING_SHARE = 0.8
 _SLICE_SECONDS = 0.02
-_LEAST_STACK_BYTES = 2**18
+_LEAST_STACK_BYTES, _MOST_STACK_BYTES = 2**18, 2**28
 
 
 class Engines:
@@ -27,7 +27,7 @@ class Engines:
         self, rules: PlayRules, meter: Meter, wanted: EngineName, memory_bytes: float, threads: int
     ) -> None:
         self._rules, self._meter, self._wanted, self._threads = rules, meter, wanted, threads
-        stack_bytes = max(_LEAST_STACK_BYTES, memory_bytes / 8 / (threads + 2))
+        stack_bytes = max(_LEAST_STACK_BYTES, min(memory_bytes / 8 / (threads + 2), _MOST_STACK_BYTES))
         self._sizes = memory_bytes * 7 / 8, stack_bytes
         self._history = play_history_of(type(rules.game))
         self._executable: Executable | None = None
@@ -69,7 +69,8 @@ class Engines:
         spare = min(_SLICE_SECONDS * is_its_turn, (meter.seconds_left - meter.seconds) / 2)
         self.note = "the compiler had not finished"
         try:
-            if history.advance(self._draft, spare):
+            is_idle = not (history.draft or history.drafting)  # Another bot may have done the work.
+            if (is_idle and self._find()) or history.advance(self._draft, spare):
                 self._fault = None
                 self._try(self._find(), "the game had cost enough to compile")
                 self._may_compile = self._executable is None and self._obstacle is None

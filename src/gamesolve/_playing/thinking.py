@@ -26,7 +26,7 @@ _TABULATING_MARGIN = 0.015  # Seconds. Tables are built in longer slices than se
 
 
 class Thinking:
-    """With no time limit all costs are counted in nodes, so that a seed gives the same move every time."""
+    """Costs are in seconds or in nodes, whichever will run out first. Nodes give one move for one seed."""
 
     def __init__(
         self,
@@ -38,15 +38,14 @@ class Thinking:
         depth: int | None,
     ) -> None:
         self._root, self._player, self._whole, self._meter, self._depth = root, player, whole, meter, depth
-        self._is_timed = meter.seconds_left < math.inf
+        nodes_in_time = max(0, meter.seconds_left) * _NODES_A_SECOND[player.name]
+        self._is_timed = nodes_in_time < meter.max_nodes - meter.nodes
         self._budget = meter.seconds_left if self._is_timed else self._nodes_left
         self._tasks: list[SearchTask] = []
-        self._expected_nodes = min(
-            max(0, meter.seconds_left) * _NODES_A_SECOND[player.name], self._nodes_left
-        )
+        self._expected_nodes = min(nodes_in_time, self._nodes_left)
         self._make_tasks(chance)
         self._all = tuple(self._tasks)
-        self._states = whole_game.FIRST_STATES if whole.is_possible and root.coverage == ALL else 0
+        self._states = whole_game.FIRST_STATES if not root.has_chance and root.coverage == ALL else 0
         """The size of the next attempt to tabulate, or 0 if there is to be none."""
         self._tabulating = self._too_little = 0.0
         """What the attempts have cost, and an allowance that did not suffice."""
@@ -157,11 +156,8 @@ class Thinking:
             self._depth or _ENDLESS,  # No line of play then needs more plies than that.
         )
         states = int(min(self._states, most, math.inf if self._is_timed else allowance))
-        seconds = math.inf
-        if self._is_timed:
-            seconds = min(
-                allowance, meter.seconds_left - _TABULATING_MARGIN * (states > whole_game.FIRST_STATES)
-            )
+        margin = _TABULATING_MARGIN * (states > whole_game.FIRST_STATES)
+        seconds = min(meter.seconds_left - margin, allowance if self._is_timed else math.inf)
         is_done, nodes, started = False, 0, perf_counter()
         if states > 0 and seconds > 0:
             is_done, nodes = whole.attempt(self._player, root.state, states, seconds)
@@ -169,7 +165,7 @@ class Thinking:
         self._tabulating += perf_counter() - started if self._is_timed else nodes
         if is_done:
             root.learn(whole.bounds, lambda: None)
-        if is_done or nodes == most or not whole.is_possible:
+        if is_done or nodes == most:
             self._states = 0
         elif nodes == self._states:
             self._states *= _GROWTH

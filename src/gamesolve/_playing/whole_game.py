@@ -30,7 +30,6 @@ class WholeGame:
         self._rules, self._scale, self._memory_bytes = rules, PythonScale(rules), memory_bytes
         self._entries: Entries | None = None
         self._shares = {"python": float(FULL_SHARE), "compiled": float(FULL_SHARE)}
-        self.is_possible = rules.chances is None
 
     def has(self, state: Any) -> bool:
         return self._entries is not None and self._entries.get(self._rules.checked_key(state)) is not None
@@ -76,8 +75,7 @@ class WholeGame:
         entry = entries and entries.get(self._rules.checked_key(state))
         # A table that has distances paid no reward, and may have been settled through a cycle.
         if not entries or not entry or (self._rules.reward is not None and "distance" in entry):
-            self.is_possible = self._rules.reward is None
-            return False, max_states
+            return False, meter.nodes
         self._entries, self._shares[player.name] = entries, FULL_SHARE
         return True, len(entries)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import attrs
 
 from gamesolve._core.meter import Meter, running_meter
-from gamesolve._core.options import SolverOptions
+from gamesolve._core.options import SolverOptions, bytes_in
 from gamesolve._core.rules import rules_of
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
@@ -21,8 +21,6 @@ from gamesolve.errors import InputError, LimitError
 from gamesolve.game import Game
 
 _Answer = TypeVar("_Answer")
-
-_BOUNDLESS_MB = 2**40  # More than any machine has, and little enough for arithmetic in floats.
 
 
 class Runner:
@@ -45,7 +43,7 @@ class Runner:
         """Take the game's rules as they are now, with nothing proved."""
         options, plain = self.options, rules_of(self.game)
         self.rules = attrs.evolve(plain, check_time=self.meter.check_time)
-        memory_bytes = min(options["memory_mb"], _BOUNDLESS_MB) * 2**20
+        memory_bytes = bytes_in(options["memory_mb"])
         if plain.has_sum_rule:
             memory_bytes /= 2
             self.rules = attrs.evolve(
