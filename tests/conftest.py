@@ -1,6 +1,7 @@
 import functools
 import gc
 import os
+import signal
 
 import pytest
 
@@ -19,6 +20,11 @@ def pytest_addoption(parser):
         "--programs", type=int, default=2, help="how many random programs of each theme to compile"
     )
     parser.addoption("--optimise-all", action="store_true", help="run LLVM's optimiser in every test")
+
+
+def pytest_sessionstart():
+    """A process that a shell starts in the background ignores Ctrl-C, which some tests rely on."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
