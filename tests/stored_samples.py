@@ -54,7 +54,7 @@ class Take(LastMoveWins):
         return state - move
 
 
-# Each key, its text as docs/file-format.md defines it, and its bounds.
+# Each key, its text as docs/file-formats.md defines it, and its bounds.
 ENTRIES = [
     (None, "N", (None, None)),
     (0, "0", (0, 0)),

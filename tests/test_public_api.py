@@ -108,7 +108,11 @@ def test_the_names_are_these_and_the_reference_has_them(name):
     module = importlib.import_module(name)
     assert {each: added_members(getattr(module, each)) for each in module.__all__} == PUBLIC[name]
     reference = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
-    section = reference.split(f"## `{name}`\n")[1].split("\n## ")[0]
+    if f"## `{name}`\n" in reference:
+        section = reference.split(f"## `{name}`\n")[1].split("\n## ")[0]
+    else:  # A row of the table of games, with what the text above it says of them all.
+        games = reference.split("## The other games\n")[1]
+        section = games.split("|")[0] + games.split(f"| `{name}` |")[1].split("\n")[0]
     assert {*PUBLIC[name], *" ".join(PUBLIC[name].values()).split()} <= set(re.findall(r"\w+", section))
 
 

@@ -1,4 +1,4 @@
-"""The table file: sorted entries in compressed blocks, each with a checksum. See docs/table-format.md.
+"""The table file: sorted entries in compressed blocks, each with a checksum. See docs/file-formats.md.
 
 | preamble | block | block | ... | directory | starts | header |
 """

@@ -1,4 +1,4 @@
-"""A key as one unsigned number, by a form that is plain JSON. See docs/table-format.md.
+"""A key as one unsigned number, by a form that is plain JSON. See docs/file-formats.md.
 
 A form names classes but holds none, and goes by equality as a dict does: `True` has the number of 1, and a
 NamedTuple that of a tuple. Files hold forms, so what one means never changes.

@@ -1,4 +1,4 @@
-"""A table's starts as JSON, from which they come back with their own classes. See docs/table-format.md."""
+"""A table's starts as JSON, from which they come back with their own classes. See docs/file-formats.md."""
 
 import enum
 import json

@@ -1,4 +1,4 @@
-"""The SQLite file under a `SqliteCache`: rows of text, each with a checksum. See docs/file-format.md."""
+"""The SQLite file under a `SqliteCache`: rows of text, each with a checksum. See docs/file-formats.md."""
 
 import contextlib
 import os

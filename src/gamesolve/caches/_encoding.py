@@ -1,4 +1,4 @@
-"""Keys and bounds as ASCII text, the same in every process and release. See docs/file-format.md.
+"""Keys and bounds as ASCII text, the same in every process and release. See docs/file-formats.md.
 
 Two keys share a text only if they are equal. So a class is encoded by what its `__eq__` compares,
 and one whose `__eq__` was written by hand is refused.
