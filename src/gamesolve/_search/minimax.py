@@ -1,6 +1,8 @@
 """Memoised minimax in Python, on an explicit stack. It leaves a state early only at its upper bound."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from types import GeneratorType
 from typing import Any
 
 from gamesolve._core.cache import Cache
@@ -36,22 +38,28 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
     child, child_key, reward, again = root, rules.checked_key(root), 0, False
     nothing: Any = None
     state = key = moves = rest = best = lower = upper = value = nothing
-    entry: Any = memo.young.get(child_key)
+    young, count_node = memo.young, meter.count_node
+    entry: Any = young.get(child_key)
 
     while True:
         # `entry` is what the young generation holds. Settle `child` as `value` if that takes no search.
         low, high = rules.bounds_of(child) if has_bounds else usual
         if low is None or low != high:
-            if entry is None and (memo.old or not is_memo):
-                entry = cache.get(child_key)
+            if entry is None and (not is_memo or (memo.old and child_key in memo.old)):
+                # An old entry is made young, which may start a new generation.
+                entry, young = cache.get(child_key), memo.young
             if entry is not None:
                 low, high = narrowed(child, (low, high), entry)
                 meter.cache_hits += low is not None and low == high
         value = low if low == high else None
         if value is None:
-            meter.count_node()
+            count_node()
             choices: Any = moves_of(child)
-            if type(choices) is not list or len(choices) >= _MANY_MOVES:
+            if type(choices) is GeneratorType:
+                rest_of, choices = choices, [*islice(choices, _MANY_MOVES)]
+                if len(choices) == _MANY_MOVES:
+                    choices = rules.listed(chain(choices, rest_of), "moves", child)
+            elif type(choices) is not list or len(choices) >= _MANY_MOVES:
                 choices = rules.listed(choices, "moves", child)
             if choices:
                 if rest is not None:
@@ -62,7 +70,9 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                 rest = iter(moves) if len(moves) < _MANY_MOVES else _paced(moves, meter)
             else:
                 value = rules.score_of(child)
-                cache[child_key] = narrowed(child, (low, high), (value, value))
+                is_usual = value == low and (low, high) == usual
+                cache[child_key] = _LOST if is_usual else narrowed(child, (low, high), (value, value))
+                young = memo.young
 
         while True:
             if value is not None:
@@ -72,7 +82,7 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                 if best is None or value > best:
                     best = value
             if best is None or best != upper:
-                peek, hits, is_open = memo.young.get, 0, False
+                hits, is_open = 0, False
                 for move in rest:
                     if reward_of is not None:
                         reward = reward_of(state, move)
@@ -83,7 +93,7 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                     child = play(state, move)
                     child_key = child if key_of is None else key_of(child)
                     try:
-                        entry = peek(child_key)
+                        entry = young.get(child_key)
                     except TypeError:
                         rules.checked_key(child)
                         raise
@@ -96,16 +106,18 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                         best = value
                         if value == upper:
                             break
-                meter.cache_hits += hits
+                if hits:
+                    meter.cache_hits += hits
                 if is_open:
                     break
             if (lower is not None and best < lower) or (upper is not None and best > upper):
                 raise contradiction(state)
             entry = _WON if best == 1 else _LOST if best == -1 else (best, best)
             if is_memo:
-                memo.young[key] = entry
-                if len(memo.young) > memo.next_weighing:
+                young[key] = entry
+                if len(young) > memo.next_weighing:
                     memo.weigh(key, entry)
+                    young = memo.young
             else:
                 cache[key] = entry
             if not stack:
