@@ -1,10 +1,12 @@
 """A bot's proofs against `tabulate` and plain minimax, on random graphs, stopped at every node count."""
 
 import functools
+import itertools
 import random
 
 import attrs
 import pytest
+from hexapawn import Hexapawn
 from small_games import HintedGraph, minimax, random_graph
 
 from gamesolve import Bot, Game, Solver, tabulate
@@ -243,3 +245,20 @@ def test_a_solver_takes_the_bots_proofs_and_the_bot_the_solvers():
     solver.solve(state)
     decision = Bot(game, cache=cache, engine="python").choose(state, node_limit=0)
     assert (decision.lower, decision.upper) == (value, value)
+
+
+@pytest.mark.parametrize("evaluate", [None, lambda state: state[0].index(".")])
+def test_bounds_are_true_at_whichever_look_at_the_clock_the_time_is_up(engine, evaluate, monkeypatch):
+    game, ticks = Hexapawn(4, 4), itertools.count()
+    state = game.replay(game.start(), [(0, 4), (14, 10)])
+    table = tabulate(game, state, engine="python")
+    monkeypatch.setattr(whole_game, "FIRST_STATES", 0)
+    for module in "_core.meter", "_playing.thinking":
+        monkeypatch.setattr(f"gamesolve.{module}.perf_counter", lambda: next(ticks) / 1000)
+    for looks in range(20, 400, 3 if engine == "compiled" else 15):
+        decision = Bot(game, evaluate=evaluate, engine=engine, seed=looks).choose(
+            state, time_limit=looks / 1000
+        )
+        assert decision.lower <= -table.value(game.play(state, decision.move))
+        assert decision.upper >= table.value(state)
+        assert 0 not in (decision.lower, decision.upper)

@@ -7,7 +7,7 @@ from typing import Any
 from gamesolve._core.scores import next_threshold
 from gamesolve._native.play.player import SearchPlayer
 from gamesolve._native.play.scale import GAP, PARTS, lowest, score_of
-from gamesolve._native.play.space import ALPHA_BETA, CANDIDATES, DONE, MONTE_CARLO, START, UNLIMITED
+from gamesolve._native.play.space import ALPHA_BETA, CANDIDATES, DONE, MONTE_CARLO, PAUSED, START, UNLIMITED
 from gamesolve._playing.root import CHECKED, Root, RootMove
 
 MAX_DEPTH = 2**16 - 1
@@ -130,6 +130,7 @@ class Deepening(SearchTask):
         root, old = self._root, self.search
         self.report()
         has_repeated, self._first, self.depth = old.job.has_repeated, leader, 0
+        old.command, old.status = START, PAUSED  # If the time runs out now, its memory must not be read.
         self.search = self._player.search(old.slot, root.state, root.lines, root.coverage, self._seed)
         self.search.job.has_repeated = has_repeated
         for line in root.lines if root.has_evaluate else ():
