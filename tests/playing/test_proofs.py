@@ -10,6 +10,7 @@ from hexapawn import Hexapawn
 from small_games import HintedGraph, minimax, random_graph
 
 from gamesolve import Bot, Game, Solver, tabulate
+from gamesolve._native.compiled_player import CompiledPlayer
 from gamesolve._playing import whole_game
 
 ISLAND = 14
@@ -262,3 +263,18 @@ def test_bounds_are_true_at_whichever_look_at_the_clock_the_time_is_up(engine, e
         assert decision.lower <= -table.value(game.play(state, decision.move))
         assert decision.upper >= table.value(state)
         assert 0 not in (decision.lower, decision.upper)
+
+
+def test_a_restart_that_the_time_limit_cuts_short_proves_nothing(monkeypatch):
+    def search(self, slot, *arguments):
+        if slot in slots:
+            self._meter.keep_back(10**6)
+        slots.append(slot)
+        return real(self, slot, *arguments)
+
+    slots, real, game = [], CompiledPlayer.search, Hexapawn(4, 4)
+    monkeypatch.setattr(CompiledPlayer, "search", search)
+    monkeypatch.setattr(whole_game, "FIRST_STATES", 0)
+    decision = Bot(game, engine="compiled", seed=1).choose(game.start(), time_limit=10**5, node_limit=10**5)
+    assert len(set(slots)) < len(slots)
+    assert (decision.lower, decision.upper) == (-1, 1)
