@@ -195,6 +195,25 @@ def test_without_evaluate_it_beats_random_play():
         assert plies % 2
 
 
+def test_playouts_choose_among_moves_that_evaluate_finds_equal():
+    class Doors(Game):
+        """Behind each door is a long game with no pattern. Nine in ten of those behind door 3 are won."""
+
+        def moves(self, state):
+            return range(5) if state[0] < 40 else ()
+
+        def play(self, state, move):
+            plies, door, noise = state
+            return plies + 1, door if plies else move, (noise * 48_271 + move + 1) % 2_147_483_647
+
+        def final_score(self, state):
+            return 1 if state[2] % 10 < (9 if state[1] == 3 else 1) else -1
+
+    for seed in range(3):
+        bot = Bot(Doors(), evaluate=lambda state: 0, seed=seed, engine="python")
+        assert bot.choose((0, 0, 1), node_limit=8000).move == 3
+
+
 def test_depth_is_the_most_plies_looked_ahead():
     seen = set()
     Bot(Scatter(), evaluate=lambda state: seen.add(state[0]) or 0, engine="python").choose((30, 1), depth=3)

@@ -265,16 +265,17 @@ def test_bounds_are_true_at_whichever_look_at_the_clock_the_time_is_up(engine, e
         assert 0 not in (decision.lower, decision.upper)
 
 
-def test_a_restart_that_the_time_limit_cuts_short_proves_nothing(monkeypatch):
+def test_a_restart_that_the_time_limit_cuts_short_proves_nothing(monkeypatch, unoptimised):
     def search(self, slot, *arguments):
         if slot in slots:
             self._meter.keep_back(10**6)
         slots.append(slot)
         return real(self, slot, *arguments)
 
-    slots, real, game = [], CompiledPlayer.search, Hexapawn(4, 4)
+    slots, real, game = [], CompiledPlayer.search, Hexapawn(6, 6)
     monkeypatch.setattr(CompiledPlayer, "search", search)
     monkeypatch.setattr(whole_game, "FIRST_STATES", 0)
-    decision = Bot(game, engine="compiled", seed=1).choose(game.start(), time_limit=10**5, node_limit=10**5)
+    bot = Bot(game, engine="compiled", seed=1, cache=(proofs := {}))
+    decision = bot.choose(game.start(), time_limit=10**5, node_limit=10**5)
     assert len(set(slots)) < len(slots)
-    assert (decision.lower, decision.upper) == (-1, 1)
+    assert (decision.lower, decision.upper, proofs) == (-1, 1, {})

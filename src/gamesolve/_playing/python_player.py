@@ -34,7 +34,7 @@ class PythonNode(TreeNode):
     order: "Sequence[PythonNode]" = ()
     is_hinted = False
     lower, upper, guess, depth, kind, best, visits, total = _EMPTY
-    ply = reward = again = weight = weights = left = samples = gain = is_scout = is_thorough = 0
+    ply = reward = again = weight = weights = left = samples = gain = tried = is_scout = is_thorough = 0
 
 
 class PythonPlayer:

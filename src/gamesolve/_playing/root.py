@@ -1,6 +1,7 @@
 """The state that a bot was asked about: its moves, what is proved of each, and which to play."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from time import perf_counter
@@ -21,6 +22,7 @@ CHECKED = 4
 _LISTING_SHARE = 0.05  # Of the time. A state with very many moves is searched by those that this allows.
 _ALWAYS_LISTED = 256
 _LONGEST_LINE = 200
+_EVALUATED = 8
 
 
 class RootMove(TreeNode):
@@ -33,7 +35,7 @@ class RootMove(TreeNode):
         self.move, self.is_candidate = move, is_candidate
         self.state, self.reward, self.again = step
         self.lower, self.upper = -OPEN, OPEN
-        self.merit = 0
+        self.merit = self.visits = 0
         self.estimate: Any = None
 
 
@@ -97,6 +99,12 @@ class Root(PythonScale, TreeNode):
                 break
             state = rules.play(state, chance.choice(moves))
         return False
+
+    def is_evaluated_alike(self) -> bool:
+        """Whether `evaluate` gives one number to most of a few moves, as a count of material often does."""
+        rules, lines = self._rules, self.lines[:_EVALUATED]
+        counts = Counter(rules.evaluation_of(line.state) for line in lines if not rules.is_over(line.state))
+        return max(counts.values(), default=0) > max(1, len(lines) // 2)
 
     def learn(self, oracle: Oracle, check_time: Callable[[], None]) -> None:
         nodes: list[Any] = [self, *self.lines]

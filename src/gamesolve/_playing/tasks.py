@@ -96,6 +96,8 @@ class Deepening(SearchTask):
         self.search.job.is_strict = self._limit <= _STRICT_DEPTH
         self.depth = 0
         self._may_restart = depth is None and root.counts_plies
+        self._before_best = 0
+        """How many moves this round searches before the last one's best."""
         self._first: RootMove | None = None
         """The move that the last restart was for."""
 
@@ -142,6 +144,8 @@ class Deepening(SearchTask):
         search, root = self.search, self.search.root
         if not self._root.has_evaluate and self._root.upper >= 0 >= self._root.secured:
             root.best = self._lines.index(self._root.favourite())
+        elif self._root.has_evaluate and self.depth >= 2:
+            self._follow_playouts()
         # Every other thread works a ply ahead. A deep search is a narrow one, which affords longer steps.
         step = 1 + self.depth // 24 + (self.depth == 2 and self._root.has_evaluate and search.slot % 2)
         self.depth = min(self._limit, self.depth + step)
@@ -150,11 +154,22 @@ class Deepening(SearchTask):
         root.low, root.high, root.value = -self._player.open, self._player.open, -self._player.open
         return True
 
+    def _follow_playouts(self) -> None:
+        """Alpha-beta keeps the first of equal moves, so the most visited go first."""
+        lines, search, last = self._lines, self.search, self.search.root.best
+        first = max(range(len(lines)), key=lambda index: lines[index].visits)
+        if lines[first].visits:
+            for line, child in zip(lines, search.children, strict=True):
+                child.rank = line.visits
+            search.children[last].rank, search.root.best = GAP - 1, first
+            self._before_best = int(first != last)
+
     def report(self) -> None:
-        """A round tries the last one's best move first, so the best of an unfinished round is no worse."""
+        """Once a round has searched the last one's best move, its own best so far is no worse."""
         super().report()
         root = self.search.root
-        if self._root.has_evaluate and self.depth and root.value > -self._player.open:
+        has_best = self.search.status == DONE or root.tried > 1 + self._before_best
+        if self._root.has_evaluate and self.depth and has_best and root.value > -self._player.open:
             line = self._lines[root.best]
             merit = 2 * self.depth + (self.search.status == DONE)
             if merit > line.merit:
@@ -191,7 +206,7 @@ class Proving(SearchTask):
 
 
 class Sampling(SearchTask):
-    """Monte Carlo tree search."""
+    """Monte Carlo tree search. Beside deepening, it only orders the moves."""
 
     def _begin_round(self) -> bool:
         search = self.search
@@ -200,13 +215,14 @@ class Sampling(SearchTask):
 
     def end_quantum(self) -> None:
         for line, child in zip(self._lines, self.search.children, strict=True):
-            line.merit = max(line.merit, child.visits)
+            line.visits = max(line.visits, child.visits)
+            line.merit = line.merit if self._root.has_evaluate else line.visits
 
     def report(self) -> None:
         super().report()
         parts = PARTS if self._root.has_chance else 1
         for line, child in zip(self._lines, self.search.children, strict=True):
-            if child.visits:
+            if child.visits and not self._root.has_evaluate:
                 mean = line.reward + Fraction(
                     child.total if line.again else -child.total, child.visits * parts
                 )

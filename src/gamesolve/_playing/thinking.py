@@ -13,7 +13,7 @@ from gamesolve._playing.root import Root
 from gamesolve._playing.tasks import Deepening, Proving, Sampling, SearchTask
 from gamesolve._playing.whole_game import FULL_SHARE, WholeGame
 
-_MAIN_SHARE, _SHORT_WINS_SHARE = 10, 2
+_MAIN_SHARE, _SHORT_WINS_SHARE, _TIES_SHARE = 10, 2, 5
 _HOPEFUL_SHARE, _HOPELESS_SHARE = 30, 2  # Of the search for a proof.
 _NODES_A_SECOND = {"python": 30_000, "compiled": 2_000_000}
 _PROOF_EXPONENT = 0.4  # A proof takes roughly this power of the number of lines of play.
@@ -67,6 +67,8 @@ class Thinking:
             tasks.append(Proving(*arguments(_HOPEFUL_SHARE if self._may_prove(chance) else _HOPELESS_SHARE)))
             if root.counts_plies and not root.has_evaluate:
                 tasks.append(Deepening(*arguments(_SHORT_WINS_SHARE), None))
+            elif root.has_evaluate and root.is_evaluated_alike():
+                tasks.append(Sampling(*arguments(_TIES_SHARE)))
             deepening = tasks[0 if root.has_evaluate else -1]
             if root.counts_plies and isinstance(deepening, Deepening):
                 deepening.sees_every_reply = len(root.lines) ** 2 <= max(_FEW_NODES, self._expected_nodes / 8)

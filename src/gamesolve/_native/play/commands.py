@@ -10,6 +10,6 @@ def carry_out(space: Space, job: SearchJob, command: int) -> int:
     if command == START:
         start(space, job.node)
         return DONE
-    if space.has_evaluate or command == ALPHA_BETA:
+    if command == ALPHA_BETA or (space.has_evaluate and space.has_chance):
         return alpha_beta(space, job)
     return monte_carlo(space, job)
