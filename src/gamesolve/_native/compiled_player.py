@@ -24,12 +24,10 @@ from gamesolve._native.kernel.play_views import (
 )
 from gamesolve._native.kernel.table import OPEN
 from gamesolve._native.memory import ARENA_BYTES, Pages
-from gamesolve._native.obstacles import ADVICE
 from gamesolve._native.packed_table import compile_settling
 from gamesolve._native.play.player import Oracle, RootLine, Search
 from gamesolve._native.play.space import START
-from gamesolve._native.program import Executable, FaultError
-from gamesolve._native.recipe import place_of
+from gamesolve._native.program import Executable
 from gamesolve._native.registry import Registry, registry_for
 from gamesolve._native.threads import call_together
 
@@ -140,7 +138,7 @@ class CompiledPlayer:
     def _node(self, address: int, state: Any, lower: float, upper: float) -> Any:
         packed = self.executable.program.pack(state)
         if packed is None:
-            raise self._fault("the states keep changing their form", state, MISFIT)
+            raise self.executable.refusal("the states keep changing their form", state, MISFIT)
         ctypes.memmove(address + NodeView.size, packed, len(packed))
         node: Any = NodeView(address)
         node.lower, node.upper = self._word(lower, state), self._word(upper, state)
@@ -150,12 +148,8 @@ class CompiledPlayer:
     def _word(self, value: float, state: Any) -> int:
         word = _word_of(value)
         if word is None:
-            raise self._fault(playing.TOO_LARGE, state, None)
+            raise self.executable.refusal(playing.TOO_LARGE, state, None)
         return word
-
-    def _fault(self, message: str, state: Any, cause: str | None) -> FaultError:
-        place = place_of(self.executable.rules.play)
-        return FaultError(f"{place}: {message}. {ADVICE}", self.executable, state, cause)
 
     def run(self, searches: Sequence[Search]) -> None:
         meter, table = self._meter, self._table
@@ -246,5 +240,4 @@ def _word_of(value: Any) -> int | None:
 
 
 def _state_at(executable: Executable, node: int) -> Any:
-    program = executable.program
-    return program.unpack(ctypes.string_at(node + NodeView.size, 8 * program.plan.state_words))
+    return executable.program.state_at(node + NodeView.size)

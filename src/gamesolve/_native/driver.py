@@ -14,9 +14,8 @@ from gamesolve._native.kernel.packing import MISFIT
 from gamesolve._native.kernel.stack import Node
 from gamesolve._native.kernel.table import OPEN
 from gamesolve._native.memory import Pages, TableMemory, ThreadMemory
-from gamesolve._native.obstacles import ADVICE
-from gamesolve._native.program import Executable, FaultError
-from gamesolve._native.recipe import WIDE_SCORES, place_of
+from gamesolve._native.program import Executable
+from gamesolve._native.recipe import WIDE_SCORES
 from gamesolve._native.registry import Registry, registry_for
 from gamesolve._native.threads import call_together
 
@@ -61,15 +60,15 @@ class CompiledEngine:
         if packed is None or state is not root:
             packed = self.executable.program.pack(state)
         if not -OPEN < threshold < OPEN:
-            raise self._fault("a score outgrows 64 bits", state, None)
+            raise self.executable.refusal("a score outgrows 64 bits", state, None)
         if packed is None:
-            raise self._fault("the states keep changing their form", state, MISFIT)
+            raise self.executable.refusal("the states keep changing their form", state, MISFIT)
         while True:
             memory, status = self._search(packed, threshold)
             if status == stack.DONE:
                 return memory.control.result
             if status == stack.TOO_NARROW:
-                raise self._fault("the scores outgrow the table", state, WIDE_SCORES)
+                raise self.executable.refusal("the scores outgrow the table", state, WIDE_SCORES)
             if status not in (stack.STACK_FULL, stack.TOO_DEEP):
                 suspect = self._state_at(memory.control.node.address)
                 raise contradiction(suspect) if status > 0 else self.executable.fault(status, suspect)
@@ -78,10 +77,6 @@ class CompiledEngine:
             if status == stack.TOO_DEEP:
                 raise too_deep()
             memory.grow_stack()
-
-    def _fault(self, message: str, state: Any, cause: str | None) -> FaultError:
-        place = place_of(self.executable.rules.play)
-        return FaultError(f"{place}: {message}. {ADVICE}", self.executable, state, cause)
 
     def _search(self, packed: bytes, threshold: int) -> tuple[ThreadMemory, int]:
         """Run slices until some thread has more to say than that it paused."""
@@ -143,5 +138,4 @@ class CompiledEngine:
             raise cycle_error([self._state_at(path[place]) for place in repeat])
 
     def _state_at(self, node: int) -> Any:
-        program = self.executable.program
-        return program.unpack(ctypes.string_at(node + Node.size, 8 * program.plan.state_words))
+        return self.executable.program.state_at(node + Node.size)

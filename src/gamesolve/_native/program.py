@@ -1,5 +1,6 @@
 """One game's rules, compiled together with a kernel."""
 
+import ctypes
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from gamesolve._compiler.translator import Linkage, translate
 from gamesolve._core.rules import Rules
 from gamesolve._native.kernel.plan import Kernel
 from gamesolve._native.obstacles import ADVICE
-from gamesolve._native.recipe import Recipe
+from gamesolve._native.recipe import Recipe, place_of
 from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes
 from gamesolve.errors import CompileError
 
@@ -45,6 +46,9 @@ class Program:
     def unpack(self, data: bytes) -> Any:
         return from_bytes(self.plan.state, data)
 
+    def state_at(self, address: int) -> Any:
+        return self.unpack(ctypes.string_at(address, 8 * self.plan.state_words))
+
     def bind(self, rules: Rules) -> "Executable | None":
         last = self._last
         if last is None or last.rules.game is not rules.game or last.rules != rules or not last.holds():
@@ -72,6 +76,10 @@ class Executable:
         """The error for a negative status, met in working on this state."""
         place, message, cause = self.program.translation.faults[-1 - status]
         return FaultError(f"{place}: {message}. {ADVICE}", self, state, cause)
+
+    def refusal(self, message: str, state: Any, cause: str | None) -> "FaultError":
+        """The error for what a driver finds that the code cannot hold."""
+        return FaultError(f"{place_of(self.rules.play)}: {message}. {ADVICE}", self, state, cause)
 
 
 class FaultError(CompileError):

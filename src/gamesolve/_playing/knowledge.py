@@ -55,7 +55,6 @@ class Knowledge:
         """Put proven bounds in the book, if they say more than the game's own."""
         bounds, hinted = self._scale.unscaled(lower, upper), self._rules.bounds_of(state)
         if self.book is not None and narrowed(state, hinted, bounds) != hinted:
-            with contextlib.suppress(
-                LimitError
-            ):  # Another process has the file, and there is no time to wait.
+            # Another process may have the file, and there is no time to wait.
+            with contextlib.suppress(LimitError):
                 record(self.book, self._rules.checked_key(state), state, *bounds)
