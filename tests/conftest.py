@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
+from gamesolve._bot.compiling import PlayHistory
 from gamesolve._cli import main
-from gamesolve._native.registry import Registry
-from gamesolve._playing.compiling import PlayHistory
+from gamesolve._runtime.registry import Registry
 from gamesolve._search.history import History
 
 _unoptimised_history = functools.cache(History)
@@ -48,12 +48,12 @@ def private_code_cache(tmp_path_factory):
 def unoptimised(request, monkeypatch):
     """For a test whose code runs only briefly. LLVM's optimiser would take most of its time."""
     if not request.config.getoption("optimise_all"):
-        monkeypatch.setattr("gamesolve._compiler.llvm.LEVEL", 0)
+        monkeypatch.setattr("gamesolve._compiler.backend.llvm.LEVEL", 0)
         # Other tests must not come upon these slow programs.
         monkeypatch.setattr("gamesolve._search.choice.history_of", _unoptimised_history)
-        monkeypatch.setattr("gamesolve._playing.engines.play_history_of", _unoptimised_play_history)
-        for module in "driver", "compiled_player":
-            monkeypatch.setattr(f"gamesolve._native.{module}.registry_for", _unoptimised_registry)
+        monkeypatch.setattr("gamesolve._bot.engines.play_history_of", _unoptimised_play_history)
+        for module in "_search.compiled", "_bot.compiled_player":
+            monkeypatch.setattr(f"gamesolve.{module}.registry_for", _unoptimised_registry)
 
 
 @pytest.fixture(params=["python", "compiled"])

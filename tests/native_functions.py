@@ -2,11 +2,11 @@
 
 import itertools
 
-from gamesolve._compiler.arithmetic import Overflow
-from gamesolve._compiler.machine_code import NativeCode
-from gamesolve._compiler.translator import translate
-from gamesolve._native.kernel.intrinsics import load, store, use_arena
-from gamesolve._native.memory import Pages
+from gamesolve._compiler.backend.machine_code import NativeCode
+from gamesolve._compiler.interpreter.translator import translate
+from gamesolve._compiler.operations.arithmetic import Overflow
+from gamesolve._runtime.kernel.intrinsics import load, store, use_arena
+from gamesolve._runtime.memory import Pages
 
 FAULT = "fault"
 

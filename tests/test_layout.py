@@ -14,10 +14,9 @@ LAYERS = [
     "games adapters testing diagram",
     "__init__",
     "solver bot chance analysis",
-    "_batch _playing",
-    "_search",
-    "_tables",
-    "_native",
+    "_batch _bot",
+    "_search _tables",
+    "_runtime",
     "_compiler",
     "caches _identity _packing",
     "_core",
@@ -76,6 +75,11 @@ def test_imports_point_down():
 def test_games_use_only_the_public_api():
     used = {other for module, others in IMPORTS.items() if part_of(module) == "games" for other in others}
     assert {other for other in used if part_of(other) != "games"} == {"gamesolve"}
+
+
+def test_the_compiler_has_one_way_in():
+    used = {other for module, others in IMPORTS.items() if part_of(module) != "_compiler" for other in others}
+    assert {other for other in used if part_of(other) == "_compiler"} == {"gamesolve._compiler"}
 
 
 def test_no_circle_runs_between_the_parts():

@@ -10,7 +10,7 @@ import pytest
 from small_games import Scatter, Take, minimax, random_graph
 
 from gamesolve import Game, InputError, LastMoveWins, LimitError, Solver, solve
-from gamesolve._native.memory import TableMemory
+from gamesolve._search.memory import TableMemory
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.kalah import Kalah
 

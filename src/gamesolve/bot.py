@@ -46,7 +46,7 @@ class Bot(Generic[State, Move]):
                 "whose load(path, game) opens a file"
             )
         # Imported here, so that programs with no bot do not wait for it.
-        from gamesolve._playing.chooser import BotOptions, Chooser
+        from gamesolve._bot.chooser import BotOptions, Chooser
 
         self._has_evaluate = evaluate is not None
         self._chooser = Chooser(game, BotOptions(evaluate, cache, table, seed, engine, threads, memory_mb))

@@ -99,7 +99,7 @@ def expect(
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
     # Imported here, so that programs that build no table do not wait for it.
     from gamesolve._tables.building import build
-    from gamesolve._tables.expectimax import Expectimax
+    from gamesolve._tables.chance.expectimax import Expectimax
 
     meter = Meter(time_limit, progress=progress)
     settler = Expectimax(rules, state, None if exact else float(tolerance), meter, threads)

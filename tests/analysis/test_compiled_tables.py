@@ -16,13 +16,13 @@ from stored_tables import TABLES
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
 from gamesolve._core.rules import rules_of
-from gamesolve._native import headroom, packed_table
-from gamesolve._native.explorer import exploring_programs
-from gamesolve._native.kernel.packed_graph import PAUSED
 from gamesolve._packing.fitting import fit, with_room
-from gamesolve._tables import building
+from gamesolve._runtime import headroom
+from gamesolve._tables import building, packed_table
 from gamesolve._tables.compiled import _without_hints
-from gamesolve._tables.key_forms import form_of, packer_of
+from gamesolve._tables.explorer import exploring_programs
+from gamesolve._tables.files.key_forms import form_of, packer_of
+from gamesolve._tables.kernel.packed_graph import PAUSED
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
 
@@ -141,8 +141,8 @@ def rich(self, state, move):
 @pytest.fixture
 def short_slices(monkeypatch):
     """So that threads share even a small game."""
-    monkeypatch.setattr("gamesolve._native.explorer._SLICE_SECONDS", 0.0002)
-    monkeypatch.setattr("gamesolve._native.explorer._FIRST_BATCH_BYTES", 1)
+    monkeypatch.setattr("gamesolve._tables.explorer._SLICE_SECONDS", 0.0002)
+    monkeypatch.setattr("gamesolve._tables.explorer._FIRST_BATCH_BYTES", 1)
 
 
 @pytest.mark.usefixtures("short_slices")
@@ -160,8 +160,8 @@ def test_steps_that_pause_go_on_where_they_were(tmp_path, monkeypatch):
             statuses[status := super().call(address)] += 1
             return status
 
-    monkeypatch.setattr("gamesolve._native.kernel.settling.EFFORT", 7)
-    monkeypatch.setattr("gamesolve._native.kernel.sorting._EFFORT", 7)
+    monkeypatch.setattr("gamesolve._tables.kernel.settling.EFFORT", 7)
+    monkeypatch.setattr("gamesolve._tables.kernel.sorting._EFFORT", 7)
     monkeypatch.setattr(packed_table, "routine_for", functools.cache(Counted))
     for reach in 0, 500:
         table = assert_same(Maze(), [Node(3, 4000, reach, 20, place) for place in range(0, 4000, 10)])

@@ -9,7 +9,7 @@ from chance_games import PIGLET_START, Piglet, PlainPig, Scores
 from report import in_new_process, peak_bytes, row, timed
 
 from gamesolve import expect
-from gamesolve._tables import expectimax
+from gamesolve._tables.chance import expectimax
 from gamesolve.games.pig import Pig
 from gamesolve.games.ur import Ur
 

@@ -205,7 +205,7 @@ def run(tmp_path, script):
 
 LIMITED = """
     from gamesolve import LastMoveWins, solve
-    from gamesolve._compiler import llvm
+    from gamesolve._compiler.backend import llvm
     llvm.LEVEL, MOST = 0, {}
     class Limited(LastMoveWins):
         version = 1

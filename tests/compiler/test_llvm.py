@@ -3,7 +3,7 @@
 import pytest
 
 from gamesolve import CompileError
-from gamesolve._compiler import llvm, machine_code
+from gamesolve._compiler.backend import llvm, machine_code
 
 
 @pytest.mark.skipif(llvm.llvm.llvm_version_info[0] != 22, reason="the bug is LLVM 22's")

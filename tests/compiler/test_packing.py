@@ -8,15 +8,15 @@ from typing import NamedTuple
 import attrs
 import pytest
 
-from gamesolve._compiler.machine_code import NativeCode
-from gamesolve._compiler.translator import translate
-from gamesolve._native.kernel.intrinsics import use_arena
-from gamesolve._native.kernel.packing import MISFIT, pack
-from gamesolve._native.kernel.table import Geometry
-from gamesolve._native.kernel.unpacking import unpack
-from gamesolve._native.memory import Pages
+from gamesolve._compiler.backend.machine_code import NativeCode
+from gamesolve._compiler.interpreter.translator import translate
+from gamesolve._compiler.operations.packing import MISFIT, pack
+from gamesolve._compiler.operations.unpacking import unpack
 from gamesolve._packing.fitting import fit, with_room
 from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes, word_count
+from gamesolve._runtime.kernel.intrinsics import use_arena
+from gamesolve._runtime.memory import Pages
+from gamesolve._search.kernel.table import Geometry
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 

@@ -13,9 +13,9 @@ import pytest
 from small_games import minimax
 
 from gamesolve import Game, LastMoveWins, LimitError, Solver, tabulate
-from gamesolve._compiler import machine_code
+from gamesolve._compiler.backend import machine_code
 from gamesolve._core.rules import rules_of
-from gamesolve._native.registry import Registry
+from gamesolve._runtime.registry import Registry
 from gamesolve._search import choice, history
 from gamesolve._tables import building
 from gamesolve.games.kalah import Kalah

@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gamesolve._compiler.machine_code import NativeCode
-from gamesolve._compiler.translator import translate
-from gamesolve._native.kernel.intrinsics import load, store
-from gamesolve._native.kernel.table import OPEN, Geometry, Table
-from gamesolve._native.memory import Pages
+from gamesolve._compiler.backend.machine_code import NativeCode
+from gamesolve._compiler.interpreter.translator import translate
+from gamesolve._runtime.kernel.intrinsics import load, store
+from gamesolve._runtime.kernel.plan import OPEN
+from gamesolve._runtime.memory import Pages
+from gamesolve._search.kernel.table import Geometry, Table
 
 BUCKET, SEED, HITS, LIES, KEY = range(5)
 

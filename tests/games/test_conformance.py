@@ -11,7 +11,7 @@ import gamesolve.games
 from gamesolve import InputError, Solver
 from gamesolve._core.rules import rules_of
 from gamesolve._identity import rules_id
-from gamesolve._native.registry import registry_for
+from gamesolve._runtime.registry import registry_for
 from gamesolve._search.history import history_of
 from gamesolve._search.share import Share
 from gamesolve.caches import SqliteCache

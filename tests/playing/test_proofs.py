@@ -10,8 +10,8 @@ from hexapawn import Hexapawn
 from small_games import HintedGraph, minimax, random_graph
 
 from gamesolve import Bot, Game, Solver, tabulate
-from gamesolve._native.compiled_player import CompiledPlayer
-from gamesolve._playing import whole_game
+from gamesolve._bot import whole_game
+from gamesolve._bot.compiled_player import CompiledPlayer
 
 ISLAND = 14
 
@@ -254,7 +254,7 @@ def test_bounds_are_true_at_whichever_look_at_the_clock_the_time_is_up(engine, e
     state = game.replay(game.start(), [(0, 4), (14, 10)])
     table = tabulate(game, state, engine="python")
     monkeypatch.setattr(whole_game, "FIRST_STATES", 0)
-    for module in "_core.meter", "_playing.thinking":
+    for module in "_core.meter", "_bot.thinking":
         monkeypatch.setattr(f"gamesolve.{module}.perf_counter", lambda: next(ticks) / 1000)
     for looks in range(20, 400, 3 if engine == "compiled" else 15):
         decision = Bot(game, evaluate=evaluate, engine=engine, seed=looks).choose(

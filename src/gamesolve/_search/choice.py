@@ -21,15 +21,15 @@ from gamesolve._search.engine import Engine, Searcher
 from gamesolve._search.history import history_of
 from gamesolve._search.memo import Memo
 from gamesolve._search.minimax import is_won_or_lost
-from gamesolve._search.pruning import Pruning
+from gamesolve._search.portfolio import Portfolio
 from gamesolve._search.python import PythonEngine
 from gamesolve._search.resumable import Resumable
 from gamesolve.errors import CompileError, GameSolveError, LimitError
 
 if TYPE_CHECKING:
-    from gamesolve._native.driver import CompiledEngine
-    from gamesolve._native.program import Executable, FaultError, Program
-    from gamesolve._native.registry import Draft, Registry
+    from gamesolve._runtime.program import Executable, FaultError, Program
+    from gamesolve._runtime.registry import Draft, Registry
+    from gamesolve._search.compiled import CompiledEngine
 
 _PYTHON_NODE_BYTES, _COMPILED_NODE_BYTES = 100, 16  # Less than an entry takes.
 _POLL_SECONDS = 0.02
@@ -76,7 +76,7 @@ class EngineChoice:
         self._python: Engine | None = None
         self._compiled: CompiledEngine | None = None
         self._native: Any = None
-        """The compiled engine, behind its `Pruning`."""
+        """The compiled engine, behind its `Portfolio`."""
         self._share: Cache | None = None
         self._compiled_seconds = 0.0
         self._obstacle: str | None = None
@@ -125,7 +125,7 @@ class EngineChoice:
     def _pruning(self, searcher: Searcher, node_bytes: int) -> Engine:
         if is_won_or_lost(self._rules):
             return searcher
-        return Pruning(searcher, self._rules, self._meter, self._memory_bytes / node_bytes)
+        return Portfolio(searcher, self._rules, self._meter, self._memory_bytes / node_bytes)
 
     # In Python
 
@@ -217,7 +217,7 @@ class EngineChoice:
 
     def _use_compiled(self, executable: "Executable", note: str) -> None:
         if self._compiled is None or self._compiled.executable is not executable:
-            from gamesolve._native.driver import CompiledEngine
+            from gamesolve._search.compiled import CompiledEngine
 
             self._compiled = self._native = None
             self._compiled = CompiledEngine(executable, self._meter, self._memory_bytes, self._threads)

@@ -10,7 +10,7 @@ from gamesolve._core.slowness import warn_once
 from gamesolve._search.resumable import Resumable
 
 if TYPE_CHECKING:
-    from gamesolve._native.registry import Draft, Registry
+    from gamesolve._runtime.registry import Draft, Registry
 
 PATIENCE_SECONDS = 0.6
 """The search that a game may cost in Python before `auto` starts to compile it."""
@@ -38,7 +38,7 @@ class History:
     def programs(self) -> "Registry":
         if self.registry is None:
             with interrupts_deferred():
-                from gamesolve._native.driver import search_programs
+                from gamesolve._search.compiled import search_programs
             self.registry = search_programs(self.game_class)
         return self.registry
 

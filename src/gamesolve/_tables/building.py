@@ -20,10 +20,10 @@ from gamesolve._core.sampling import sample_states
 from gamesolve._core.slowness import note_of, warn_once
 from gamesolve._core.table_limits import out_of_memory
 from gamesolve._tables.entries import Entries
+from gamesolve._tables.files.stamp import stamp_of
 from gamesolve._tables.graph import explore
 from gamesolve._tables.settler import Compiling, Settler
 from gamesolve._tables.solved import SolvedStates, distinct_starts
-from gamesolve._tables.stamp import stamp_of
 from gamesolve.errors import CompileError
 
 _PATIENCE_SECONDS = 0.5

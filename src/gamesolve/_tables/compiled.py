@@ -9,16 +9,16 @@ import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
-from gamesolve._native.explorer import explore_compiled, exploring_programs
-from gamesolve._native.obstacles import ADVICE
-from gamesolve._native.packed_table import PackedTable, SortedRows, compile_settling
-from gamesolve._native.program import Executable, FaultError
-from gamesolve._native.recipe import place_of
-from gamesolve._native.registry import Draft
 from gamesolve._packing.layouts import Layout, MisfitError, word_count
+from gamesolve._runtime.bailouts import ADVICE
+from gamesolve._runtime.program import Executable, FaultError
+from gamesolve._runtime.registry import Draft
+from gamesolve._runtime.specialisation import place_of
 from gamesolve._tables.entries import Entries, Entry, Listing, listing_of
-from gamesolve._tables.file import pickled
-from gamesolve._tables.key_forms import form_of, is_ambiguous, packer_of
+from gamesolve._tables.explorer import explore_compiled, exploring_programs
+from gamesolve._tables.files.file import pickled
+from gamesolve._tables.files.key_forms import form_of, is_ambiguous, packer_of
+from gamesolve._tables.packed_table import PackedTable, SortedRows, compile_settling
 from gamesolve._tables.settler import Compiling, Settler
 from gamesolve.errors import CompileError
 

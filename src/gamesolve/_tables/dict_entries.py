@@ -9,7 +9,7 @@ import attrs
 from gamesolve._packing.fitting import UnstorableError, fit
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._tables.entries import SIGNED, Entry, Listing, bytes_for, listing_of
-from gamesolve._tables.key_forms import Form, form_of, is_ambiguous, packer_of, text_form
+from gamesolve._tables.files.key_forms import Form, form_of, is_ambiguous, packer_of, text_form
 from gamesolve.errors import CacheError
 
 

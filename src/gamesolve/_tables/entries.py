@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from gamesolve._tables.key_forms import Form, packer_of
+from gamesolve._tables.files.key_forms import Form, packer_of
 
 Entry = Mapping[str, int]
 """The "value", and where the table has them, the "distance", "grundy" value or "denominator"."""

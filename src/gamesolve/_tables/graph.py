@@ -12,7 +12,7 @@ from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import too_many_states
-from gamesolve._native.headroom import require_memory
+from gamesolve._runtime.headroom import require_memory
 
 _MOVES_PER_LOOK = 2**14  # At the machine's memory.
 

@@ -15,7 +15,7 @@ from gamesolve._tables.graph import Graph
 from gamesolve._tables.settler import Compiling
 
 if TYPE_CHECKING:
-    from gamesolve._native.packed_table import PackedTable
+    from gamesolve._tables.packed_table import PackedTable
 
 
 @attrs.frozen

@@ -8,7 +8,7 @@ from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph
 
 if TYPE_CHECKING:  # It imports the compiler.
-    from gamesolve._native.packed_table import PackedTable
+    from gamesolve._tables.packed_table import PackedTable
 
 Compiling = Callable[[], AbstractContextManager[Callable[[], None]]]
 """Each compilation runs inside `compiling()`, which may refuse it, and gives what to call meanwhile."""

@@ -17,9 +17,9 @@ from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
 from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
 from gamesolve._tables.entries import Entries, Entry
-from gamesolve._tables.file import TableFile, open_table, replacing, write_table
-from gamesolve._tables.stamp import Stamp, StampCheck
-from gamesolve._tables.starts import decode_starts, encode_starts
+from gamesolve._tables.files.file import TableFile, open_table, replacing, write_table
+from gamesolve._tables.files.stamp import Stamp, StampCheck
+from gamesolve._tables.files.starts import decode_starts, encode_starts
 from gamesolve.errors import CacheError, InputError, RulesError
 
 TABLEBASE, EXPECTATIONS = "tablebase", "expectations"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.text import brief
-from gamesolve._tables.expectimax import Expectimax
+from gamesolve._tables.chance.expectimax import Expectimax
 from gamesolve._tables.graph import explore
 from gamesolve.chance import expect
 from gamesolve.errors import CompileError, LimitError, RulesError

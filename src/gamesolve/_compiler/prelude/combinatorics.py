@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.lists import frozen
-from gamesolve._compiler.sequences import at, in_order
+from gamesolve._compiler.operations.lists import frozen
+from gamesolve._compiler.operations.sequences import at, in_order
 
 
 def lengthen(rows: Any, items: Any) -> Iterator[Any]:

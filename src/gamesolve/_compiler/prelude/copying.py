@@ -4,10 +4,10 @@ import collections
 import enum
 from typing import Any
 
-from gamesolve._compiler.context import Context, primitive
-from gamesolve._compiler.lists import address_of
+from gamesolve._compiler.interpreter.context import Context, primitive
+from gamesolve._compiler.operations.lists import address_of
 from gamesolve._compiler.prelude.support import by_variant, fault, refuse
-from gamesolve._compiler.shapes import Buffer, Known, Value, as_record, known, python_class, within
+from gamesolve._compiler.types.shapes import Buffer, Known, Value, as_record, known, python_class, within
 from gamesolve._packing.records import is_number_type
 
 _COLLECTIONS = list, set, dict, collections.deque

@@ -4,11 +4,11 @@ import collections
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.iteration import keys_of
-from gamesolve._compiler.lists import touch
-from gamesolve._compiler.prelude import rows
+from gamesolve._compiler.operations.iteration import keys_of
+from gamesolve._compiler.operations.lists import touch
+from gamesolve._compiler.prelude import arrays
 from gamesolve._compiler.prelude.support import refuse
-from gamesolve._compiler.shapes import StandIn
+from gamesolve._compiler.types.shapes import StandIn
 
 
 def new_deque(iterable: Any = (), maxlen: int | None = None) -> Any:
@@ -78,10 +78,10 @@ class Deque(StandIn):
         self.changing().clear()
 
     def count(self, item: Any, /) -> int:
-        return rows.count(self.queued, item)
+        return arrays.count(self.queued, item)
 
     def index(self, item: Any, /) -> int:
-        return rows.index(self.queued, item)
+        return arrays.index(self.queued, item)
 
     def copy(self) -> Any:
         return Deque(list(self.queued))
@@ -92,7 +92,7 @@ def take_work(work: Any, name: str, place: int = -1) -> Any:
     if isinstance(work, collections.deque):
         if place != -1:
             raise TypeError
-        return rows.take_out(work.changing(), 0 if name == "popleft" else -1)  # type: ignore[attr-defined]
+        return arrays.take_out(work.changing(), 0 if name == "popleft" else -1)  # type: ignore[attr-defined]
     if name == "popleft":
         raise AttributeError
-    return rows.take_out(work, place)
+    return arrays.take_out(work, place)

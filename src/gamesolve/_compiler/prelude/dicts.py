@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any, ClassVar
 
-from gamesolve._compiler.context import any_order
-from gamesolve._compiler.iteration import keys_of
-from gamesolve._compiler.lists import (
+from gamesolve._compiler.interpreter.context import any_order
+from gamesolve._compiler.operations.iteration import keys_of
+from gamesolve._compiler.operations.lists import (
     address_of,
     in_any_shuffled_round,
     integers,
@@ -18,11 +18,11 @@ from gamesolve._compiler.lists import (
     set_length,
     shuffled,
 )
+from gamesolve._compiler.operations.sequences import at, view
+from gamesolve._compiler.prelude.arrays import take_out
 from gamesolve._compiler.prelude.probing import find, index_for, index_last, reindex, remove_by_swap
-from gamesolve._compiler.prelude.rows import take_out
 from gamesolve._compiler.prelude.support import NOTHING, by_variant, fault, refuse
-from gamesolve._compiler.sequences import at, view
-from gamesolve._compiler.shapes import StandIn
+from gamesolve._compiler.types.shapes import StandIn
 from gamesolve._identity.anatomy import VIEWS
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.context import any_order
-from gamesolve._compiler.lists import frozen, in_shuffled_round, order_matters
+from gamesolve._compiler.interpreter.context import any_order
+from gamesolve._compiler.operations.lists import frozen, in_shuffled_round, order_matters
+from gamesolve._compiler.operations.sequences import in_order
 from gamesolve._compiler.prelude.sorting import totally_ordered
 from gamesolve._compiler.prelude.support import NOTHING, present
-from gamesolve._compiler.sequences import in_order
 
 
 def sum_(items: Any, /, start: Any = 0) -> Any:

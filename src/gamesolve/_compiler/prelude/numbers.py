@@ -3,7 +3,7 @@
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.context import outlined
+from gamesolve._compiler.interpreter.context import outlined
 from gamesolve._compiler.prelude.support import fault
 
 

@@ -3,9 +3,9 @@
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.lists import put
+from gamesolve._compiler.operations.lists import put
+from gamesolve._compiler.operations.sequences import at, in_order
 from gamesolve._compiler.prelude.support import refuse
-from gamesolve._compiler.sequences import at, in_order
 
 
 def bisect_left(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any = None) -> int:

@@ -7,10 +7,10 @@ used. A slot holds a key's place plus 1, or is empty, or has been vacated. A sho
 from collections.abc import Sequence
 from typing import Any
 
-from gamesolve._compiler.context import outlined
-from gamesolve._compiler.hashing import hashable, spread, spread_constant
-from gamesolve._compiler.lists import integers, push, put, set_length, touch
-from gamesolve._compiler.sequences import at, view
+from gamesolve._compiler.interpreter.context import outlined
+from gamesolve._compiler.operations.hashing import hashable, spread, spread_constant
+from gamesolve._compiler.operations.lists import integers, push, put, set_length, touch
+from gamesolve._compiler.operations.sequences import at, view
 
 FEW = 24
 _EMPTY, _VACATED = 0, -1

@@ -2,13 +2,13 @@
 
 from typing import Any, ClassVar
 
-from gamesolve._compiler.context import any_order
-from gamesolve._compiler.iteration import members_of
-from gamesolve._compiler.lists import integers, order_matters, push, set_length
+from gamesolve._compiler.interpreter.context import any_order
+from gamesolve._compiler.operations.iteration import members_of
+from gamesolve._compiler.operations.lists import integers, order_matters, push, set_length
+from gamesolve._compiler.operations.sequences import at, view
 from gamesolve._compiler.prelude.probing import find, index_for, index_last, reindex, remove_by_swap
 from gamesolve._compiler.prelude.support import refuse
-from gamesolve._compiler.sequences import at, view
-from gamesolve._compiler.shapes import StandIn
+from gamesolve._compiler.types.shapes import StandIn
 
 _SETS = set, frozenset
 _ABSENT = object()  # An argument may be an iterator, and a tuple that holds one can be looked at only once.

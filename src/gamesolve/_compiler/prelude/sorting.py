@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from gamesolve._compiler.context import Context, outlined, primitive
-from gamesolve._compiler.lists import integers, push, put, set_length, set_shuffled, shuffled
+from gamesolve._compiler.interpreter.context import Context, outlined, primitive
+from gamesolve._compiler.operations.lists import integers, push, put, set_length, set_shuffled, shuffled
+from gamesolve._compiler.operations.sequences import at, view
 from gamesolve._compiler.prelude.support import fault, refuse
-from gamesolve._compiler.sequences import at, view
-from gamesolve._compiler.shapes import (
+from gamesolve._compiler.types.shapes import (
+    Array,
     Buffer,
-    Choice,
     Known,
     Number,
     Record,
-    Row,
     Shape,
+    TaggedUnion,
     Value,
     as_record,
     is_real,
@@ -29,10 +29,10 @@ def totally_ordered(b: Context, value: Value) -> Value:
     """Whether its `<`, where it has one, is a total order. That of sets, or a user's own, need not be."""
 
     def is_total(shape: Shape | None) -> bool:
-        if isinstance(shape, Choice):
+        if isinstance(shape, TaggedUnion):
             return all(map(is_total, shape.variants))
-        if isinstance(shape, Row | Buffer):
-            return is_total(shape.item if isinstance(shape, Row) else b.findings.shape_at(shape.site))
+        if isinstance(shape, Array | Buffer):
+            return is_total(shape.item if isinstance(shape, Array) else b.findings.shape_at(shape.site))
         if shape is None or isinstance(shape, Number) or is_real(shape):
             return True
         if shape.cls in (int, bool, str, type(None)):

@@ -3,9 +3,9 @@
 from operator import index
 from typing import Any
 
-from gamesolve._compiler.lists import joined
+from gamesolve._compiler.operations.lists import joined
+from gamesolve._compiler.operations.sequences import at, holds_chars, is_char
 from gamesolve._compiler.prelude.support import NOTHING, fault
-from gamesolve._compiler.sequences import at, holds_chars, is_char
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 

@@ -1,7 +1,7 @@
 """What all of the prelude shares."""
 
-from gamesolve._compiler.context import Context, primitive
-from gamesolve._compiler.shapes import UnsupportedError, Value, known
+from gamesolve._compiler.interpreter.context import Context, primitive
+from gamesolve._compiler.types.shapes import UnsupportedError, Value, known
 
 NOTHING = object()
 """An argument that was not given, or a result that has not been found yet."""

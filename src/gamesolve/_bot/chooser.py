@@ -1,0 +1,202 @@
+"""Chooses one move after another for a bot, and keeps what it has learnt while the rules stay as they are."""
+
+import contextlib
+import math
+import random
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import attrs
+
+from gamesolve._bot.engines import Engines, is_fault
+from gamesolve._bot.garbage import Collections
+from gamesolve._bot.knowledge import Knowledge
+from gamesolve._bot.root import Root, RootMove
+from gamesolve._bot.rules import with_evaluate
+from gamesolve._bot.searches.scale import FAR, GAP, PARTS, distance_of
+from gamesolve._bot.thinking import Thinking
+from gamesolve._bot.whole_game import WholeGame
+from gamesolve._core.bases import AnyGame
+from gamesolve._core.cache import Cache
+from gamesolve._core.limits import MAX_MOVES
+from gamesolve._core.meter import Meter, running_meter
+from gamesolve._core.options import EngineName, bytes_in
+from gamesolve._core.rules import bound_rules
+from gamesolve._core.text import brief
+from gamesolve._identity.pieces import pieces_in
+from gamesolve._identity.watch import watch_of
+from gamesolve._results import Decision, Stats
+from gamesolve._search.share import Shares
+from gamesolve._tables.table import SolvedTable, is_table_of
+from gamesolve.errors import CompileError, InputError, LimitError
+
+_LINE_BYTES = 4000  # Of a move at the root, in all the searches.
+_SECONDS_A_LINE = 1.2e-5  # To gather what the searches have found about it.
+_MOST_WRITTEN = 100  # To the book, after the time is up.
+_REMEMBERED_WINS = 10_000
+_LEAST_SECONDS = 0.002  # Enough to look up what is already known.
+
+
+@attrs.frozen
+class BotOptions:
+    evaluate: Callable[[Any], int] | None
+    cache: Cache | None
+    table: SolvedTable[Any] | None
+    seed: int | None
+    engine: EngineName
+    threads: int
+    memory_mb: float
+
+
+class Chooser:
+    def __init__(self, game: AnyGame, options: BotOptions) -> None:
+        self._game, self._options, self._cache = game, options, options.cache
+        self._meter, self._chance = Meter(), random.Random(options.seed)
+        self._lock, self._is_busy = threading.RLock(), False
+        self._memory_bytes = bytes_in(options.memory_mb)
+        self._bind()
+        self._watch = watch_of(game)
+        self._watch.look(frozenset(), at_any_cost=self._cache is not None)  # Now, and not on the clock.
+        self._edits = self._watch.edits, self._watch.hidden_edits
+
+    def _bind(self) -> None:
+        """Take the game's rules as they are now, with nothing learnt."""
+        options, plain = self._options, bound_rules(self._game)
+        if options.table is not None and not is_table_of(options.table, plain):
+            raise InputError(
+                f"the table, {options.table!r}, was made by other rules than those of {brief(self._game)}"
+            )
+        rules = self._rules = with_evaluate(plain, options.evaluate)
+        part = self._memory_bytes / (2 + rules.has_sum_rule)
+        self._engines = Engines(rules, self._meter, options.engine, part, options.threads)
+        self._whole = WholeGame(rules, part)
+        self._knowledge = Knowledge(rules.paced_by(self._meter), options.table, self._meter, part)
+        self._shares = (
+            None if self._cache is None or rules.chances is not None else Shares(plain, self._cache)
+        )
+        self._wins: Counter[Any] = Counter()
+        """How often it has moved in each position that is won by no known distance."""
+        self._is_winning = False
+
+    def choose(
+        self, state: Any, seconds: float | None, nodes: int | None, depth: int | None
+    ) -> Decision[Any]:
+        with Collections(seconds) as collections, self._lock:
+            if self._is_busy:
+                raise InputError("this Bot is in the middle of choosing a move; ask another Bot")
+            meter, pieces = self._meter, pieces_in(state)
+            meter.restart(seconds if seconds is None else max(seconds, _LEAST_SECONDS), nodes)
+            collections.put_off_in_time(meter)
+            outer = running_meter.set(meter)
+            try:
+                self._is_busy = True
+                self._watch.begin(meter, pieces, at_any_cost=self._cache is not None)
+                self._follow_rules()
+                self._rules.accept(state)
+                self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
+                return self._decide(state, depth)
+            finally:
+                self._is_busy = False
+                running_meter.reset(outer)
+                self._watch.end(meter)
+
+    def _follow_rules(self) -> None:
+        edits = self._watch.edits, self._watch.hidden_edits
+        if edits != self._edits:
+            if edits[1] != self._edits[1]:
+                self._cache = None  # The new rules may have the old ones' id.
+            self._bind()
+            self._edits = edits
+
+    def _decide(self, state: Any, depth: int | None) -> Decision[Any]:
+        rules, meter = self._rules, self._meter
+        if rules.outcomes(state):
+            raise InputError(
+                f"nobody chooses in {brief(state)}, where chance decides; play one of its chances"
+            )
+        guess = 0 if rules.evaluate is None or rules.is_over(state) else rules.evaluation_of(state)
+        self._engines.begin(state, may_change=not self._is_winning)
+        root = Root(rules, state)
+        root.list_moves(meter, int(min(MAX_MOVES, 1000 + self._memory_bytes / _LINE_BYTES)), self._chance)
+        if not root.lines:
+            score = rules.score_of(state)
+            return self._decision(root, None, root.lower, score)
+        if values := self._knowledge.tabled_moves(state):
+            move = max(values, key=values.__getitem__)
+            return self._decision(root, move, root.lower, values[move])
+        meter.keep_back(len(root.lines) * _SECONDS_A_LINE)
+        with contextlib.suppress(LimitError):
+            self._think(root, depth)
+        line = root.choice(lambda: self._times_in(state))
+        lower = line.low
+        self._is_winning = root.counts_plies and lower > GAP and distance_of(lower) < FAR
+        if self._knowledge.book is not None:
+            nodes: list[Any] = [root, line, *root.lines]
+            for node in nodes[:_MOST_WRITTEN]:
+                self._knowledge.write(node.state, node.lower, node.upper)
+        return self._decision(root, line.move, lower, self._estimate(root, line, guess))
+
+    def _think(self, root: Root, depth: int | None) -> None:
+        meter, engines, knowledge = self._meter, self._engines, self._knowledge
+        if self._whole.has(root.state):
+            root.learn(self._whole.bounds, lambda: None)
+        if not knowledge.is_empty and not root.is_settled:
+            root.learn(knowledge.bounds, meter.check_time)
+        if root.is_settled:
+            return
+        halfway = meter.seconds_left / 2
+
+        def has_changed() -> bool:
+            nonlocal halfway
+            if meter.seconds_left < halfway:
+                # Rules that fill tables when first run are read again now, and not once the time is up.
+                halfway = -math.inf
+                self._watch.look(frozenset(), at_any_cost=False)
+            return engines.has_changed()
+
+        while True:
+            player = engines.player
+            player.begin(None if knowledge.is_empty else knowledge.bounds)
+            try:
+                Thinking(root, player, self._whole, meter, self._chance, depth).run(has_changed)
+            except CompileError as error:
+                if not is_fault(error):
+                    raise
+                engines.recover(error)  # type: ignore[arg-type]
+            if engines.player is player:
+                return
+
+    def _times_in(self, state: Any) -> int:
+        if len(self._wins) > _REMEMBERED_WINS:
+            self._wins.clear()
+        key = self._rules.checked_key(state)
+        self._wins[key] += 1
+        return self._wins[key] - 1
+
+    def _estimate(self, root: Root, line: RootMove, guess: int) -> Any:
+        least, most = line.low, line.high
+        estimate: Any = guess if line.estimate is None else line.estimate
+        if root.has_chance:
+            return Fraction(least, PARTS) if least == most else estimate
+        lower, upper = root.unscaled(least, most)
+        if root.has_evaluate and root.counts_plies and most >= -GAP and least <= GAP and lower != upper:
+            return estimate  # Its units are not those of the scores.
+        return min(max(estimate, -math.inf if lower is None else lower), math.inf if upper is None else upper)
+
+    def _decision(self, root: Root, move: Any, secured: int, estimate: Any) -> Decision[Any]:
+        meter, engines = self._meter, self._engines
+        lower, upper = (None, None) if root.has_chance else root.unscaled(secured, root.upper)
+        is_counted = root.counts_plies and secured == root.upper and secured and distance_of(secured) < FAR
+        estimate = lower if lower is not None and lower == upper else estimate
+        return Decision(
+            move,
+            lower,
+            upper,
+            distance_of(secured) if is_counted else None,
+            float(max(-sys.float_info.max, min(estimate, sys.float_info.max))),
+            Stats(meter.nodes, meter.cache_hits, meter.seconds, engines.player.name, engines.note),
+        )

@@ -1,0 +1,173 @@
+"""What the searches work on: nodes, one search's registers, and an engine's side of the work."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+# Commands, and statuses. Negative statuses are faults.
+START, ALPHA_BETA, MONTE_CARLO = range(100, 103)
+DONE, PAUSED, GIVEN_UP = range(3)
+
+# Which of a node's moves have children.
+ALL, CANDIDATES, SOME, ONE_AT_RANDOM = range(4)
+
+# What a stored guess says about the true result of a search to its depth.
+AT_LEAST, AT_MOST, EXACTLY = 1, 2, 3
+
+# What is stored beside a node's bounds.
+NOTHING_MORE, GUESS, SAMPLES = range(3)
+
+UNLIMITED = -1
+"""The depth of a search for a proof."""
+
+
+class TreeNode:
+    """A position on the path, or a child of one. Every number is seen by the player on turn there."""
+
+    # The move into it.
+    parent: "TreeNode"
+    ply: int
+    index: int
+    reward: int
+    again: int
+    weight: int
+    """0 unless the move is an outcome of chance."""
+    rank: int
+
+    # Its entry in the transposition table.
+    lower: int
+    upper: int
+    """Proven bounds, on the scale of `scale.py`. Nothing else is ever taken for a proof."""
+    guess: int
+    depth: int
+    """Of the search that made the guess; 0 if there has been none."""
+    kind: int
+    best: int
+    """The index of the best move, or -1."""
+    visits: int
+    total: int
+    """Of the scores of the visits."""
+
+    # Its search.
+    count: int
+    """Of its children."""
+    coverage: int
+    weights: int
+    """Of all its outcomes; 0 where a player chooses."""
+    started: int
+    value: int
+    low: int
+    high: int
+    """In alpha-beta, the window: `low` is the least value that matters, and `high` the least that cuts off.
+
+    In Monte Carlo search, bounds on what the move into it is worth.
+    """
+    left: int
+    """Plies."""
+    tried: int
+    is_scout: int
+    is_thorough: int
+    """Of a root: whether each of its moves gets the whole window, and not only the best."""
+    quota: int
+    samples: int
+    gain: int
+    """The visits that it is to get from this descent, those that it has had, and their total."""
+
+
+class SearchJob:
+    """One search. It can pause before any node, and resume."""
+
+    node: TreeNode
+    nodes: int
+    is_strict: int
+    """Whether guesses from deeper searches are kept out."""
+    has_repeated: int
+    largest_guess: int
+    spread: int
+    """About how far apart the scores of two playouts from one position are."""
+    walker: TreeNode
+    """The position that the playout has reached."""
+    plies: int
+    sign: int
+    gain: int
+    """The playout's length, 1 if the player that it began with is on turn or else -1, and their rewards."""
+
+
+class Space(Protocol):
+    """The rules, the transposition table and the stack, as one engine holds them."""
+
+    @property
+    def open(self) -> int:
+        """An upper bound of `open`, or a lower one of `-open`, says nothing."""
+
+    @property
+    def counts_plies(self) -> bool:
+        """Whether the game has neither rewards nor chance, so that values have distances."""
+
+    @property
+    def has_chance(self) -> bool: ...
+
+    @property
+    def has_reward(self) -> bool: ...
+
+    @property
+    def has_evaluate(self) -> bool: ...
+
+    def is_spent(self) -> bool:
+        """Whether it is time to pause."""
+
+    def count_node(self) -> None: ...
+
+    def expand(self, node: TreeNode, coverage: int) -> bool:
+        """Make its children, if there is room. Where there are none, `value` is the final score.
+
+        Of a child it sets the move's fields, and an empty entry. `ONE_AT_RANDOM` makes the job's walker.
+        """
+
+    def release(self, node: TreeNode) -> None:
+        """Its children are needed no more."""
+
+    def children(self, node: TreeNode) -> Iterable[TreeNode]: ...
+
+    def child_at(self, node: TreeNode, index: int) -> TreeNode: ...
+
+    def next_child(self, node: TreeNode) -> TreeNode:
+        """The one of the highest rank, after the `tried` that it has given."""
+
+    def is_over(self, node: TreeNode) -> bool:
+        """It sets `value` to the final score, or else to what `evaluate` gives."""
+
+    def apply_hints(self, node: TreeNode) -> None:
+        """Narrow its bounds by the game's own, unless that has been done. It comes before all else."""
+
+    def fetch(self, node: TreeNode) -> None:
+        """`probe` is about to be called."""
+
+    def probe(self, node: TreeNode) -> None:
+        """Read its entry. Unless that takes too long, the user's table and cache are asked too."""
+
+    def probes_children(self, node: TreeNode) -> bool:
+        """Whether it pays to look up all of its children before searching one."""
+
+    def probes_leaves(self) -> bool: ...
+
+    def store(self, node: TreeNode, what: int, work: int) -> None: ...
+
+    def is_same(self, node: TreeNode, other: TreeNode) -> bool:
+        """Whether two recalled nodes have one key. A rare mistake does no harm."""
+
+    def update_history(self, node: TreeNode, amount: int) -> None:
+        """Raise the rank that its move gets wherever the game gives no priority."""
+
+    def contradict(self, node: TreeNode) -> None:
+        """Its bounds cross. This ends the search with an error."""
+
+    def checked(self, number: int) -> int:
+        """The number, which must not pass for an open bound."""
+
+    def countable(self, score: int) -> int:
+        """The score, which must leave room for a distance."""
+
+    def random(self, count: int) -> int:
+        """From 0 to `count - 1`."""
+
+    def isqrt(self, number: int) -> int: ...

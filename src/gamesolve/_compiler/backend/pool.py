@@ -1,0 +1,175 @@
+"""Constants as words in memory.
+
+Small tables are part of the LLVM text, where the optimiser can read them. Large ones, and settings, are data
+that the machine code is handed when it is called, so the same code serves other contents.
+"""
+
+import math
+import struct
+from array import array
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gamesolve._compiler.backend.ir import Register, Word
+from gamesolve._compiler.types.shapes import (
+    CHAR,
+    INT,
+    Array,
+    Char,
+    Known,
+    Number,
+    Real,
+    Record,
+    Shape,
+    StandIn,
+    TaggedUnion,
+    is_stand_in,
+    join,
+    loosen,
+)
+from gamesolve._packing.fitting import SHORT
+from gamesolve._packing.layouts import MisfitError
+from gamesolve._packing.records import take_apart
+
+Lift = Callable[[Any], StandIn | None]
+"""Gives a constant set or dict as its stand-in."""
+
+
+class Offset(int):
+    """A word that is to hold the address of the word at this index of its image."""
+
+    __slots__ = ()
+
+
+def is_array(cls: object) -> bool:
+    return isinstance(cls, type) and cls.__module__ == "numpy" and cls.__name__ == "ndarray"
+
+
+def common_shape(values: Sequence[Any], lift: Lift) -> Shape:
+    """One shape for all of a table's items."""
+    by_class: dict[type, list[Any]] = {}
+    if len(classes := set(map(type, values))) == 1:
+        by_class[classes.pop()] = list(values)
+    else:
+        for value in values:
+            by_class.setdefault(type(value), []).append(value)
+    shape: Shape | None = None
+    for cls, group in by_class.items():
+        shape = join(shape, _shape_of_class(cls, group, lift))
+    return shape or INT
+
+
+def _shape_of_class(cls: type, values: list[Any], lift: Lift) -> Shape:
+    if cls is int:
+        return loosen(join(Known(min(values)), Known(max(values))))
+    is_short = cls is tuple and len(set(map(len, values))) == 1 and len(values[0]) <= SHORT
+    if not is_short and (cls in (tuple, list) or (is_array(cls) and all(value.ndim for value in values))):
+        return Array(cls, common_shape([item for value in values for item in value], lift))
+    if lift(values[0]) is not None:
+        lifted: list[Any] = list(map(lift, values))
+        columns = zip(*(vars(each).values() for each in lifted), strict=True)
+        return Record(type(lifted[0]), tuple(common_shape(column, lift) for column in columns))
+    rows: list[Any] = list(map(take_apart, values))
+    if None not in rows:
+        return Record(cls, tuple(common_shape(column, lift) for column in zip(*rows, strict=True)))
+    shape = loosen(Known(values[0]))
+    for value in values:
+        shape = join(shape, loosen(Known(value)))
+    return shape
+
+
+class Image:
+    """Words that may point to one another, before they have an address."""
+
+    def __init__(self, lift: Lift) -> None:
+        self.words: list[int] = []
+        self._lift = lift
+        self._placed: dict[tuple[int, Shape], tuple[Offset, object]] = {}
+
+    def place(self, values: Sequence[Any], item: Shape) -> Offset:
+        """Lay out a sequence. One object has one address, which no other has."""
+        if (id(values), item) not in self._placed:
+            if (
+                item == INT
+                and set(map(type, values)) == {int}
+                and -(2**63) <= min(values) <= max(values) < 2**63
+            ):
+                words = list(values)
+            else:
+                words = [word for value in values for word in self.encode(value, item)]
+            self._placed[id(values), item] = Offset(len(self.words)), values
+            self.words += words or [0]
+        return self._placed[id(values), item][0]
+
+    def encode(self, value: Any, shape: Shape) -> list[int]:
+        """A Python object as words. `MisfitError` if it does not have this shape."""
+        if isinstance(shape, TaggedUnion):
+            for tag, variant in enumerate(shape.variants):
+                try:
+                    return [tag, *self.encode(value, variant)] + [0] * (shape.width - 1 - variant.width)
+                except MisfitError:
+                    continue
+            raise MisfitError
+        if is_stand_in(shape.cls):
+            value = self._lift(value)
+        if type(value) is not shape.cls:
+            raise MisfitError
+        if isinstance(shape, Number):
+            return _number_words(int(value), shape)
+        if isinstance(shape, Real) and not math.isnan(value):
+            return [bits_of(value)]
+        if isinstance(shape, Array):
+            return [self.place(value, shape.item), len(value)]
+        if isinstance(shape, Char) and len(value) == 1:
+            return [ord(value)]
+        if isinstance(shape, Record):
+            items = _parts(value)
+            if items is not None and len(items) == len(shape.items):
+                return [word for pair in zip(items, shape.items, strict=False) for word in self.encode(*pair)]
+        if shape != Known(value):
+            raise MisfitError
+        return []
+
+    def in_memory(self) -> "array[int]":
+        memory = array("q", self.words)
+        if Offset in set(map(type, self.words)):
+            start = memory.buffer_info()[0]
+            for index, word in enumerate(self.words):
+                if type(word) is Offset:
+                    memory[index] = start + 8 * word
+        return memory
+
+    def in_text(self, name: str) -> str:
+        words = ", ".join(
+            [f"i64 {address_in(name, word) if type(word) is Offset else word}" for word in self.words]
+        )
+        return f"@{name} = private unnamed_addr constant [{len(self.words)} x i64] [{words}]"
+
+
+def address_in(name: str, index: int) -> Word:
+    return Register(f"ptrtoint (ptr getelementptr (i64, ptr @{name}, i64 {index}) to i64)")
+
+
+def _parts(value: Any) -> Sequence[Any] | None:
+    if isinstance(value, StandIn):
+        return tuple(vars(value).values())
+    return (value.start, value.stop, value.step) if type(value) is range else take_apart(value)
+
+
+def _number_words(value: int, shape: Number) -> list[int]:
+    if value >> shape.bits - shape.signed not in (0, -shape.signed):
+        raise MisfitError
+    return [as_signed(value >> 64 * place) for place in range(shape.width)]
+
+
+def as_signed(value: int) -> int:
+    """The lowest 64 bits, as a word."""
+    return (value + 2**63) % 2**64 - 2**63
+
+
+def bits_of(value: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", value))[0])
+
+
+def shape_of_items(sequence: Any, lift: Lift) -> Shape:
+    return CHAR if type(sequence) is str else common_shape(sequence, lift)

@@ -1,0 +1,131 @@
+"""Which loops give the same result whatever the order of their items.
+
+Compiled code goes through a set in another order than Python. A loop over one may pass on nothing from
+round to round but sums, extremes and constant flags, and may leave early only in one way, taking nothing from
+its items.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+from gamesolve._compiler.frontend.bytecode import NULL
+from gamesolve._compiler.frontend.flow import LOADS, STORES, Flow, Traversal
+from gamesolve._compiler.frontend.side_effects import CHANGES, commute, watches_its_changes
+from gamesolve._compiler.frontend.stacks import POPS, effect
+
+
+class Dependence(NamedTuple):
+    totals: dict[str, set[str]] | None
+    """The variables that pass from round to round, with their operators. `None` if the order may matter."""
+    bad_exits: frozenset[tuple[int, int]]
+    """The early ways out that depend on the order, each from an instruction to its successor."""
+
+
+@functools.lru_cache(maxsize=1024)
+def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
+    instructions, depths = flow.instructions, flow.depths
+    assigned = {instructions[index].argument for index in loop.body if instructions[index].op in STORES}
+    carried = assigned.intersection(flow.live[loop.step])
+    totals: Any = {name: _operators(flow, loop, name, depths) for name in carried}
+
+    tainted = assigned | {
+        instructions[index].argument
+        for index in loop.body
+        if instructions[index].op in LOADS and instructions[index + 1].op == "attribute"
+        if instructions[index + 1].argument in CHANGES
+    }
+    exits = [
+        (index, target)
+        for index in loop.body
+        for target in flow.successors[index]
+        if target not in loop.body and target not in flow.doomed
+        if index not in loop.ends or (index == loop.step and target == index + 1)
+    ]
+    yields = any(instructions[index].op == "yield" for index in loop.body)
+    is_one_way = len({_continuation(flow, target) for _, target in exits}) == 1 and not yields
+    return Dependence(
+        None if None in totals.values() or watches_its_changes(flow, loop, assigned) else totals,
+        frozenset(
+            (index, target)
+            for index, target in exits
+            if not is_one_way or index == loop.step or tainted.intersection(flow.live[target])
+        ),
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def operators_of_store(flow: Flow, store: int) -> set[str] | None:
+    """How it adds to a variable or takes an extreme; in no way if it sets a constant. Otherwise `None`."""
+    if flow.instructions[store - 1].op == "const":
+        return set()
+    name = flow.instructions[store].argument
+    loads = [index for index in flow.depths if flow.instructions[index][:2] == ("load_cell", name)]
+    updates = [_running_extreme(flow, index) or _update(flow, index, flow.depths) for index in loads]
+    return next((set(each[1]) for each in updates if each and each[0] == store and commute(each[1])), None)
+
+
+def _continuation(flow: Flow, index: int) -> str:
+    """What happens from here on, as text that is the same for two copies of one `return`."""
+    steps: list[object] = []
+    while len(flow.successors[index]) == 1 and len(steps) < 20:
+        if flow.instructions[index].op != "jump":
+            steps.append(flow.instructions[index][:2])
+        index = flow.successors[index][0]
+    return repr((steps, flow.instructions[index].op == "return" or index))
+
+
+def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
+    """How the loop updates a variable, if it does so in one commutative way and makes no other use of it."""
+    instructions = flow.instructions
+    uses = [index for index in loop.body if instructions[index].op in LOADS | STORES]
+    loads, stores = (
+        {index for index in uses if instructions[index].op in kind and instructions[index].argument == name}
+        for kind in (LOADS, STORES)
+    )
+    if not loads:
+        sources = {repr(instructions[index - 1][:2]) for index in stores}
+        is_flag = len(sources) == 1 and instructions[min(stores) - 1].op == "const"
+        return set() if is_flag and not stores & flow.targets else None
+    updates = [_running_extreme(flow, index) or _update(flow, index, depths) for index in loads]
+    symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
+    is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
+    return symbols if is_update and commute(symbols) else None
+
+
+def _update(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
+    """Follow a loaded value through operators that it is the left operand of, to the store of the result."""
+    instructions, height, symbols = flow.instructions, depths[load] + 1, list[str]()
+    if instructions[load + 1].op == "binary" and instructions[load + 1].argument != "-":
+        return load + 2, [f"{instructions[load + 1].argument}"]
+    for index in range(load + 1, len(instructions)):
+        op, argument, _ = instruction = instructions[index]
+        above = depths.get(index, height + 9) - height
+        if op in ("store", "store_cell") and not above:
+            return (index, symbols) if symbols else None
+        if op == "binary" and above == 1:
+            symbols.append(argument)
+        elif op == "call" and argument == (2, ()) and above <= 1 and not symbols:
+            callee = next(at for at in range(load, -1, -1) if depths.get(at) == depths[index] - 3)
+            is_named = instructions[callee].op == "global" and instructions[callee - 1].argument is NULL
+            return (index + 1, [instructions[callee].argument]) if is_named else None
+        elif op in ("copy", "swap"):
+            if argument > above:
+                return None
+        elif op != "jump" and above + effect(instruction) <= 0 and not (op in POPS and above):
+            return None
+    return None
+
+
+def _running_extreme(flow: Flow, load: int) -> tuple[int, list[str]] | None:
+    """`if item > best: best = item`, with nothing else under the `if`."""
+    instructions = flow.instructions
+    item, (op, symbol, _) = instructions[load - 1], instructions[load + 1]
+    if item.op != "load" or op != "binary" or symbol[0] not in "<>" or symbol in ("<<", ">>"):
+        return None
+    test = load + 2 + (instructions[load + 2].op == "unary" and instructions[load + 2].argument == "bool")
+    if instructions[test].op not in ("jump_if", "jump_unless") or load in flow.targets:
+        return None
+    then, otherwise = flow.successors[test][:: 1 if instructions[test].op == "jump_unless" else -1]
+    if instructions[then][:2] != item[:2] or _continuation(flow, then + 2) != _continuation(flow, otherwise):
+        return None
+    return then + 1, ["max" if symbol[0] == ">" else "min"]

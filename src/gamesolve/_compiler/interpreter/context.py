@@ -1,0 +1,233 @@
+"""What every part of the translator may ask of the whole: calls, constants, sites and findings."""
+
+import abc
+import enum
+import types
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import attrs
+
+from gamesolve._compiler.backend.ir import Block, Word
+from gamesolve._compiler.backend.pool import Lift, common_shape
+from gamesolve._compiler.backend.values import Edge, ValueBuilder
+from gamesolve._compiler.interpreter.observations import Raised, outcome
+from gamesolve._compiler.interpreter.reads import Read, Reads, member_ids
+from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.markers import PythonRoutine
+from gamesolve._compiler.types.shapes import Known, Shape, UnsupportedError, Value, known, within
+from gamesolve._compiler.types.trust import is_own
+from gamesolve._identity.naming import IMMUTABLE_TYPE
+from gamesolve._packing.records import member_of
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+MISSING = object()
+_BUILT_IN = types.BuiltinFunctionType, types.MethodDescriptorType
+
+
+class Step(NamedTuple):
+    """One step of an iterator."""
+
+    more: list[Edge]
+    """Each passes on the item, the iterator, and whether the item came in an arbitrary order."""
+    done: list[Block]
+
+
+@attrs.frozen
+class Primitive:
+    """A function that the translator carries out itself: `emit(context, *values, **values)`."""
+
+    emit: Any
+    in_python: Any = None
+    """The same function on plain objects, if Python is to call it too."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.in_python(*arguments)
+
+
+def primitive(emit: Callable[..., Value]) -> Callable[..., Any]:
+    """Make a function on values callable from the Python that compiles."""
+    return Primitive(emit)
+
+
+def any_order(function: _Function) -> _Function:
+    """Marks a function of the prelude whose loops give one result in any order, or check for themselves."""
+    ANY_ORDER.add(function.__code__)
+    return function
+
+
+def outlined(function: _Function) -> _Function:
+    """Marks a function of the prelude that is large and seldom run, so that its callers share one copy."""
+    OUTLINED.add(function.__code__)
+    return function
+
+
+ANY_ORDER: set[types.CodeType] = set()
+OUTLINED: set[types.CodeType] = set()
+
+
+@attrs.define(eq=False)
+class Activation:
+    """A call that is being translated."""
+
+    routine: PythonRoutine
+    site: int
+    copy: int
+    is_users: bool
+    index: int = 0
+    line: int = 0
+    sites_made: int = 0
+    copies_made: int = 0
+    """How many of each the current instruction has asked for."""
+    shuffled_below: Word = 0
+    """Inside a loop whose order is arbitrary, the arena's top at the start of this round. Otherwise 0."""
+    own_sites: set[Hashable] = attrs.Factory(set)
+    """The sites of the lists that it has made, if it is the prelude's."""
+    made_now: set[Hashable] = attrs.Factory(set)
+    """The sites of the lists that the current instruction has made, if it is a user's."""
+    is_building: bool = False
+    """Whether the current instruction adds to a display or a comprehension."""
+    late_cells: frozenset[str] = frozenset()
+    """Its variables that may be assigned after a closure has captured them."""
+
+
+class Context(ValueBuilder, abc.ABC):
+    def __init__(self, lift: Lift, reads: Reads, findings: Findings, widths: Mapping[str, int]) -> None:
+        super().__init__(lift)
+        self.reads = reads
+        self.findings = findings
+        self.widths = widths
+        """The bits that the results of "+", "*" and "<<" get at least, where that is more than 64."""
+        self.calls: list[Activation] = []
+        self.last_users: Activation | None = None
+        self._sites: dict[Hashable, int] = {}
+        self._folds: dict[Hashable, Read] = {}
+        self._kept: dict[Read, tuple[int, Shape] | None] = {}
+        self._classes: set[type] = set()
+
+    @abc.abstractmethod
+    def call(self, function: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value: ...
+
+    @abc.abstractmethod
+    def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
+        """One step of a generator, from each of the places where it may be paused."""
+
+    def run(self, function: Any, *arguments: Value) -> Value:
+        return self.call(known(function), list(arguments), {})
+
+    @property
+    def place(self) -> str:
+        call = self.last_users
+        return "" if call is None else f"{call.routine.code.co_filename}, line {call.line}"
+
+    @property
+    def shuffled_below(self) -> Word:
+        return self.calls[-1].shuffled_below if self.calls else 0
+
+    def new_site(self) -> int:
+        """A name for this point of the program, by the calls that lead to it. Each attempt gives the same.
+
+        The variants of a choice share their sites, or a loop could make a new one in each attempt.
+        """
+        if not self.calls:
+            return 0
+        call = self.calls[-1]
+        call.sites_made += 1
+        return self.site_for((call.site, call.index, call.sites_made))
+
+    def new_copy(self) -> int:
+        """Like `new_site`, but it tells apart the copies of the code that a choice's variants get."""
+        if not self.calls:
+            return 0
+        call = self.calls[-1]
+        call.copies_made += 1
+        return self.site_for(("copy", call.copy, call.index, call.copies_made))
+
+    def each(self, cases: Sequence[Edge], operation: Callable[[Value], Value]) -> list[Edge]:
+        call = self.calls[-1]
+        counts = [call.sites_made]
+
+        def from_the_same_site(case: Value) -> Value:
+            call.sites_made = counts[0]
+            try:
+                return operation(case)
+            finally:
+                counts.append(call.sites_made)
+
+        edges = super().each(cases, from_the_same_site)
+        call.sites_made = max(counts)
+        return edges
+
+    def site_for(self, key: Hashable) -> int:
+        return self._sites.setdefault(key, len(self._sites) + 1)
+
+    # Constants
+
+    def fold(self, function: Callable[..., Any], /, *arguments: Value, **keywords: Value) -> Value:
+        """Have Python work out a call on constants, once. If it raises, so does this path."""
+        return self.keep(self.try_call(function, arguments, keywords))
+
+    def try_call(
+        self, function: Callable[..., Any], arguments: Sequence[Value], keywords: dict[str, Value]
+    ) -> Read:
+        """Make a call on constants. The code may depend on the result only through `keep`."""
+        key = (Known(function), *[value.shape for value in (*arguments, *keywords.values())], *keywords)
+        read = self._folds.get(key)
+        if read is None:
+            named = {name: value.constant for name, value in keywords.items()}
+            read = self._folds[key] = Read(function, tuple([value.constant for value in arguments]), named)
+            read.result = outcome(read.bound({}))
+        return read
+
+    def keep(self, read: Read, *, may_vary: bool = False) -> Value:
+        """The read's result. With `may_vary`, data that differs between roots is read as the code runs."""
+        if read not in self._kept:
+            is_pure = isinstance(read.function, _BUILT_IN) or read.function in (bool, tuple, slice, range)
+            is_settled = is_pure and all(map(self.reads.is_plain, (*read.arguments, *read.keywords.values())))
+            read.place = self.place
+            others = [] if is_settled else self.reads.add(read)
+            shape = self._setting_shape([read.result, *others]) if others and may_vary else None
+            self._kept[read] = None if shape is None else (len(self.data), shape)
+            if shape is not None:
+                read.observation = None
+                self.data.append((read, shape))
+        if setting := self._kept[read]:
+            return self.read_data(*setting)
+        if isinstance(read.result, Raised):
+            self.fail(f"this raises {read.result.cls.__name__}")
+        return known(read.result)
+
+    def _setting_shape(self, samples: list[Any]) -> Shape | None:
+        if any(isinstance(sample, Raised) for sample in samples):
+            return None
+        try:
+            shape = common_shape(samples, self.lift)
+        except UnsupportedError:
+            return None
+        constants = [inner.value for inner in within(shape) if isinstance(inner, Known)]
+        return shape if all(each is None or isinstance(each, enum.Enum) for each in constants) else None
+
+    def get(self, owner: Any, name: str) -> Any:
+        return self.fold(getattr, known(owner), known(name)).constant
+
+    def look_up(self, namespace: dict[str, Any], name: str) -> Any:
+        """A global, or `MISSING`."""
+        key = id(namespace), name
+        if key not in self._folds:
+            read = self._folds[key] = Read(namespace.get, (name, MISSING), {}, namespace.get(name, MISSING))
+            read.place = self.place
+            self.reads.add(read)
+        return self._folds[key].result
+
+    def rely_on(self, cls: object) -> None:
+        """The code is right only until this class is patched."""
+        if isinstance(cls, type) and cls not in self._classes:
+            self._classes.add(cls)
+            for base in cls.__mro__:
+                if not base.__flags__ & IMMUTABLE_TYPE and not is_own(base):
+                    self.fold(member_ids, known(base))
+
+    def member(self, cls: object, name: str) -> Any:
+        self.rely_on(cls)
+        return member_of(cls, name) if isinstance(cls, type) else None

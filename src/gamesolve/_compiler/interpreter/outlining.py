@@ -1,0 +1,90 @@
+"""Real LLVM functions, for recursion and for the prelude's large helpers. Every other call is inlined.
+
+A function takes the data, a place for its result, the arena's top and end, the lowest stack address that it
+may use, the caller's `shuffled_below`, and then its arguments' words. It returns 0, or its fault.
+"""
+
+import contextlib
+from collections.abc import Callable, Hashable
+
+from gamesolve._compiler.backend.builder import RARELY, DeadEndError
+from gamesolve._compiler.backend.ir import ENTRY, Register, Word
+from gamesolve._compiler.interpreter.context import Context
+from gamesolve._compiler.types.markers import FRAME
+from gamesolve._compiler.types.shapes import Value, items_of, record
+
+_STACK_BYTES = 2**19
+_FLOOR, _RESULT = Register("%floor"), Register("%result")
+
+Body = Callable[[list[Value], Word], Value]
+"""Translates the function's code, given its arguments and its `shuffled_below`."""
+
+
+def call(
+    b: Context, key: Hashable, arguments: list[Value], order: Word, define: Callable[[Hashable], None]
+) -> Value:
+    """Call the function of this key, whose parameters widen to take the arguments of all its calls."""
+    given = record(FRAME, arguments)
+    parameters = b.findings.widen(("parameters", key), given.shape)
+    if order != 0:
+        b.findings.note(("ordered", key))
+    if key not in b.functions:
+        define(key)
+        parameters = b.findings.widen(("parameters", key), given.shape)
+    shape = b.findings.shape_at(("result", key))
+    words = b.conform(given, parameters)
+    result = b.variable(1 + (shape.width if shape else 0))
+    floor = (
+        _FLOOR if b.function is not b.functions[ENTRY] else b.binary("sub", _address(b, result), _STACK_BYTES)
+    )
+    operands = ", ".join(
+        f"i64 {word}" for word in (b.load(b.arena), b.load(b.arena, 1), floor, order, *words)
+    )
+    status = b.op(f"call i64 @{_name(b, key)}(ptr %data, ptr {result}, {operands})")
+    failed, after = b.new_block(), b.new_block()
+    b.block.end(
+        f"br i1 {b.compare('ne', status, 0)}, label %{failed.label}, label %{after.label}{RARELY}",
+        failed,
+        after,
+    )
+    failed.end(f"ret i64 {status}")
+    b.block = after
+    if shape is None:
+        b.fail("the recursion never ends")
+    b.store(b.arena, 0, b.load(result))
+    return b.read(b.at(result, 1), shape)
+
+
+def define(b: Context, key: Hashable, body: Body, *, is_rare: bool) -> None:
+    parameters = b.findings.shape_at(("parameters", key))
+    assert parameters is not None
+    words = [b.name() for _ in range(parameters.width)]
+    listed = ", ".join(f"i64 {word}" for word in ("%top", "%end", _FLOOR, "%order", *words))
+    attributes = f'nounwind {"noinline " * is_rare}"disable-tail-calls"="true"'
+    outside = b.function, b.block, b.arena
+    pointers = f"ptr noalias readonly %data, ptr noalias {_RESULT}"
+    b.begin_function(key, f"internal i64 @{_name(b, key)}({pointers}, {listed}) {attributes}")
+    try:
+        b.store(b.arena, 0, Register("%top"))
+        b.store(b.arena, 1, Register("%end"))
+        if not is_rare:
+            b.fail_if(b.compare("ult", _address(b, b.variable(1)), _FLOOR), "the recursion goes too deep")
+        order = Register("%order") if b.findings.holds(("ordered", key)) else 0
+        with contextlib.suppress(DeadEndError):
+            result = body(items_of(Value(parameters, tuple(words))), order)
+            b.write(b.at(_RESULT, 1), result, b.findings.widen(("result", key), result.shape))
+            b.store(_RESULT, 0, b.load(b.arena))
+            b.block.end("ret i64 0")
+    except BaseException:
+        del b.functions[key]
+        raise
+    finally:
+        b.function, b.block, b.arena = outside
+
+
+def _name(b: Context, key: Hashable) -> str:
+    return f"function{b.site_for(key)}"
+
+
+def _address(b: Context, variable: Register) -> Word:
+    return b.op(f"ptrtoint ptr {variable} to i64")

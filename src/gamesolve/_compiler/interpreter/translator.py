@@ -1,0 +1,112 @@
+"""Translates a whole program, and tells later whether the translation still holds."""
+
+import contextlib
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from gamesolve._compiler.backend.builder import DeadEndError, Fault
+from gamesolve._compiler.backend.ir import Register
+from gamesolve._compiler.backend.pool import Image
+from gamesolve._compiler.interpreter.calls import InterruptionError, Translator
+from gamesolve._compiler.interpreter.reads import Read, Reads
+from gamesolve._compiler.operations.arithmetic import word_of
+from gamesolve._compiler.operations.containers import Lifter
+from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.shapes import Shape, TooLargeError, UnsupportedError, known, number
+from gamesolve._core.guards import Guards
+from gamesolve._packing.layouts import MisfitError
+from gamesolve._packing.records import forget_classes
+from gamesolve.errors import CompileError
+
+
+@attrs.frozen
+class Linkage:
+    """What the machine code needs to run for one root, for as long as the guards hold."""
+
+    guards: Guards
+    address: int
+    """Of the data, which is the second argument of the entry."""
+    _memory: "list[array[int]]"
+
+
+class Translation:
+    def __init__(self, b: Translator) -> None:
+        self.text = "\n".join(
+            [*b.declarations.values(), *b.constants, *(f.text() for f in b.functions.values())]
+        )
+        self.faults: list[Fault] = list(b.faults)
+        self._reads = b.reads
+        self._data: list[tuple[Read, Shape] | tuple[array[int], int]] = [
+            (source.in_memory(), detail) if isinstance(source, Image) else (source, detail)
+            for source, detail in b.data
+        ]
+        self.has_settings = any(isinstance(source, Read) for source, _ in self._data)
+
+    def bind(self, root: object) -> Linkage | None:
+        """`None` unless all that the translator read holds from this root too."""
+        replayed = self._reads.replay(root)
+        if replayed is None:
+            return None
+        guards, settings = replayed
+        memories, addresses, lift = [], array("q", [0] * (len(self._data) + 1)), Lifter()
+        for index, entry in enumerate(self._data):
+            memory, words = entry
+            if isinstance(memory, Read):
+                image = Image(lift)
+                try:
+                    value = image.encode(settings[memory], words)  # type: ignore[arg-type]
+                except (MisfitError, UnsupportedError):
+                    return None
+                image.words += [0, *value]
+                memory, words = image.in_memory(), len(value)
+            memories.append(memory)
+            addresses[index] = memory.buffer_info()[0] + 8 * (len(memory) - words)  # type: ignore[operator]
+        return Linkage(guards, addresses.buffer_info()[0], [addresses, *memories])
+
+
+def translate(
+    function: Callable[..., int],
+    constant: object,
+    *,
+    root: object = None,
+    others: Iterable[object] = (),
+    widths: Mapping[str, int] = {},
+    check_time: Callable[[], None] = lambda: None,
+) -> Translation:
+    """LLVM for `lambda argument: function(constant, argument)`.
+
+    `root` is the object, within the constant, that other objects may later take the place of. Whatever
+    data differs between it and the `others` is left out of the code, so that `bind` takes any values for it.
+    `check_time` is called now and then, and what it raises passes through.
+    """
+    forget_classes()
+    b = Translator(Lifter(), Reads(root, others), Findings(), widths, check_time)
+
+    def whole() -> None:
+        with contextlib.suppress(DeadEndError):
+            result: Any = b.run(function, known(constant), number(Register("%argument")))
+            b.block.end(f"ret i64 {word_of(b, result)}")
+
+    try:
+        b.settled(whole)
+        unsteady, translation = b.reads.unsteady(), Translation(b)
+    except InterruptionError as interruption:
+        raise interruption.args[0] from None
+    except UnsupportedError as refusal:
+        raise CompileError(f"{b.place}: cannot compile {refusal}") from None
+    except TooLargeError as error:
+        raise CompileError(
+            f"{b.place}: cannot compile rules this large, or values that nest so freely"
+        ) from error
+    except RecursionError:
+        raise CompileError(f"{b.place}: cannot compile a value or a call that nests this deeply") from None
+    except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.
+        raise CompileError(f"{b.place}: cannot compile this ({error!r})") from error
+    if unsteady is not None:
+        raise CompileError(
+            f"{unsteady.place}: cannot compile rules that change what they read; keep such data in the state"
+        )
+    return translation

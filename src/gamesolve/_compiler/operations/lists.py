@@ -1,0 +1,323 @@
+"""Local lists, which live in the arena.
+
+    header: | length | capacity in words | address of the items | flags | ...room for the first items
+
+The lowest flag says that the order is arbitrary, since items were added in a loop over a set. The others
+count changes to a dict, a set or a deque, which its iterators watch.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from gamesolve._compiler.backend.ir import Register, Word
+from gamesolve._compiler.interpreter.context import Context, primitive
+from gamesolve._compiler.operations.arithmetic import from_flag, word_of
+from gamesolve._compiler.types.markers import holds_iterator, routines_in
+from gamesolve._compiler.types.shapes import (
+    CHAR,
+    INT,
+    NONE,
+    TEXT,
+    Array,
+    Buffer,
+    Known,
+    Shape,
+    UnsupportedError,
+    Value,
+    describe,
+    known,
+    loosen,
+    number,
+)
+
+OUT_OF_RANGE = "an index is out of range"
+ORDER_MATTERS = "the result may depend on the order of a set's members, which is arbitrary; sort them first"
+INTEGERS = "integers"
+"""The one site of the prelude's lists of plain ints."""
+
+_LENGTH, _CAPACITY, _ITEMS, _FLAGS, _HEADER = range(5)
+_FIRST_CAPACITY = 28
+
+
+def _site(target: Value) -> Hashable:
+    assert isinstance(target.shape, Buffer)
+    return target.shape.site
+
+
+def _header(b: Context, target: Value) -> Register:
+    return b.pointer(target.words[0])
+
+
+def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None) -> Value:
+    address = b.allocate(_HEADER + _FIRST_CAPACITY)
+    header = b.pointer(address)
+    for field, word in enumerate((0, _FIRST_CAPACITY, b.binary("add", address, 8 * _HEADER), 0)):
+        b.store(header, field, word)
+    made = Value(Buffer(list, site or b.new_site()), (address,))
+    if b.calls:
+        b.calls[-1].own_sites.add(_site(made))
+    if b.last_users is not None:
+        b.last_users.made_now.add(_site(made))
+    for each in items:
+        _open_for(b, made, each.shape)
+    for each in items:
+        append(b, made, each, is_ordered=True)
+    return made
+
+
+def length(b: Context, target: Value) -> Word:
+    return b.load(_header(b, target), _LENGTH)
+
+
+def view(b: Context, target: Value) -> Value:
+    header, element = _header(b, target), b.findings.shape_at(_site(target)) or INT
+    return Value(Array(target.cls, element), (b.load(header, _ITEMS), b.load(header, _LENGTH)))
+
+
+def freeze(b: Context, target: Value) -> Value:
+    """A list that nothing else refers to, as a tuple."""
+    element = b.findings.shape_at(_site(target))
+    if element is None:
+        return known(())
+    if b.findings.holds(("shuffled", _site(target))):
+        return Value(Buffer(tuple, _site(target)), target.words)
+    return Value(Array(tuple, element), view(b, target).words)
+
+
+def as_text(b: Context, target: Value) -> Value:
+    """A list of characters that nothing else refers to, as a string."""
+    assert b.findings.shape_at(_site(target)) in (None, CHAR)
+    require_order(b, target)
+    return Value(TEXT, view(b, target).words)
+
+
+def checked_index(b: Context, place: Word, size: Word) -> Word:
+    if (is_negative := b.compare("slt", place, 0)) != 0:
+        place = b.select(is_negative, b.binary("add", place, size), place)
+    if (is_outside := b.compare("uge", place, size)) == 1:
+        b.fail(OUT_OF_RANGE)
+    b.fail_if(is_outside, OUT_OF_RANGE)
+    return place
+
+
+# Order
+
+
+def is_shuffled(b: Context, value: Value) -> Word:
+    """A flag: whether it is a list or a tuple whose order is arbitrary."""
+    if not isinstance(value.shape, Buffer) or not b.findings.holds(("shuffled", value.shape.site)):
+        return 0
+    is_marked = b.compare("ne", b.binary("and", b.load(_header(b, value), _FLAGS), 1), 0)
+    return b.both(is_marked, b.compare("sgt", length(b, value), 1))
+
+
+def require_order(b: Context, value: Value) -> None:
+    b.fail_if(is_shuffled(b, value), ORDER_MATTERS)
+
+
+def _shuffle(b: Context, target: Value, flag: Word) -> None:
+    if flag != 0:
+        b.findings.note(("shuffled", _site(target)))
+        header = _header(b, target)
+        b.store(header, _FLAGS, b.binary("or", b.load(header, _FLAGS), b.widened(flag)))
+
+
+def _note_addition(b: Context, target: Value) -> None:
+    """A list that is older than this round of a loop over a set gets its items in an arbitrary order."""
+    below = b.shuffled_below
+    if below == 0:
+        return
+    for caller, call in zip(reversed(b.calls[:-1]), reversed(b.calls), strict=False):
+        if caller.shuffled_below != below:
+            break
+        if not call.is_users and _site(target) in call.own_sites:
+            return
+    _shuffle(b, target, b.compare("ult", target.words[0], below))
+
+
+def stamp(b: Context, target: Value) -> Word:
+    """A word that changes when a collection's keys do."""
+    if not isinstance(target.shape, Buffer):
+        return 0
+    changes = b.binary("shl", b.binary("lshr", b.load(_header(b, target), _FLAGS), 1), 32)
+    return b.binary("or", changes, length(b, target))
+
+
+# Changes
+
+
+def require_local(target: Value) -> None:
+    if not isinstance(target.shape, Buffer) or target.cls is not list:
+        what = "collection" if target.cls is list else describe(target.shape)
+        raise UnsupportedError(
+            f"a change to a {what} that the rules did not make in this call; change a copy"
+        )
+
+
+def _note_change(b: Context, target: Value) -> None:
+    """Building a list, in a display, a comprehension or a built-in, does not count as changing it."""
+    call = b.last_users
+    if call in b.calls and not call.is_building and _site(target) not in call.made_now:
+        b.findings.note(("changed", _site(target)))
+
+
+def _open_for(b: Context, target: Value, shape: Shape) -> Shape:
+    """The shape of a local list's items, once it holds one of this shape."""
+    require_local(target)
+    _note_change(b, target)
+    if holds_iterator(shape) or routines_in(shape):
+        raise UnsupportedError("a list of iterators or functions")
+    return b.findings.widen(_site(target), loosen(shape))
+
+
+def _lengthen(b: Context, target: Value, count: Word, width: int) -> Register:
+    """Make room for more items, and give the address of the first."""
+    header = _header(b, target)
+    size = b.load(header, _LENGTH)
+    used, longer = b.binary("mul", size, width), b.binary("add", size, count)
+    needed = b.binary("mul", longer, width)
+
+    def move() -> None:
+        capacity = b.binary("mul", needed, 2)
+        moved = b.allocate(capacity)
+        b.copy(b.pointer(moved), b.pointer(b.load(header, _ITEMS)), used)
+        b.store(header, _CAPACITY, capacity)
+        b.store(header, _ITEMS, moved)
+
+    b.when(b.compare("ugt", needed, b.load(header, _CAPACITY)), move, rarely=True)
+    b.store(header, _LENGTH, longer)
+    return b.at(b.pointer(b.load(header, _ITEMS)), used)
+
+
+def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False) -> Value:
+    element = _open_for(b, target, value.shape)
+    stored = Value(element, b.conform(value, element))
+    b.write(_lengthen(b, target, 1, element.width), stored, element)
+    if not is_ordered:
+        _note_addition(b, target)
+    return NONE
+
+
+def add_row(b: Context, target: Value, row: Value, is_arbitrary: Word) -> None:
+    assert isinstance(row.shape, Array)
+    (address, count), given = row.words, row.shape.item
+    element = _open_for(b, target, given)
+    source, start = b.pointer(address), _lengthen(b, target, count, element.width)
+
+    def convert(index: Word) -> None:
+        each = b.read(b.at(source, b.binary("mul", index, given.width)), given)
+        b.write(b.at(start, b.binary("mul", index, element.width)), each, element)
+
+    if given == element:
+        b.copy(start, source, b.binary("mul", count, element.width))
+    else:
+        b.repeat(count, convert)
+    _shuffle(b, target, is_arbitrary)
+    _note_addition(b, target)
+
+
+def set_item(b: Context, target: Value, index: Value, value: Value) -> Value:
+    require_local(target)
+    require_order(b, target)
+    return _put(b, target, number(checked_index(b, word_of(b, index), length(b, target))), value)
+
+
+def _put(b: Context, target: Value, index: Value, value: Value) -> Value:
+    element = _open_for(b, target, value.shape)
+    start = b.pointer(b.load(_header(b, target), _ITEMS))
+    b.write(b.at(start, b.binary("mul", word_of(b, index), element.width)), value, element)
+    return NONE
+
+
+# For the prelude
+
+
+def _on_list(emit: Callable[..., Value]) -> Callable[..., Any]:
+    def each_variant(b: Context, target: Value, *rest: Value) -> Value:
+        def one(case: Value) -> Value:
+            require_local(case)
+            _note_change(b, case)
+            return emit(b, case, *rest)
+
+        return b.split(one, target)
+
+    return primitive(each_variant)
+
+
+put = _on_list(_put)
+"""Replace the item at an index that is in range, whatever the order means."""
+push = _on_list(lambda b, target, value: append(b, target, value, is_ordered=True))
+"""Append to a list whose order means nothing."""
+frozen = _on_list(freeze)
+joined = _on_list(as_text)
+
+
+@_on_list
+def set_length(b: Context, target: Value, size: Value) -> Value:
+    """It must be no more than the list has had."""
+    b.store(_header(b, target), _LENGTH, word_of(b, size))
+    return NONE
+
+
+@_on_list
+def drop_first(b: Context, target: Value) -> Value:
+    header, width = _header(b, target), (b.findings.shape_at(_site(target)) or INT).width
+    for field, change in (_LENGTH, -1), (_CAPACITY, -width), (_ITEMS, 8 * width):
+        b.store(header, field, b.binary("add", b.load(header, field), change))
+    return NONE
+
+
+@_on_list
+def touch(b: Context, target: Value) -> Value:
+    """Count a change that may leave the length as it was."""
+    b.store(_header(b, target), _FLAGS, b.binary("add", b.load(_header(b, target), _FLAGS), 2))
+    return NONE
+
+
+@_on_list
+def set_shuffled(b: Context, target: Value, flag: Value) -> Value:
+    b.store(_header(b, target), _FLAGS, b.binary("and", b.load(_header(b, target), _FLAGS), -2))
+    _shuffle(b, target, b.compare("ne", word_of(b, flag), 0))
+    return NONE
+
+
+@primitive
+def shuffled(b: Context, value: Value) -> Value:
+    return b.split(lambda case: from_flag(b, is_shuffled(b, case)), value)
+
+
+@primitive
+def in_shuffled_round(b: Context) -> Value:
+    """Whether the caller's loop is going through its items in an arbitrary order."""
+    outer = b.calls[-2].shuffled_below if len(b.calls) > 1 else 0
+    return from_flag(b, 0 if b.shuffled_below == outer else b.compare("ne", b.shuffled_below, outer))
+
+
+@primitive
+def order_matters(b: Context) -> Value:
+    b.fail(ORDER_MATTERS)
+
+
+@primitive
+def integers(b: Context) -> Value:
+    """A new list for plain ints. They all have one shape, so that outlined functions can share them."""
+    b.findings.widen(INTEGERS, INT)
+    return new_list(b, site=INTEGERS)
+
+
+@primitive
+def is_local(b: Context, value: Value) -> Value:
+    return b.split(lambda case: known(isinstance(case.shape, Buffer)), value)
+
+
+@primitive
+def address_of(b: Context, value: Value) -> Value:
+    """What tells one list from another."""
+    return b.split(
+        lambda case: number((b.encode(case.shape) if isinstance(case.shape, Known) else case).words[0]), value
+    )
+
+
+@primitive
+def in_any_shuffled_round(b: Context) -> Value:
+    return from_flag(b, b.compare("ne", b.shuffled_below, 0))

@@ -1,0 +1,224 @@
+"""Packed words to states, as `_packing.layouts` does in Python."""
+
+import functools
+from collections.abc import Callable
+
+from gamesolve._compiler.backend.ir import Register, Word
+from gamesolve._compiler.backend.pool import as_signed
+from gamesolve._compiler.interpreter.context import Context, primitive
+from gamesolve._compiler.operations import sequences
+from gamesolve._compiler.operations.arithmetic import word_of
+from gamesolve._compiler.prelude.probing import FEW, index_for
+from gamesolve._compiler.prelude.sets import FrozenSet
+from gamesolve._compiler.types.shapes import (
+    CHAR,
+    INT,
+    TEXT,
+    UNSIGNED,
+    Array,
+    Known,
+    Number,
+    Record,
+    Shape,
+    Value,
+    join,
+    known,
+    number,
+    record,
+    signed_shape,
+)
+from gamesolve._packing.layouts import Fields, Integer, Layout, Series, Symbol, Union
+
+_NO_INDEX = Value(Array(list, INT), (0, 0))
+
+
+@primitive
+def unpack(b: Context, layout: Value, address: Value) -> Value:
+    """Strings, long tuples and sets are built in the arena."""
+    return _read(b, layout.constant, b.pointer(word_of(b, address)), 0)
+
+
+@functools.lru_cache(maxsize=1024)
+def shape_of(layout: Layout) -> Shape:
+    """What `unpack` gives."""
+    if isinstance(layout, Integer):
+        if layout.bits - bool(layout.low) < 64:
+            return INT if layout.cls is int else Number(layout.cls)
+        return UNSIGNED if layout.bits == 64 else signed_shape(layout.bits + (not layout.low))
+    if isinstance(layout, Symbol):
+        return CHAR if layout.cls is str else functools.reduce(join, map(Known, layout.values))  # type: ignore[arg-type]
+    if isinstance(layout, Union):
+        return functools.reduce(join, map(shape_of, layout.variants or [Integer(int, 0, 0)]))
+    if isinstance(layout, Fields):
+        items = tuple(map(shape_of, layout.items))
+        # The rules will index a board's rows, which is quicker in memory.
+        is_board = (
+            layout.cls is tuple
+            and len(items) > 2
+            and len(set(items)) == 1
+            and not isinstance(items[0], Number)
+        )
+        return Array(tuple, items[0]) if is_board else Record(layout.cls, items)
+    if layout.cls is str:
+        return CHAR if layout.shortest == layout.longest == 1 else TEXT
+    item = shape_of(layout.item)
+    return (
+        Array(tuple, item) if layout.cls is tuple else Record(FrozenSet, (Array(list, item), _NO_INDEX.shape))
+    )
+
+
+def word_and_bit(b: Context, offset: Word) -> tuple[Word, Word]:
+    return (
+        divmod(offset, 64)
+        if isinstance(offset, int)
+        else (b.binary("lshr", offset, 6), b.binary("and", offset, 63))
+    )
+
+
+def in_groups(
+    b: Context, layout: Series, count: Word, group: Callable[[Word, Word, Word, int], object]
+) -> None:
+    """Call `group(first item, its offset, items, bits)` for each run of items that fills at most a word."""
+    bits = layout.item.bits
+    per = max(1, 64 // max(bits, 1))
+
+    def one(index: Word) -> None:
+        first = b.binary("mul", index, per)
+        size = b.extreme("min", b.binary("sub", count, first), per)
+        group(first, b.binary("mul", first, bits), size, min(per, layout.longest) * bits)
+
+    if layout.longest <= per:
+        one(0)
+    elif isinstance(count, int) and count <= 4 * per:
+        for index in range(-(-count // per)):
+            one(index)
+    else:
+        b.repeat(b.binary("udiv", b.binary("add", count, per - 1), per), one)
+
+
+def _get(b: Context, words: Register, offset: Word, bits: int) -> Word:
+    """A field of up to 64 bits."""
+    if not bits:
+        return 0
+    index, shift = word_and_bit(b, offset)
+    code = b.binary("lshr", b.load(words, index), shift)
+    if not isinstance(shift, int) or shift + bits > 64:
+        # The word that holds the field's last bit. If that is the first word again, the mask drops it.
+        last = b.load(words, word_and_bit(b, b.binary("add", offset, bits - 1))[0])
+        code = b.binary("or", code, b.binary("shl", b.binary("shl", last, 1), b.binary("sub", 63, shift)))
+    return b.binary("and", code, as_signed((1 << bits) - 1))
+
+
+def _read(b: Context, layout: Layout, words: Register, offset: Word) -> Value:
+    shape = shape_of(layout)
+    if isinstance(layout, Integer):
+        return _read_integer(b, layout, words, offset)
+    if isinstance(layout, Symbol):
+        code = _get(b, words, offset, layout.bits)
+        if layout.cls is not str:
+            return Value(shape, (code,) * shape.width)
+        return sequences.item_within(b, known("".join(layout.values) or " "), code)
+    if isinstance(layout, Union):
+        if not layout.variants:
+            return number(0)
+        tags = b.switch(_get(b, words, offset, layout.tag_bits), len(layout.variants))
+        at = b.binary("add", offset, layout.tag_bits)
+        cases = list(zip(tags, map(known, layout.variants), strict=True))
+        return b.merge(
+            b.each(cases, lambda case: Value(shape, b.conform(_read(b, case.constant, words, at), shape)))
+        )
+    if isinstance(layout, Series):
+        return _read_series(b, layout, words, offset)
+    items = []
+    for item in layout.items:
+        value = _read(b, item, words, offset)
+        items.append(Value(shape_of(item), b.conform(value, shape_of(item))))
+        offset = b.binary("add", offset, item.bits)
+    b.rely_on(layout.cls)
+    return (
+        sequences.as_row(b, record(tuple, items)) if isinstance(shape, Array) else record(layout.cls, items)
+    )
+
+
+def _read_integer(b: Context, layout: Integer, words: Register, offset: Word) -> Value:
+    shape = shape_of(layout)
+    parts = [
+        _get(b, words, b.binary("add", offset, start), min(64, layout.bits - start))
+        for start in range(0, layout.bits, 64)
+    ]
+    if layout.low:
+        parts[-1] = b.binary("sub", parts[-1], as_signed(1 << (layout.bits - 1) % 64))
+    sign = b.binary("ashr", parts[-1], 63) if layout.low and len(parts) < shape.width else 0
+    return Value(shape, (*parts, *[sign] * (shape.width - len(parts))))
+
+
+def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> Value:
+    element, bits = shape_of(layout.item), layout.item.bits
+    if shape_of(layout) == CHAR:
+        return _read(b, layout.item, words, offset)
+    masks = [
+        _get(b, words, b.binary("add", offset, at), min(64, layout.bits))
+        for at in range(0, layout.bits * layout.is_bitmask, 64)
+    ]
+    sizes = [b.intrinsic("i64", "ctpop.i64", ("i64", mask)) for mask in masks]
+    count: Word = 0 if masks else b.binary("add", _get(b, words, offset, layout.length_bits), layout.shortest)
+    for size in sizes:
+        count = b.binary("add", count, size)
+    address, code = b.allocate(b.binary("mul", count, element.width)), b.variable(1)
+
+    def store(index: Word, source: Register, at: Word) -> None:
+        b.write(
+            b.at(b.pointer(address), b.binary("mul", index, element.width)),
+            _read(b, layout.item, source, at),
+            element,
+        )
+
+    def group(first: Word, at: Word, size: Word, most_bits: int) -> None:
+        at = b.binary("add", b.binary("add", offset, layout.length_bits), at)
+        if bits > 32:
+            b.repeat(size, lambda _: store(first, words, at))
+            return
+        # The last group may be short, and a whole one would then be read from past the end.
+        total = (
+            _get(b, words, at, size * bits if isinstance(size, int) else most_bits)
+            if isinstance(size, int) or first == 0
+            else None
+        )
+
+        def one(index: Word) -> None:
+            shift = b.binary("mul", index, bits)
+            b.store(
+                code,
+                0,
+                _get(b, words, b.binary("add", at, shift), bits)
+                if total is None
+                else b.binary("lshr", total, shift),
+            )
+            store(b.binary("add", first, index), code, 0)
+
+        b.repeat(size, one)
+
+    done: Word = 0
+    for place, (mask, size) in enumerate(zip(masks, sizes, strict=True)):
+        rest = b.variable(1)
+        b.store(rest, 0, mask)
+
+        def member(index: Word, place: int = place, rest: Register = rest, done: Word = done) -> None:
+            left = b.load(rest)
+            b.store(
+                code, 0, b.binary("add", b.intrinsic("i64", "cttz.i64", ("i64", left), ("i1", 1)), 64 * place)
+            )
+            b.store(rest, 0, b.binary("and", left, b.binary("sub", left, 1)))
+            store(b.binary("add", done, index), code, 0)
+
+        b.repeat(size, member)
+        done = b.binary("add", done, size)
+    if not masks and layout.longest:
+        in_groups(b, layout, count, group)
+    if layout.cls is not frozenset:
+        return Value(Array(layout.cls, element), (address, count))
+    members = Value(Array(list, element), (address, count))
+    is_small = (layout.bits if masks else layout.longest) <= 2 * FEW + 16
+    return record(
+        FrozenSet, (members, _NO_INDEX if is_small else b.run(sequences.view, b.run(index_for, members)))
+    )

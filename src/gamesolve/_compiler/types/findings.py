@@ -1,0 +1,53 @@
+"""Shapes that are found by trial. Each starts narrow, and code that relied on one that widens is redone."""
+
+import sys
+from collections.abc import Hashable
+
+from gamesolve._compiler.types.shapes import BOOL, Known, Shape, join
+
+_FRESH = sys.maxsize
+_NO = Known(False)
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._shapes: dict[Hashable, Shape] = {}
+        self._relied_on: dict[Hashable, int] = {}
+        """Each key that the code so far relies on, numbered in order."""
+        self._first_stale = _FRESH
+
+    def shape_at(self, key: Hashable) -> Shape | None:
+        self._relied_on.setdefault(key, len(self._relied_on))
+        return self._shapes.get(key)
+
+    def widen(self, key: Hashable, shape: Shape) -> Shape:
+        before = self._shapes.get(key)
+        after = self._shapes[key] = join(before, shape)
+        if key not in self._relied_on:
+            self._relied_on[key] = len(self._relied_on)
+        elif after is not before and after != before:
+            self._first_stale = min(self._first_stale, self._relied_on[key])
+        return after
+
+    def holds(self, fact: Hashable) -> bool:
+        """Whether `note` has been told of the fact, which is taken to be false until then."""
+        return (self.shape_at(fact) or _NO) != _NO
+
+    def note(self, fact: Hashable) -> None:
+        self.widen(fact, BOOL)
+
+    @property
+    def is_stale(self) -> bool:
+        return self._first_stale != _FRESH
+
+    def checkpoint(self) -> int:
+        return len(self._relied_on)
+
+    def roll_back(self, checkpoint: int) -> bool:
+        """Whether just the code since the checkpoint is stale. If so, forget what that code relied on."""
+        if not checkpoint <= self._first_stale < _FRESH:
+            return False
+        while len(self._relied_on) > checkpoint:
+            self._relied_on.popitem()
+        self._first_stale = _FRESH
+        return True

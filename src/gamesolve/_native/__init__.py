@@ -1,1 +1,0 @@
-"""The compiled engine: its kernels, their memory, and the Python that drives them."""

@@ -1,0 +1,1 @@
+"""What every compiled feature shares: when to compile, programs, slices, memory, threads and spot checks."""

@@ -1,0 +1,1 @@
+"""What every kernel is written with. A kernel is Python that is compiled, and its integers wrap around."""

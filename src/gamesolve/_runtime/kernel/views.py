@@ -1,0 +1,55 @@
+"""Rows of words in raw memory, with a name for each word. Kernels and the Python around them share these."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from gamesolve._compiler import NONE, Context, Primitive, StandIn, Value, items_of, number, record, word_of
+
+_word_at = ctypes.c_int64.from_address
+
+
+class View(StandIn):
+    """A subclass lists its words in order, each as `name: int = word()`. `size` is then theirs in bytes."""
+
+    imitates = object
+    __match_args__ = ("address",)
+    address: int
+    size = 0
+
+    def __init_subclass__(cls) -> None:
+        for name, member in list(vars(cls).items()):
+            if isinstance(member, _Word):
+                setattr(cls, name, member.at(cls.size // 8))
+                cls.size += 8
+
+
+class _Word:
+    def __init__(self, target: Callable[[], type[View]] | None) -> None:
+        self._target = target
+
+    def at(self, index: int) -> property:
+        target = self._target
+
+        def load(b: Context, view: Value) -> Value:
+            loaded = number(b.load(b.pointer(word_of(b, *items_of(view))), index))
+            return loaded if target is None else record(target(), [loaded])
+
+        def store(b: Context, view: Value, value: Value) -> Value:
+            word = word_of(b, value if target is None else items_of(value)[0])
+            b.store(b.pointer(word_of(b, *items_of(view))), index, word)
+            return NONE
+
+        def get(view: View) -> Any:
+            loaded = _word_at(view.address + 8 * index).value
+            return loaded if target is None else target()(loaded)
+
+        def put(view: View, value: Any) -> None:
+            _word_at(view.address + 8 * index).value = value if target is None else value.address
+
+        return property(Primitive(load, get), Primitive(store, put))
+
+
+def word(target: Callable[[], type[View]] | None = None) -> Any:
+    """A number, or the address of a view of the class that `target` gives."""
+    return _Word(target)

@@ -1,0 +1,141 @@
+"""Drives the compiled search in slices of a few milliseconds, between which Python looks at the limits."""
+
+import ctypes
+import math
+from time import perf_counter
+from typing import Any
+
+from gamesolve._compiler import MISFIT, require_llvm
+from gamesolve._core.checks import contradiction
+from gamesolve._core.limits import cycle_error, first_repeat, too_deep
+from gamesolve._core.meter import Meter
+from gamesolve._runtime.kernel.plan import OPEN
+from gamesolve._runtime.memory import Pages
+from gamesolve._runtime.program import Executable
+from gamesolve._runtime.registry import Registry, registry_for
+from gamesolve._runtime.specialisation import WIDE_SCORES
+from gamesolve._runtime.threads import call_together
+from gamesolve._search.kernel import search, stack
+from gamesolve._search.kernel.stack import Node
+from gamesolve._search.memory import TableMemory, ThreadMemory
+
+_SLICE_SECONDS = 0.02
+_CAUTIOUS_EFFORT = 500  # For the first slice of all, when nothing is known of how slow the rules are.
+_SOLO_EFFORT = 20_000  # The most that a search is given before other threads join it.
+
+
+def search_programs(game_class: type) -> Registry:
+    require_llvm()
+    return registry_for(search.run, game_class)
+
+
+class CompiledEngine:
+    """It raises `FaultError` where its program can go no further."""
+
+    def __init__(self, executable: Executable, meter: Meter, memory_bytes: float, threads: int) -> None:
+        self.executable = executable
+        self._effort = _CAUTIOUS_EFFORT
+        self._meter = meter
+        self._threads = threads
+        self._memories = [ThreadMemory()]
+        self._team: Pages | None = None
+        self._root: tuple[Any, bytes | None] = None, None
+        self._table = TableMemory(executable, memory_bytes)
+
+    def accepts(self, root: Any) -> bool:
+        """Whether the program still serves the rules, and has room for the state that a query is about."""
+        self._root = root, self.executable.program.pack(root) if self.executable.holds() else None
+        return self._root[1] is not None
+
+    def test(self, state: Any, threshold: int) -> int:
+        self._is_exact = False
+        return self._settle(state, threshold)
+
+    def evaluate(self, state: Any) -> int:
+        self._is_exact = True
+        return self._settle(state, 0)
+
+    def _settle(self, state: Any, threshold: int) -> int:
+        root, packed = self._root
+        if packed is None or state is not root:
+            packed = self.executable.program.pack(state)
+        if not -OPEN < threshold < OPEN:
+            raise self.executable.refusal("a score outgrows 64 bits", state, None)
+        if packed is None:
+            raise self.executable.refusal("the states keep changing their form", state, MISFIT)
+        while True:
+            memory, status = self._search(packed, threshold)
+            if status == stack.DONE:
+                return memory.control.result
+            if status == stack.TOO_NARROW:
+                raise self.executable.refusal("the scores outgrow the table", state, WIDE_SCORES)
+            if status not in (stack.STACK_FULL, stack.TOO_DEEP):
+                suspect = self._state_at(memory.control.node.address)
+                raise contradiction(suspect) if status > 0 else self.executable.fault(status, suspect)
+            if memory.may_repeat():
+                self._refuse_cycle(memory)
+            if status == stack.TOO_DEEP:
+                raise too_deep()
+            memory.grow_stack()
+
+    def _search(self, packed: bytes, threshold: int) -> tuple[ThreadMemory, int]:
+        """Run slices until some thread has more to say than that it paused."""
+        meter, table, executable = self._meter, self._table, self.executable
+        memories = self._memories[:1]
+        memories[0].start(packed, threshold)
+        effort = min(self._effort, _SOLO_EFFORT)
+        while True:
+            budget = min(OPEN, meter.max_nodes - meter.nodes)
+            while budget and not table.room:
+                table.grow(may_be_cut_short=meter.seconds_left < math.inf)
+                meter.check_time()
+            team = memories if budget >= len(memories) else memories[:1]
+            for memory in team:
+                control = memory.control
+                control.table, control.buckets = table.pages.address, table.buckets
+                control.team = self._team.address if self._team and len(memories) > 1 else 0
+                control.node_budget, control.effort_budget = int(budget) // len(team), effort
+                control.entry_budget = -(-table.room // len(team))
+                control.nodes = control.hits = control.revisits = control.added = 0
+                control.is_exact = self._is_exact
+            started, addresses = perf_counter(), [memory.control.address for memory in team]
+            statuses = call_together(executable, addresses) if team[1:] else [executable.call(*addresses)]
+            outcome = None
+            for memory, status in zip(team, statuses, strict=True):
+                control = memory.control
+                control.command = stack.RESUME
+                meter.nodes += control.nodes
+                meter.revisits += control.revisits
+                meter.cache_hits += control.hits
+                table.entries += control.added
+                if status != stack.PAUSED and (outcome is None or status == stack.DONE):
+                    outcome = memory, status
+            if outcome is not None:
+                return outcome
+            seconds = perf_counter() - started
+            spent = effort - max(0, team[0].control.effort_budget)
+            effort = self._effort = 1 + int(
+                min(4 * effort, max(spent, 1) * _SLICE_SECONDS / max(seconds, 1e-6))
+            )
+            meter.check()
+            if len(memories) < self._threads:  # A search that outlasts one slice is worth more threads.
+                memories = self._gather_team(packed, threshold)
+
+    def _gather_team(self, packed: bytes, threshold: int) -> list[ThreadMemory]:
+        self._memories += [ThreadMemory() for _ in range(self._threads - len(self._memories))]
+        self._team = self._team or Pages(8 * stack.TEAM_WORDS)
+        ctypes.memset(self._team.address, 0, 8 * stack.TEAM_WORDS)
+        for memory in self._memories[1:]:
+            memory.start(packed, threshold)
+        return self._memories
+
+    def _refuse_cycle(self, memory: ThreadMemory) -> None:
+        """A search that has entered a cycle only gets deeper, so a full stack is the time to look."""
+        path, plan = list(memory.path())[::-1], self.executable.program.plan
+        offset, size = search.key_offset(plan), 8 * plan.key_words
+        repeat = first_repeat(ctypes.string_at(node + offset, size) for node in path)
+        if repeat is not None:
+            raise cycle_error([self._state_at(path[place]) for place in repeat])
+
+    def _state_at(self, node: int) -> Any:
+        return self.executable.program.state_at(node + Node.size)

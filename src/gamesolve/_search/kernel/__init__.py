@@ -1,0 +1,1 @@
+"""The compiled search, which is translated together with a game's rules."""

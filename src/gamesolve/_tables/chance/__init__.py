@@ -1,0 +1,1 @@
+"""The expected values of a game with chance."""

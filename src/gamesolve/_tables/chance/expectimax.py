@@ -1,0 +1,91 @@
+"""Makes the entries of `expect` from the graph that either engine has explored."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve._tables.chance.expectation import (
+    Accuracy,
+    approximate_expectations,
+    exact_expectations,
+)
+from gamesolve._tables.chance.forward import ForwardGraph, turned_forwards
+from gamesolve._tables.chance.kernel_runner import KernelRunner, Run
+from gamesolve._tables.chance.ordering import ordered
+from gamesolve._tables.dict_entries import DictEntries
+from gamesolve._tables.entries import Entries
+from gamesolve._tables.graph import Graph
+from gamesolve._tables.settler import Compiling
+from gamesolve.errors import CompileError
+
+if TYPE_CHECKING:
+    from gamesolve._tables.packed_table import PackedTable
+
+_PATIENCE_SECONDS = 0.5
+_EXACT = Accuracy(0, 0.0, 0)
+
+
+@attrs.define
+class Expectimax:
+    """With no `tolerance`, it is exact."""
+
+    _rules: Rules
+    _start: Any
+    _tolerance: float | None
+    _meter: Meter
+    _threads: int
+    accuracy: Accuracy = _EXACT
+
+    def compile(self) -> Run:
+        from gamesolve._tables.chance.compiled_jobs import CompiledJobs
+
+        return CompiledJobs().run
+
+    def of_graph(self, graph: Graph, compiling: Compiling | None = None) -> DictEntries:
+        """Given the means, it compiles long sweeps, even if the rules did not compile."""
+        due = self._meter.seconds + _PATIENCE_SECONDS
+
+        def offer() -> Run | None:
+            nonlocal due
+            if compiling is not None and self._meter.seconds >= due:
+                due = math.inf
+                with contextlib.suppress(CompileError), compiling():
+                    return self.compile()
+            return None
+
+        return DictEntries(graph.numbers, self._columns(turned_forwards(graph, self._meter), offer))
+
+    def of_table(self, table: "PackedTable") -> Entries | None:
+        graph = table.graph
+        table.drop("states", "slots")
+        forward = ForwardGraph(
+            graph.count,
+            table.row("first_move", "I"),
+            table.row("targets", "I"),
+            table.row("odds", "I"),
+            table.row("weights", "q")[: graph.weight_count],
+            table.row("rewards", "q") if graph.is_paid else None,
+            table.row("values", "q"),
+            table.key_of,
+        )
+        columns = self._columns(forward, self.compile)
+        del forward  # Its rows make room for the index.
+        if self._tolerance is None:
+            numbers = {table.key_of(position): position for position in range(graph.count)}
+            return DictEntries(numbers, columns, is_in_order=not graph.is_shuffled)
+        table.close(("value",))
+        return None
+
+    def _columns(self, graph: ForwardGraph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
+        runner = KernelRunner(self._meter, self._threads, offer)
+        job = ordered(graph, runner, self._rules, self._start)
+        if self._tolerance is not None:
+            self.accuracy = approximate_expectations(graph, job, runner, self._tolerance)
+            return {"value": graph.values}
+        values = exact_expectations(graph, job, runner)
+        return {"value": [v.numerator for v in values], "denominator": [v.denominator for v in values]}

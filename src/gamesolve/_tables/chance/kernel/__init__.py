@@ -1,0 +1,1 @@
+"""The sweeps that bound expected values. Both engines run this code."""

@@ -1,0 +1,135 @@
+"""Puts the graph of a game with chance in the order of its components, and makes sure that play ends."""
+
+from array import array
+from typing import Any
+
+from gamesolve._core.meter import Meter
+from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
+from gamesolve._runtime.arrays import enlarged
+from gamesolve._tables.chance.forward import ForwardGraph
+from gamesolve._tables.chance.kernel.chance_job import (
+    CHECK,
+    CRAMPED,
+    ENDLESS,
+    RANK,
+    RENUMBER,
+    SPLIT,
+    WORD_PRECISION,
+    ChanceJob,
+)
+from gamesolve._tables.chance.kernel_runner import KernelRunner
+from gamesolve._tables.solved import mismatch
+from gamesolve.errors import RulesError
+
+_COPIED_AT_ONCE = 2**22
+
+
+def ordered(graph: ForwardGraph, runner: KernelRunner, rules: Rules, start: Any) -> ChanceJob:
+    """Renumber the graph in place, and give the job that has its components."""
+    job = ChanceJob(
+        graph.first_move,
+        graph.targets,
+        graph.odds,
+        graph.rewards,
+        graph.values,
+        graph.count,
+        is_paid=int(graph.rewards is not None),
+        precision=WORD_PRECISION if graph.fits_words else 3 * WORD_PRECISION,
+        order=runner.row("I", graph.count),
+        marks=runner.row("I", graph.count),
+    )
+    _split(job, runner)
+    _renumber(job, runner)
+    job.command, job.stop, job.place = CHECK, 0, 0
+    if runner.run(job) == ENDLESS:
+        raise _endless_play(graph, job, rules, start, runner.meter)
+    job.marks = None
+    return job
+
+
+def _split(job: ChanceJob, runner: KernelRunner) -> None:
+    job.command = SPLIT
+    while not job.path or runner.run(job) == CRAMPED:
+        job.path_room = enlarged(2 * job.path_room)
+        old, job.path = job.path, runner.row("I", job.path_room)
+        _copy(old or (), job.path, runner.meter)
+    job.path = None
+
+
+def _renumber(job: ChanceJob, runner: KernelRunner) -> None:
+    moves = job.first_move[job.count]
+    job.command, job.place = RANK, 0
+    runner.run(job)
+    job.new_first_move, job.new_odds = runner.row("I", job.count + 1), runner.row("I", job.count)
+    job.new_targets = runner.row("I", moves)
+    if job.is_paid:
+        job.new_rewards = [0] * moves if isinstance(job.rewards, list) else runner.row("q", moves)
+    job.command, job.place = RENUMBER, 0
+    runner.run(job)
+    _copy(job.new_first_move, job.first_move, runner.meter)
+    _copy(job.new_odds, job.odds, runner.meter)
+    _copy(job.new_targets, job.targets, runner.meter)
+    _copy(job.new_rewards or (), job.rewards, runner.meter)
+    job.new_first_move = job.new_odds = job.new_targets = job.new_rewards = None
+
+
+def _copy(source: Any, target: Any, meter: Meter) -> None:
+    target = memoryview(target) if isinstance(target, array) else target
+    for start in range(0, len(source), _COPIED_AT_ONCE):
+        stop = min(len(source), start + _COPIED_AT_ONCE)
+        target[start:stop] = source[start:stop]
+        meter.check_time()
+
+
+def _endless_play(graph: ForwardGraph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
+    """From the marked positions of the component in hand, every outcome and some move leads to another."""
+
+    def is_trapped(position: int) -> bool:
+        return bool(job.marks[position])
+
+    def key_of(position: int) -> Any:
+        return graph.key_of(job.order[position] >> 1)
+
+    def blame(position: int) -> tuple[bool, bool, int]:
+        """Best shown is an early choice between staying and leaving."""
+        return bool(graph.odds[position]), all(map(is_trapped, graph.children(position))), job.order[position]
+
+    # Some of them only lead to where play goes round, so follow it until it does.
+    line: dict[int, int] = {}
+    position = min(filter(is_trapped, range(job.start, job.stop)), key=blame)
+    while position not in line:
+        meter.check_time()
+        line[position] = next(filter(is_trapped, graph.children(position)))
+        position = line[position]
+    position = min(list(line)[list(line).index(position) :], key=blame)
+    state = start
+    for step in _way_to(graph, position, meter):
+        _, state = _move_to(rules, state, key_of(step))
+    move, _ = _move_to(rules, state, key_of(line[position]))
+    if graph.odds[position]:
+        return RulesError(
+            f"play can go on for ever from {brief(state)}: the outcome {brief(move)} leads back to it, and "
+            "no outcome leads away; expect needs a game that ends"
+        )
+    return RulesError(
+        f"the players can keep play going for ever, whatever the dice do, by the move {brief(move)} in "
+        f"{brief(state)}; expect needs a game that ends, so forbid that move or limit how often it is made"
+    )
+
+
+def _way_to(graph: ForwardGraph, position: int, meter: Meter) -> list[int]:
+    """The positions after the start, which is the last. Each was entered from one with a higher number."""
+    way = [position]
+    for later in range(position + 1, graph.count):
+        meter.check_time()
+        if way[-1] in graph.children(later):
+            way.append(later)
+    return way[-2::-1]
+
+
+def _move_to(rules: Rules, state: Any, key: Any) -> tuple[Any, Any]:
+    for move in rules.legal_moves(state):
+        if rules.key_of(child := rules.play(state, move)) == key:
+            return move, child
+    raise mismatch(state)

@@ -1,0 +1,1 @@
+"""The table file, and how keys, starts and the identity of the rules are written in it."""

@@ -1,0 +1,228 @@
+"""The table file: sorted entries in compressed blocks, each with a checksum. See docs/file-formats.md.
+
+| preamble | block | block | ... | directory | starts | header |
+"""
+
+import contextlib
+import io
+import json
+import mmap
+import os
+import struct
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
+from typing import Any, BinaryIO
+
+from gamesolve._packing.layouts import MisfitError
+from gamesolve._tables.entries import SIGNED, Entries, Entry, Listing, bytes_for
+from gamesolve._tables.files.key_forms import packer_of
+from gamesolve.errors import CacheError
+
+_MAGIC = b"GSLVTAB\n"
+_FORMAT_VERSION = 1
+_PREAMBLE = struct.Struct("<8sIQQI")  # The magic, the version, and the header's extent.
+_EXTENT = struct.Struct("<QQI")  # Where some bytes start, how many they are, and their checksum.
+
+_COMPRESSION = 4
+_BLOCKS_KEPT = 512
+_WHOLE_CHECK_BYTES = 2**23  # Checking a larger file would make it slow to open.
+_MAPPED_AT_ONCE = 2**21  # The most that the system maps in when one page is read.
+
+
+def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes) -> None:
+    """`about` goes into the header."""
+
+    def write(data: bytes) -> tuple[int, int, int]:
+        return stream.tell(), stream.write(data), zlib.crc32(data)
+
+    listing = entries.listing()
+    key_bytes = bytes_for(packer_of(listing.form).bits)
+    row_bytes = key_bytes + sum(listing.columns.values())
+    stream.write(bytes(_PREAMBLE.size))
+    directory, checksum = bytearray(), 0
+    for block in listing.blocks:
+        directory += block[:: len(block) // row_bytes][:key_bytes]
+        directory += _EXTENT.pack(*write(compressed := zlib.compress(block, _COMPRESSION)))
+        checksum = zlib.crc32(compressed, checksum)
+    header = {
+        **about,
+        "entries": len(entries),
+        "key": listing.form,
+        "columns": list(listing.columns.items()),
+        "block_entries": listing.block_entries,
+        "blocks": (_PREAMBLE.size, stream.tell() - _PREAMBLE.size, checksum),
+        "directory": write(bytes(directory)),
+        "starts": write(zlib.compress(starts)),
+    }
+    extent = write(json.dumps(header).encode())
+    stream.seek(0)
+    stream.write(_PREAMBLE.pack(_MAGIC, _FORMAT_VERSION, *extent))
+
+
+@contextlib.contextmanager
+def replacing(path: str) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of the file, whole or not at all."""
+    target = os.path.realpath(path)
+    names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
+    if names_a_folder or (os.path.exists(target) and not os.path.isfile(target)):
+        raise CacheError(f"cannot save the table to {path}, which is not an ordinary file")
+    draft = os.path.join(os.path.dirname(target), f"gamesolve-{os.urandom(8).hex()}.partial")
+    try:
+        with open(draft, "xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(target).st_mode & 0o777)
+        os.replace(draft, target)
+    except OSError as error:
+        raise CacheError(f"cannot save the table to {path}: {error.strerror}") from error
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+
+
+def open_table(path: str) -> "TableFile":
+    try:
+        with open(path, "rb") as stream:
+            is_empty = not os.fstat(stream.fileno()).st_size
+            data = b"" if is_empty else mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:
+        raise CacheError(f"cannot open the table file {path}: {error.strerror}") from error
+    return TableFile(data, path)
+
+
+def pickled(entries: Entries) -> tuple[Any, ...]:
+    """The `__reduce__` of entries that are not Python objects: they come back as a file in memory."""
+    stream = io.BytesIO()
+    write_table(stream, entries, {}, b"[]")
+    return TableFile, (stream.getvalue(), "the pickled table")
+
+
+class TableFile:
+    """The entries of a file. No byte is used before its checksum is verified."""
+
+    def __init__(self, data: bytes | mmap.mmap, name: str) -> None:
+        self._data, self._name = data, name
+        self.header: dict[str, Any] = self._read_header()
+        try:
+            self._count, self._block_entries = int(self.header["entries"]), int(self.header["block_entries"])
+            self._columns: dict[str, int] = dict(self.header["columns"])
+            bits, self._pack = packer_of(self.header["key"])
+            self._key_bytes = bytes_for(bits)
+            self._row_bytes = self._key_bytes + sum(self._columns.values())
+            self._blocks = range(-(-self._count // self._block_entries))
+            self._directory = self._read(*self.header["directory"])
+            if len(self._directory) != len(self._blocks) * (self._key_bytes + _EXTENT.size):
+                raise self.damaged("its directory does not fit its header")
+            if len(data) <= _WHOLE_CHECK_BYTES:
+                for extent in self.header["starts"], self.header["blocks"]:
+                    self._read(*extent)
+        except (LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+            raise self.damaged("its header is not one that gamesolve writes") from error
+        self._recent: dict[int, bytes] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TableFile, (self._bytes(0, len(self._data)), self._name)
+
+    def get(self, key: Any) -> Entry | None:
+        try:
+            code = self._pack(key).to_bytes(self._key_bytes, "big")
+        except MisfitError:
+            return None
+        index = max(0, bisect_right(self._blocks, code, key=self._first_key) - 1)
+        block = self._recent.get(index)
+        if block is None:
+            if len(self._recent) >= _BLOCKS_KEPT:
+                self._recent = {}
+            block = self._recent[index] = self._block(index)
+        # Entries that agree on the bytes so far are neighbours, in the order of the next byte.
+        count = len(block) // self._row_bytes
+        low, high = 0, count
+        for byte in code:
+            low = bisect_left(block, byte, low, high)
+            low, high = low + count, bisect_right(block, byte, low, high) + count
+        if low == high:
+            return None
+        entry = {}
+        for name, width in self._columns.items():
+            number = int.from_bytes(block[low : low + width * count : count], "big")
+            entry[name] = number >> 1 ^ -(number & 1) if name in SIGNED else number
+            low += width * count
+        return entry
+
+    def in_order(self) -> None:
+        """A file has its entries in the order of their keys."""
+
+    def listing(self) -> Listing:
+        return Listing(self.header["key"], self._columns, self._block_entries, map(self._block, self._blocks))
+
+    def starts(self) -> bytes:
+        return self._inflate(self._read(*self.header["starts"]))
+
+    def damaged(self, reason: str) -> CacheError:
+        return CacheError(f"{self._name} is damaged ({reason})")
+
+    def _read_header(self) -> Any:
+        preamble = self._data[: _PREAMBLE.size]
+        if not preamble.startswith(_MAGIC) or len(preamble) < _PREAMBLE.size:
+            raise CacheError(f"{self._name} is damaged or is not a gamesolve table file")
+        _, version, start, size, checksum = _PREAMBLE.unpack(preamble)
+        if version > _FORMAT_VERSION:
+            raise CacheError(
+                f"{self._name} has format version {version}, from a newer gamesolve; this one reads up to "
+                f"version {_FORMAT_VERSION}"
+            )
+        if version != _FORMAT_VERSION:
+            raise self.damaged("its version is not one that gamesolve writes")
+        if start + size != len(self._data):
+            raise self.damaged(f"it has {len(self._data):,} bytes and should have {start + size:,}")
+        try:
+            return json.loads(self._read(start, size, checksum))
+        except (ValueError, RecursionError) as error:
+            raise self.damaged("its header is not JSON") from error
+
+    def _first_key(self, index: int) -> bytes:
+        start = index * (self._key_bytes + _EXTENT.size)
+        return self._directory[start : start + self._key_bytes]
+
+    def _extent(self, index: int) -> tuple[int, ...]:
+        return _EXTENT.unpack_from(
+            self._directory, index * (self._key_bytes + _EXTENT.size) + self._key_bytes
+        )
+
+    def _block(self, index: int) -> bytes:
+        block = self._inflate(self._read(*self._extent(index)))
+        if len(block) != self._row_bytes * min(
+            self._block_entries, self._count - index * self._block_entries
+        ):
+            raise self.damaged("a block has the wrong size")
+        return block
+
+    def _inflate(self, data: bytes) -> bytes:
+        try:
+            return zlib.decompress(data)
+        except zlib.error as error:
+            raise self.damaged(str(error)) from error
+
+    def _read(self, start: int, size: int, checksum: int) -> bytes:
+        data = self._bytes(start, size)
+        if len(data) != size or zlib.crc32(data) != checksum:
+            raise self.damaged(f"bytes {start:,} to {start + size:,} do not match their checksum")
+        return data
+
+    def _bytes(self, start: int, size: int) -> bytes:
+        source = self._data
+        if isinstance(source, bytes):
+            return source[start : start + size]
+        if source.size() < len(source):  # Reading past the end of a mapped file would kill the process.
+            raise self.damaged("it was cut off after it was opened")
+        data = source[start : start + size]
+        if data and hasattr(mmap, "MADV_DONTNEED"):  # The pages stay in the system's cache.
+            first = start - start % _MAPPED_AT_ONCE
+            source.madvise(mmap.MADV_DONTNEED, first, start + size + _MAPPED_AT_ONCE - first)
+        return data

@@ -1,0 +1,1 @@
+"""The compiled exploration, retrograde analysis and sorting of a whole game."""
