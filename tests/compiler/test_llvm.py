@@ -1,6 +1,9 @@
-"""The guard against LLVM's loop bug."""
+"""What the compiler needs of LLVM: a supported version, correct loops, and linking in a large process."""
+
+import sys
 
 import pytest
+from processes import printed_by
 
 from gamesolve import CompileError
 from gamesolve._compiler.backend import llvm, machine_code
@@ -13,3 +16,39 @@ def test_nothing_is_compiled_once_the_guard_has_no_effect(monkeypatch):
     monkeypatch.setattr(llvm.llvm, "set_option", lambda *_: None)
     with pytest.raises(CompileError, match="miscompiles loops"):
         check(llvm)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on where Linux maps memory")
+@pytest.mark.parametrize("jitlink", [True, False], ids=["as here", "as on Windows"])
+def test_code_finds_its_constants_in_a_large_process(jitlink, tmp_path):
+    """The code fits in a gap between earlier mappings, and the table only beyond a mapping of 5 GB."""
+    script = f"""
+        import ctypes, mmap
+        from gamesolve._compiler.backend import llvm
+        llvm.JITLINK = {jitlink}
+        code = llvm.object_code('''
+            @table = private constant {{i64, [500000 x i64]}} {{i64 7, [500000 x i64] zeroinitializer}}
+            define i64 @entry(i64 %index) nounwind {{
+                %address = getelementptr i64, ptr @table, i64 %index
+                %word = load i64, ptr %address
+                ret i64 %word
+            }}''')
+        kept = []
+        for _ in range(10):
+            gap = mmap.mmap(-1, 1 << 16)
+            kept.append(mmap.mmap(-1, 5 << 30, flags=mmap.MAP_PRIVATE, prot=0))
+            gap.close()
+            address, library = llvm.link(code, "entry")
+            kept.append(library)
+            print(ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)(0))
+    """
+    assert printed_by(script, tmp_path) == ["7"] * 10
+
+
+def test_code_for_another_linker_is_not_taken_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAMESOLVE_CACHE_DIR", str(tmp_path))
+    text = "define i64 @gamesolve_entry(i64 %x, ptr %data) { ret i64 %x }"
+    machine_code.NativeCode(text)
+    monkeypatch.setattr(llvm, "JITLINK", not llvm.JITLINK)
+    machine_code.NativeCode(text)
+    assert len(list(tmp_path.iterdir())) == 2

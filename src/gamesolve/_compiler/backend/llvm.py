@@ -16,21 +16,33 @@ import llvmlite.binding as llvm
 SAFE_LOOPS = "-disable-early-taildup"
 LEVEL = 3
 """How hard to optimise, from 0 to 3."""
+JITLINK = sys.platform != "win32"
+"""Whether to link with JITLink, which keeps the sections of an object file side by side.
+
+Windows has only RuntimeDyld, which may put them over 2 GB apart, so there the code uses 64-bit addresses.
+"""
 HOME = os.path.dirname(os.path.dirname(llvmlite.__file__))
 
 
 @functools.cache
-def target() -> tuple[str, str, str, str]:
-    """All that the code depends on beside its text."""
+def _host() -> tuple[str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features().flatten()
-    return llvmlite.__version__, llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _code_model() -> tuple[str, str]:
+    return ("pic", "small") if JITLINK else ("static", "jitdefault")
+
+
+def settings() -> str:
+    """Describe everything that object code depends on, apart from its LLVM text."""
+    return f"{llvmlite.__version__} {_host()} {_code_model()} {SAFE_LOOPS} {LEVEL}"
 
 
 def _machine() -> Any:
-    _, triple, cpu, features = target()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, min(LEVEL, 2), "pic", "small")
+    triple, cpu, features = _host()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, min(LEVEL, 2), *_code_model())
 
 
 def object_code(text: str) -> bytes:
@@ -48,7 +60,7 @@ def object_code(text: str) -> bytes:
 
 @functools.cache
 def _jit() -> Any:
-    return llvm.create_lljit_compiler(_machine())
+    return llvm.create_lljit_compiler(_machine(), use_jit_link=JITLINK)
 
 
 def link(code: bytes, symbol: str) -> tuple[int, object]:

@@ -69,7 +69,7 @@ def require_llvm() -> None:
 
 
 def _name(llvm: Any, text: str) -> str:
-    return code_cache.name_for(f"{llvm.target()} {llvm.SAFE_LOOPS} {llvm.LEVEL}\n{text}")
+    return code_cache.name_for(f"{llvm.settings()}\n{text}")
 
 
 def _load(llvm: Any, code: bytes) -> Any:
@@ -84,7 +84,7 @@ def _check_guard(llvm: Any) -> None:
     """Nothing is compiled unless this LLVM gets right the loop that it is known to get wrong unguarded."""
     if not canary.passes(_load(llvm, llvm.object_code(canary.text()))):
         raise CompileError(
-            f"llvmlite {llvm.target()[0]} miscompiles loops; install a version that the extra allows"
+            f"llvmlite {llvm.llvmlite.__version__} miscompiles loops; install a version that the extra allows"
         )
 
 
