@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 _MAX_FILES = 500
@@ -41,18 +40,22 @@ def read(name: str) -> bytes | None:
     if data[:_DIGEST_BYTES] != _seal(name, data[_DIGEST_BYTES:]):
         return None
     with contextlib.suppress(OSError):
-        path.touch()
+        os.utime(path)
     return data[_DIGEST_BYTES:]
 
 
 def write(name: str, code: bytes) -> None:
     """A cache that cannot be written only costs time."""
     folder = directory()
+    temporary = folder / f"{name}.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder, prefix=name, delete=False) as file:
-            file.write(_seal(name, code) + code)
-        os.replace(file.name, folder / name)
+        try:
+            temporary.touch(0o600, exist_ok=False)
+            temporary.write_bytes(_seal(name, code) + code)
+            os.replace(temporary, folder / name)
+        finally:
+            temporary.unlink(missing_ok=True)
         # The folder is the user's choice, so only files with names like ours are ever removed.
         ours = [*folder.glob("[0-9a-f]" * 64 + ".bin*")] if len(os.listdir(folder)) > _MAX_FILES else []
         for old in sorted(ours, key=os.path.getmtime)[:-_MAX_FILES]:
