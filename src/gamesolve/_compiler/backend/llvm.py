@@ -71,5 +71,8 @@ def link(code: bytes, symbol: str) -> tuple[int, object]:
 
 
 if __name__ == "__main__":
-    made = object_code(sys.stdin.read())
+    LEVEL = int(sys.argv[1])
+    sys.stdout.buffer.write(settings().encode())
+    sys.stdout.buffer.flush()
+    made = object_code(sys.stdin.buffer.read().decode())
     sys.stdout.buffer.write(hashlib.sha256(made).digest() + made)

@@ -6,10 +6,13 @@ import functools
 import hashlib
 import importlib
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from typing import IO, Any
@@ -20,6 +23,8 @@ from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve.errors import CompileError
 
 _ROOM_FOR_LLVM = 2**29  # Bytes of address space. LLVM ends the process if it runs out.
+_SECONDS_TO_START = 5.0
+_KILLED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The exit status on POSIX, and on Windows.
 
 _lock = threading.RLock()
 
@@ -104,43 +109,84 @@ class NativeCode:
 
 
 class Compilation:
-    """Code generation in a process of its own, which ends with this object or with Python, if not sooner."""
+    """A future for machine code. A child process generates it, and ends with this object or with Python.
+
+    Where no child can run, or once one has failed, the code is generated in this process instead.
+    """
+
+    _child_has_failed = False
 
     def __init__(self, text: str) -> None:
         self._text, self._parent = text, os.getpid()
         self._process: subprocess.Popen[bytes] | None = None
         with _using_llvm() as llvm:
-            # A frozen program has no Python to start, and so waits.
-            if code_cache.read(_name(llvm, text)) is None and sys.executable and not hasattr(sys, "frozen"):
-                with tempfile.TemporaryFile() as source:
-                    self._output = tempfile.TemporaryFile()  # noqa: SIM115
-                    source.write(text.encode())
-                    source.seek(0)
-                    self._process = subprocess.Popen(
-                        [sys.executable, "-P", "-S", llvm.__file__],
-                        stdin=source,
-                        stdout=self._output,
-                        stderr=subprocess.DEVNULL,
-                        env={**os.environ, "PYTHONPATH": llvm.HOME},
-                    )
-                weakref.finalize(self, _stop, self._process, self._output, self._parent)
+            is_cached = code_cache.read(_name(llvm, text)) is not None
+            if not is_cached and not Compilation._child_has_failed and _can_run_script(llvm.__file__):
+                try:
+                    self._start_child(llvm)
+                except OSError:
+                    Compilation._child_has_failed = True
 
     def result(self) -> NativeCode | None:
-        """`None` while it is not ready."""
-        if self._process is None:
-            return NativeCode(self._text)
-        if os.getpid() == self._parent and self._process.poll() is None:
-            return None
-        if os.getpid() == self._parent:
+        """Return the code, or `None` while the child is at work. Without a child, block to generate it.
+
+        Raise `InterruptedError` if Ctrl-C has killed the child, or a fork has left it behind.
+        """
+        code = None
+        with interrupts_deferred():  # Ctrl-C inside `Popen.poll` can leave its lock held.
+            if (process := self._process) is not None:
+                if os.getpid() == self._parent and process.poll() is None and not self._is_hung():
+                    return None
+                self._process = None
+                code = self._finish_child(process)
+                Compilation._child_has_failed |= code is None
+        return NativeCode(self._text, code)
+
+    def _start_child(self, llvm: Any) -> None:
+        with tempfile.TemporaryFile() as source, contextlib.ExitStack() as on_failure:
+            self._output = on_failure.enter_context(tempfile.TemporaryFile())
+            source.write(self._text.encode())
+            source.seek(0)
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-S", llvm.__file__, str(llvm.LEVEL)],
+                stdin=source,
+                stdout=self._output,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": llvm.HOME},
+            )
+            on_failure.pop_all()
+        self._stop_child = weakref.finalize(self, _stop, self._process, self._output, self._parent)
+        self._settings, self._started = llvm.settings().encode(), time.monotonic()
+
+    def _is_hung(self) -> bool:
+        """A child that works writes its settings as soon as it has started."""
+        return (
+            time.monotonic() > self._started + _SECONDS_TO_START
+            and not os.fstat(self._output.fileno()).st_size
+        )
+
+    def _finish_child(self, process: "subprocess.Popen[bytes]") -> bytes | None:
+        """End the child. Return its object code if that is whole and was made with the same settings."""
+        try:
+            if os.getpid() != self._parent or process.returncode in _KILLED_BY_CTRL_C:
+                raise InterruptedError("the process that generates code did not finish")
             self._output.seek(0)
-            digest, code = self._output.read(32), self._output.read()
-            if digest == hashlib.sha256(code).digest():
-                return NativeCode(self._text, code)
-        raise InterruptedError("the process that generates code did not finish")
+            settings, digest, code = map(self._output.read, (len(self._settings), 32, -1))
+            return code if (settings, digest) == (self._settings, hashlib.sha256(code).digest()) else None
+        finally:
+            self._stop_child()
+
+
+def _can_run_script(path: str) -> bool:
+    """A zipapp has no file to run. In a frozen or embedding program, `sys.executable` is that program."""
+    is_python = re.fullmatch(r"python[\d.]*[dtw]*(\.exe)?", os.path.basename(sys.executable or ""), re.I)
+    return bool(is_python) and not hasattr(sys, "frozen") and os.path.isfile(path)
 
 
 def _stop(process: "subprocess.Popen[bytes]", output: IO[bytes], parent: int) -> None:
-    if os.getpid() == parent:
-        process.kill()
-        process.wait()
-    output.close()
+    with interrupts_deferred(), output:
+        if os.getpid() == parent:
+            process.kill()
+            process.wait()
+        else:
+            process.returncode = 0  # It is not this fork's to reap, or to warn about.
