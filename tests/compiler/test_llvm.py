@@ -1,12 +1,53 @@
 """What the compiler needs of LLVM: a supported version, correct loops, and linking in a large process."""
 
+import re
 import sys
+import tomllib
+from pathlib import Path
 
+import llvmlite
 import pytest
 from processes import printed_by
 
 from gamesolve import CompileError
 from gamesolve._compiler.backend import llvm, machine_code
+
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+(REQUIREMENT,) = PROJECT["optional-dependencies"]["fast"]
+OLDEST, TOO_NEW = map(int, re.fullmatch(r"llvmlite>=0\.(\d+),<0\.(\d+)", REQUIREMENT).groups())
+
+
+@pytest.mark.parametrize("version", [f"0.{OLDEST}.0", f"0.{TOO_NEW - 1}.0rc1", f"0.{TOO_NEW - 1}.12"])
+def test_the_versions_that_the_extra_allows_are_accepted(version, monkeypatch):
+    monkeypatch.setattr(llvmlite, "__version__", version)
+    machine_code.require_llvm()
+
+
+@pytest.mark.parametrize("version", [f"0.{OLDEST - 1}.9", f"0.{TOO_NEW}.0dev0", f"1.{OLDEST}.0", "0+unknown"])
+def test_other_versions_are_named_and_auto_goes_on_in_python(version, tmp_path):
+    """This llvmlite has nothing but its version, so any use of it would fail for another reason."""
+    (tmp_path / "llvmlite.py").write_text(f"__version__ = {version!r}")
+    script = f"""
+        import logging, sys, warnings
+        sys.path.insert(0, {str(tmp_path)!r})
+        logging.disable(), warnings.simplefilter("ignore")
+        from small_games import Scatter
+        from gamesolve import CompileError, LimitError, Solver
+        try:
+            Solver(Scatter(), engine="compiled").value((2, 1))
+        except CompileError as error:
+            print(error)
+        solver = Solver(Scatter(), node_limit=20_000)
+        while "llvmlite" not in solver.stats.engine_note:
+            try:
+                solver.value((40, 1))
+            except LimitError:
+                pass
+        print(solver.value((4, 1)) == Solver(Scatter(), engine="python").value((4, 1)), solver.stats.engine)
+    """
+    printed = " ".join(printed_by(script, tmp_path))
+    assert printed.startswith(f"llvmlite {version} is installed")
+    assert printed.endswith(f'0.{OLDEST} to 0.{TOO_NEW - 1}: pip install -U "gamesolve[fast]" True python')
 
 
 @pytest.mark.skipif(llvm.llvm.llvm_version_info[0] != 22, reason="the bug is LLVM 22's")

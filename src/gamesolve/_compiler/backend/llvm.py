@@ -45,8 +45,16 @@ def _machine() -> Any:
     return llvm.Target.from_triple(triple).create_target_machine(cpu, features, min(LEVEL, 2), *_code_model())
 
 
+@functools.cache
+def _context() -> Any:
+    """Return a context that reads opaque pointers. llvmlite 0.44 has no public way to ask for one."""
+    if llvm.llvm_version_info[0] == 15:
+        return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
+    return llvm.create_context()
+
+
 def object_code(text: str) -> bytes:
-    machine, module = _machine(), llvm.parse_assembly(text)
+    machine, module = _machine(), llvm.parse_assembly(text, _context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = llvm.create_pass_builder(machine, llvm.PipelineTuningOptions(speed_level=LEVEL))

@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import functools
 import hashlib
-import importlib
 import os
 import re
 import signal
@@ -22,6 +21,7 @@ from gamesolve._compiler.backend.ir import ENTRY
 from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve.errors import CompileError
 
+_LLVMLITE_VERSIONS = [f"0.{minor}" for minor in range(44, 51)]  # As in the extra `fast`.
 _ROOM_FOR_LLVM = 2**29  # Bytes of address space. LLVM ends the process if it runs out.
 _SECONDS_TO_START = 5.0
 _KILLED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The exit status on POSIX, and on Windows.
@@ -42,16 +42,30 @@ if hasattr(os, "register_at_fork"):
 def _using_llvm() -> Iterator[Any]:
     _require_room()
     with _lock, interrupts_deferred():
-        try:
-            llvm = importlib.import_module("gamesolve._compiler.backend.llvm")
-        except (ImportError, OSError) as error:
-            raise CompileError(
-                f'the compiled engine needs llvmlite: pip install "gamesolve[fast]" ({error})'
-            ) from error
+        llvm = _import_llvm()
         try:
             yield llvm
         except (RuntimeError, OSError, MemoryError) as error:
             raise CompileError(f"LLVM failed ({error!r:.300})") from error
+
+
+def _import_llvm() -> Any:
+    """Import `llvm.py`. llvmlite's version is checked first, since another may fail in any way."""
+    try:
+        import llvmlite
+
+        version = getattr(llvmlite, "__version__", "of an unknown version")
+        if ".".join(version.split(".")[:2]) not in _LLVMLITE_VERSIONS:
+            raise CompileError(
+                f"llvmlite {version} is installed, but the compiled engine supports only "
+                f'{_LLVMLITE_VERSIONS[0]} to {_LLVMLITE_VERSIONS[-1]}: pip install -U "gamesolve[fast]"'
+            )
+        from gamesolve._compiler.backend import llvm
+    except (ImportError, OSError) as error:
+        raise CompileError(
+            f'the compiled engine needs llvmlite: pip install "gamesolve[fast]" ({error})'
+        ) from error
+    return llvm
 
 
 def _require_room() -> None:
@@ -89,7 +103,7 @@ def _check_guard(llvm: Any) -> None:
     """Nothing is compiled unless this LLVM gets right the loop that it is known to get wrong unguarded."""
     if not canary.passes(_load(llvm, llvm.object_code(canary.text()))):
         raise CompileError(
-            f"llvmlite {llvm.llvmlite.__version__} miscompiles loops; install a version that the extra allows"
+            f"this build of llvmlite {llvm.llvmlite.__version__} miscompiles loops; install another version"
         )
 
 
