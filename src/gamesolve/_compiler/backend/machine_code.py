@@ -27,21 +27,21 @@ _SECONDS_TO_START = 5.0
 _KILLED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The exit status on POSIX, and on Windows.
 
 _lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A fork must not copy LLVM, or llvmlite's own lock, in mid-use.
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
+_libraries: list[tuple[weakref.ref[Any], object]] = []
+"""Each loaded function, and the library that holds its code. `_load` unloads those that are no longer used.
 
-def _new_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_lock)
+A library's finalizer takes llvmlite's lock. Run at any other time, it could wait for another thread to
+finish compiling, or be cut short by Ctrl-C with the lock held.
+"""
 
 
 @contextlib.contextmanager
 def _using_llvm() -> Iterator[Any]:
-    _require_room()
     with _lock, interrupts_deferred():
+        _require_room()
         llvm = _import_llvm()
         try:
             yield llvm
@@ -92,9 +92,10 @@ def _name(llvm: Any, text: str) -> str:
 
 
 def _load(llvm: Any, code: bytes) -> Any:
-    address, owner = llvm.link(code, ENTRY)
+    _libraries[:] = [(function, library) for function, library in _libraries if function() is not None]
+    address, library = llvm.link(code, ENTRY)
     function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)(address)
-    function.owner = owner
+    _libraries.append((weakref.ref(function), library))
     return function
 
 
