@@ -51,8 +51,8 @@ def test_other_versions_are_named_and_auto_goes_on_in_python(version, tmp_path):
 
 
 @pytest.mark.skipif(llvm.llvm.llvm_version_info[0] != 22, reason="the bug is LLVM 22's")
-def test_nothing_is_compiled_once_the_guard_has_no_effect(monkeypatch):
-    check = machine_code._check_guard.__wrapped__
+def test_nothing_is_compiled_once_the_workaround_has_no_effect(monkeypatch):
+    check = machine_code._check_loop_workaround.__wrapped__
     check(llvm)
     monkeypatch.setattr(llvm.llvm, "set_option", lambda *_: None)
     with pytest.raises(CompileError, match="miscompiles loops"):

@@ -1,11 +1,12 @@
-"""A loop that LLVM 22 miscompiles unless its early tail duplication is off, to tell that the guard works."""
+"""A loop that LLVM 22 miscompiles unless early tail duplication is off. It tests that workaround."""
 
 from collections.abc import Callable, Iterator
 
 from gamesolve._compiler.interpreter.translator import translate
 
 
-def _pausing(items: tuple[int, int]) -> Iterator[int]:
+def _generator(items: tuple[int, int]) -> Iterator[int]:
+    """Yield from several places, so that resuming the generator compiles to a jump table."""
     for item in items:
         if item == -1:
             continue
@@ -15,17 +16,19 @@ def _pausing(items: tuple[int, int]) -> Iterator[int]:
     yield from range(2)
 
 
-def _swapping(_: None, x: int) -> int:
-    """One variable takes another's old value, in a loop whose head is a jump table."""
+def _swap_in_loop(_: None, x: int) -> int:
+    """Give one variable another's old value, in a loop whose head is a jump table."""
     a, b = x, 1
-    for a in _pausing((x, 3 ^ x)):
+    for a in _generator((x, 3 ^ x)):
         a, b = b, a
     return 100 * a + b + x
 
 
 def text() -> str:
-    return translate(_swapping, None).text
+    """Return the LLVM text of the loop."""
+    return translate(_swap_in_loop, None).text
 
 
 def passes(compiled: Callable[[int, int], int]) -> bool:
-    return all(compiled(x, 0) == _swapping(None, x) for x in range(-2, 3))
+    """Tell whether the compiled loop gives the same results as Python."""
+    return all(compiled(x, 0) == _swap_in_loop(None, x) for x in range(-2, 3))

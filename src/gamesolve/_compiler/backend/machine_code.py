@@ -1,4 +1,4 @@
-"""Gets machine code for LLVM text: from the disk, in this process, or in another while this one works on."""
+"""Turns LLVM text into a callable function, by way of the disk cache, this process or a child process."""
 
 import contextlib
 import ctypes
@@ -22,7 +22,7 @@ from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve.errors import CompileError
 
 _LLVMLITE_VERSIONS = [f"0.{minor}" for minor in range(44, 51)]  # As in the extra `fast`.
-_ROOM_FOR_LLVM = 2**29  # Bytes of address space. LLVM ends the process if it runs out.
+_LLVM_ADDRESS_SPACE = 2**29  # In bytes. Half of it goes on loading LLVM.
 _SECONDS_TO_START = 5.0
 _KILLED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The exit status on POSIX, and on Windows.
 
@@ -40,8 +40,9 @@ finish compiling, or be cut short by Ctrl-C with the lock held.
 
 @contextlib.contextmanager
 def _using_llvm() -> Iterator[Any]:
+    """Give one thread the module `llvm.py`, with Ctrl-C deferred and LLVM's errors as `CompileError`."""
     with _lock, interrupts_deferred():
-        _require_room()
+        _require_address_space()
         llvm = _import_llvm()
         try:
             yield llvm
@@ -68,7 +69,8 @@ def _import_llvm() -> Any:
     return llvm
 
 
-def _require_room() -> None:
+def _require_address_space() -> None:
+    """Raise `CompileError` if `ulimit -v` leaves too little for LLVM, which aborts when it runs out."""
     if sys.platform == "linux":
         import resource
 
@@ -76,22 +78,24 @@ def _require_room() -> None:
         if limit != resource.RLIM_INFINITY:
             with open("/proc/self/statm") as sizes:
                 room = limit - int(sizes.read().split()[0]) * resource.getpagesize()
-            if room < _ROOM_FOR_LLVM // (1 + ("gamesolve._compiler.backend.llvm" in sys.modules)):
+            if room < _LLVM_ADDRESS_SPACE // (1 + ("gamesolve._compiler.backend.llvm" in sys.modules)):
                 raise CompileError(
                     f"the limit on this process's address space leaves only {room >> 20} MB for LLVM"
                 )
 
 
 def require_llvm() -> None:
+    """Raise `CompileError` unless LLVM can be used in this process."""
     with _using_llvm():
         pass
 
 
-def _name(llvm: Any, text: str) -> str:
+def _cache_key(llvm: Any, text: str) -> str:
     return code_cache.name_for(f"{llvm.settings()}\n{text}")
 
 
 def _load(llvm: Any, code: bytes) -> Any:
+    """Link object code, and return its entry function. The code stays loaded while that function lives."""
     _libraries[:] = [(function, library) for function, library in _libraries if function() is not None]
     address, library = llvm.link(code, ENTRY)
     function: Any = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)(address)
@@ -100,8 +104,8 @@ def _load(llvm: Any, code: bytes) -> Any:
 
 
 @functools.cache
-def _check_guard(llvm: Any) -> None:
-    """Nothing is compiled unless this LLVM gets right the loop that it is known to get wrong unguarded."""
+def _check_loop_workaround(llvm: Any) -> None:
+    """Raise `CompileError` if LLVM miscompiles the loop in `canary.py` in spite of the workaround."""
     if not canary.passes(_load(llvm, llvm.object_code(canary.text()))):
         raise CompileError(
             f"this build of llvmlite {llvm.llvmlite.__version__} miscompiles loops; install another version"
@@ -109,15 +113,15 @@ def _check_guard(llvm: Any) -> None:
 
 
 class NativeCode:
-    """`call(argument, data)` runs the text's entry function and gives its result. It releases the GIL."""
+    """Loaded machine code. `call(argument, data)` runs its entry function, with the GIL released."""
 
     def __init__(self, text: str, code: bytes | None = None) -> None:
-        """`code` is what another process has made of the text."""
+        """Load the text's object code from the cache, or else from `code`, or else generate it."""
         with _using_llvm() as llvm:
-            name = _name(llvm, text)
+            name = _cache_key(llvm, text)
             stored = code_cache.read(name)
             if stored is None:
-                _check_guard(llvm)
+                _check_loop_workaround(llvm)
                 stored = code or llvm.object_code(text)
                 code_cache.write(name, stored)
             self.call = _load(llvm, stored)
@@ -135,7 +139,7 @@ class Compilation:
         self._text, self._parent = text, os.getpid()
         self._process: subprocess.Popen[bytes] | None = None
         with _using_llvm() as llvm:
-            is_cached = code_cache.read(_name(llvm, text)) is not None
+            is_cached = code_cache.read(_cache_key(llvm, text)) is not None
             if not is_cached and not Compilation._child_has_failed and _can_run_script(llvm.__file__):
                 try:
                     self._start_child(llvm)
@@ -167,14 +171,14 @@ class Compilation:
                 stdin=source,
                 stdout=self._output,
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": llvm.HOME},
+                env={**os.environ, "PYTHONPATH": llvm.LLVMLITE_PATH},
             )
             on_failure.pop_all()
         self._stop_child = weakref.finalize(self, _stop, self._process, self._output, self._parent)
         self._settings, self._started = llvm.settings().encode(), time.monotonic()
 
     def _is_hung(self) -> bool:
-        """A child that works writes its settings as soon as it has started."""
+        """Tell whether the child is overdue with its settings, which it writes as soon as it starts."""
         return (
             time.monotonic() > self._started + _SECONDS_TO_START
             and not os.fstat(self._output.fileno()).st_size
@@ -193,12 +197,16 @@ class Compilation:
 
 
 def _can_run_script(path: str) -> bool:
-    """A zipapp has no file to run. In a frozen or embedding program, `sys.executable` is that program."""
+    """Tell whether there is a Python to start, and a file for it to run.
+
+    A zipapp has no such file. In a frozen or embedding program, `sys.executable` may be that program.
+    """
     is_python = re.fullmatch(r"python[\d.]*[dtw]*(\.exe)?", os.path.basename(sys.executable or ""), re.I)
     return bool(is_python) and not hasattr(sys, "frozen") and os.path.isfile(path)
 
 
 def _stop(process: "subprocess.Popen[bytes]", output: IO[bytes], parent: int) -> None:
+    """Kill and reap a child process, and close the file of its output."""
     with interrupts_deferred(), output:
         if os.getpid() == parent:
             process.kill()
