@@ -4,6 +4,8 @@ import collections
 import functools
 import itertools
 import operator
+import textwrap
+from pathlib import Path
 
 import pytest
 from native_functions import FAULT, assert_same_as_python, compile_function, digest
@@ -212,6 +214,26 @@ BOUND += [
 ]
 
 
+NEAR = {n: {m for m in (n - 1, n + 1, n + 3, n - 3) if -9 <= m <= 14 and m % 5 != 4} for n in range(-9, 15)}
+
+
+def program(body):
+    """A function whose `s` is a set, and which gives a digest of what `body` leaves in `result`."""
+    start = "s, seen, row, table, total = members(x, y), set(), [0] * 30, {}, 0"
+    lines = [start, *textwrap.dedent(body).strip().splitlines(), "return digest(result)"]
+    exec("def loop(x, y):\n" + textwrap.indent("\n".join(lines), "    "), globals(), namespace := {})
+    namespace["loop"].__doc__ = body
+    return namespace["loop"]
+
+
+def programs(name):
+    return map(program, (Path(__file__).parent / "data" / name).read_text().split("\n\n"))
+
+
+FREE += programs("any_order.txt")
+BOUND += programs("order_matters.txt")
+
+
 def first_few(s):
     for n in s:
         yield n
@@ -243,12 +265,16 @@ BOUND += [
 ]
 
 
-@pytest.mark.parametrize("function", FREE, ids=lambda function: function.__name__)
+def name_of(function):
+    return function.__doc__.partition("\n")[0].strip("# ") if function.__doc__ else function.__name__
+
+
+@pytest.mark.parametrize("function", FREE, ids=name_of)
 def test_what_no_order_can_affect_compiles(function):
     assert_same_as_python(function)
 
 
-@pytest.mark.parametrize("function", BOUND, ids=lambda function: function.__name__)
+@pytest.mark.parametrize("function", BOUND, ids=name_of)
 def test_what_the_order_affects_is_a_fault(function):
     native = compile_function(function)
     assert native(1, 2) == FAULT

@@ -48,7 +48,7 @@ class WordBuilder:
         self.faults: dict[Fault, int] = {}
         self.declarations: dict[str, str] = {}
         self.functions: dict[Hashable, Function] = {}
-        self._names = 0
+        self.names_made = 0
         self.begin_function(ENTRY, f"i64 @{ENTRY}(i64 %argument, ptr noalias readonly %data) nounwind")
 
     def begin_function(self, key: Hashable, signature: str) -> None:
@@ -68,10 +68,10 @@ class WordBuilder:
         self.block.lines.append(text)
 
     def name(self) -> Register:
-        self._names += 1
-        if self._names > _MOST_NAMES:
+        self.names_made += 1
+        if self.names_made > _MOST_NAMES:
             raise TooLargeError
-        return Register(f"%v{self._names}")
+        return Register(f"%v{self.names_made}")
 
     def op(self, text: str) -> Register:
         name = self.name()
@@ -163,8 +163,8 @@ class WordBuilder:
     # Control flow
 
     def new_block(self) -> Block:
-        self._names += 1
-        return Block(f"b{self._names}")
+        self.names_made += 1
+        return Block(f"b{self.names_made}")
 
     def jump(self, target: Block) -> None:
         self.block.end(f"br label %{target.label}", target)

@@ -2,7 +2,7 @@
 
 import functools
 import types
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import attrs
 
@@ -23,6 +23,8 @@ class Traversal:
     ends: frozenset[int]
     """The instructions that leave the loop when no item is left."""
     work_list: str | None = None
+    is_queue: bool = False
+    """Whether it is a work list whose oldest item is taken first."""
 
     @property
     def variable(self) -> str:
@@ -39,6 +41,10 @@ class Flow:
     targets: frozenset[int]
     loops: dict[int, frozenset[str]]
     """The head of each loop, and the variables assigned in it."""
+    bodies: dict[int, frozenset[int]]
+    """The head of each loop, and the instructions from which the loop may go round again."""
+    in_while: frozenset[int]
+    """The instructions inside a `while` loop."""
     traversals: dict[int, Traversal]
     live: list[tuple[str, ...]]
     """Before each instruction, the variables that may still be read."""
@@ -79,7 +85,7 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
         for successor in successors[index]:
             predecessors[successor].append(index)
     bodies = {
-        head: frozenset({head} | _reach(back, predecessors, stop=head))
+        head: frozenset({head} | reachable(back, predecessors, {head}))
         for head in reached
         if (back := [index for index in predecessors[head] if index >= head])
     }
@@ -115,6 +121,7 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
             if raises:
                 doomed.add(index)
 
+    for_loops = [each.body for each in traversals.values() if not each.work_list]
     captures = [index for index in reached if instructions[index].op == "capture"]
     return Flow(
         instructions,
@@ -122,23 +129,26 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
         {index: len(stack) for index, stack in stacks.items()},
         frozenset(instructions[index].argument for index in reached if instructions[index].op in JUMPS),
         {head: frozenset().union(*(writes[index] for index in body)) for head, body in bodies.items()},
+        bodies,
+        frozenset().union(*(body for body in bodies.values() if body not in for_loops)),
         traversals,
         [tuple(sorted(names)) for names in live],
         frozenset(doomed),
         frozenset(
             instructions[capture].argument
             for capture in captures
-            for index in _reach([capture], successors)
+            for index in reachable([capture], successors)
             if instructions[index][:2] == ("store_cell", instructions[capture].argument)
         ),
     )
 
 
-def _reach(starts: Iterable[int], edges: list[list[int]], stop: int = -1) -> set[int]:
+def reachable(starts: Iterable[int], edges: list[list[int]], stops: Container[int] = ()) -> set[int]:
+    """The instructions that the edges lead to from the starts, without passing through any of the stops."""
     reached, waiting = set(), list(starts)
     while waiting:
         index = waiting.pop()
-        if index not in reached and index != stop and index < len(edges):
+        if index not in reached and index not in stops and index < len(edges):
             reached.add(index)
             waiting += edges[index]
     return reached
@@ -191,4 +201,5 @@ def _work_list(
                 return
     # A test of the list anywhere else would tell how far the loop has got.
     if all(end < step or end >= max(body) - 1 for end in ends):
-        yield Traversal(step, body, frozenset(ends), name)
+        is_queue = instructions[step].argument == "popleft" or call[0] == ("const", 0)
+        yield Traversal(step, body, frozenset(ends), name, is_queue)

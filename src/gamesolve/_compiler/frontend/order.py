@@ -10,30 +10,24 @@ from typing import Any, NamedTuple
 
 from gamesolve._compiler.frontend.bytecode import NULL
 from gamesolve._compiler.frontend.flow import LOADS, STORES, Flow, Traversal
-from gamesolve._compiler.frontend.side_effects import CHANGES, commute, watches_its_changes
+from gamesolve._compiler.frontend.side_effects import group_of
 from gamesolve._compiler.frontend.stacks import POPS, effect
 
 
 class Dependence(NamedTuple):
     totals: dict[str, set[str]] | None
     """The variables that pass from round to round, with their operators. `None` if the order may matter."""
-    bad_exits: frozenset[tuple[int, int]]
-    """The early ways out that depend on the order, each from an instruction to its successor."""
+    exits: dict[tuple[int, int], bool]
+    """Each early way out, from an instruction to its successor, and whether any order would take it."""
 
 
 @functools.lru_cache(maxsize=1024)
 def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
-    instructions, depths = flow.instructions, flow.depths
+    instructions = flow.instructions
     assigned = {instructions[index].argument for index in loop.body if instructions[index].op in STORES}
     carried = assigned.intersection(flow.live[loop.step])
-    totals: Any = {name: _operators(flow, loop, name, depths) for name in carried}
+    totals: Any = {name: _operators(flow, loop, name) for name in carried}
 
-    tainted = assigned | {
-        instructions[index].argument
-        for index in loop.body
-        if instructions[index].op in LOADS and instructions[index + 1].op == "attribute"
-        if instructions[index + 1].argument in CHANGES
-    }
     exits = [
         (index, target)
         for index in loop.body
@@ -44,24 +38,29 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
     yields = any(instructions[index].op == "yield" for index in loop.body)
     is_one_way = len({_continuation(flow, target) for _, target in exits}) == 1 and not yields
     return Dependence(
-        None if None in totals.values() or watches_its_changes(flow, loop, assigned) else totals,
-        frozenset(
-            (index, target)
+        None if None in totals.values() else totals,
+        {
+            (index, target): is_one_way and index != loop.step and assigned.isdisjoint(flow.live[target])
             for index, target in exits
-            if not is_one_way or index == loop.step or tainted.intersection(flow.live[target])
-        ),
+        },
     )
 
 
 @functools.lru_cache(maxsize=1024)
-def operators_of_store(flow: Flow, store: int) -> set[str] | None:
-    """How it adds to a variable or takes an extreme; in no way if it sets a constant. Otherwise `None`."""
-    if flow.instructions[store - 1].op == "const":
-        return set()
-    name = flow.instructions[store].argument
-    loads = [index for index in flow.depths if flow.instructions[index][:2] == ("load_cell", name)]
-    updates = [_running_extreme(flow, index) or _update(flow, index, flow.depths) for index in loads]
-    return next((set(each[1]) for each in updates if each and each[0] == store and commute(each[1])), None)
+def shared_updates(flow: Flow, name: str) -> dict[int, set[str]]:
+    """The loads and stores that add to a shared variable or take an extreme, with their operators.
+
+    A store of a constant is listed with no operator.
+    """
+    found: dict[int, set[str]] = {}
+    for index in flow.depths:
+        if flow.instructions[index][:2] == ("load_cell", name):
+            update = _update(flow, index)
+            if update and group_of(update[1]) and flow.instructions[update[0]][:2] == ("store_cell", name):
+                found[index] = found[update[0]] = set(update[1])
+        elif flow.instructions[index - 1].op == "const" and index not in flow.targets:
+            found[index] = set()
+    return found
 
 
 def _continuation(flow: Flow, index: int) -> str:
@@ -74,7 +73,7 @@ def _continuation(flow: Flow, index: int) -> str:
     return repr((steps, flow.instructions[index].op == "return" or index))
 
 
-def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -> set[str] | None:
+def _operators(flow: Flow, loop: Traversal, name: str) -> set[str] | None:
     """How the loop updates a variable, if it does so in one commutative way and makes no other use of it."""
     instructions = flow.instructions
     uses = [index for index in loop.body if instructions[index].op in LOADS | STORES]
@@ -86,13 +85,21 @@ def _operators(flow: Flow, loop: Traversal, name: str, depths: dict[int, int]) -
         sources = {repr(instructions[index - 1][:2]) for index in stores}
         is_flag = len(sources) == 1 and instructions[min(stores) - 1].op == "const"
         return set() if is_flag and not stores & flow.targets else None
-    updates = [_running_extreme(flow, index) or _update(flow, index, depths) for index in loads]
+    updates = [_update(flow, index) for index in loads]
     symbols = {symbol for update in updates for symbol in (update[1] if update else ["?"])}
     is_update = {update[0] for update in updates if update} == stores and len(loads) == len(stores)
-    return symbols if is_update and commute(symbols) else None
+    return symbols if is_update and group_of(symbols) else None
 
 
-def _update(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
+def _update(flow: Flow, load: int) -> tuple[int, list[str]] | None:
+    """The store and the operators of an update that starts at this load, and that no other path joins."""
+    update = _running_extreme(flow, load) or _operations(flow, load, flow.depths)
+    inside = range(load, update[0] + 1 if update else 0)
+    entries = (target for index in flow.depths if index not in inside for target in flow.successors[index])
+    return None if any(target in inside[1:] for target in entries) else update
+
+
+def _operations(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, list[str]] | None:
     """Follow a loaded value through operators that it is the left operand of, to the store of the result."""
     instructions, height, symbols = flow.instructions, depths[load] + 1, list[str]()
     if instructions[load + 1].op == "binary" and instructions[load + 1].argument != "-":

@@ -14,12 +14,19 @@ from gamesolve._compiler.backend.pool import Lift
 from gamesolve._compiler.backend.values import Edge
 from gamesolve._compiler.interpreter import outlining
 from gamesolve._compiler.interpreter.arguments import argument_names, bind_arguments
-from gamesolve._compiler.interpreter.context import OUTLINED, Activation, Context, Primitive, Step
+from gamesolve._compiler.interpreter.context import (
+    OUTLINED,
+    Activation,
+    Context,
+    Primitive,
+    Step,
+    UnorderedLoop,
+)
 from gamesolve._compiler.interpreter.folding import fold_fresh, is_users, may_fold
 from gamesolve._compiler.interpreter.frames import CallFrame
 from gamesolve._compiler.interpreter.observations import Raised
-from gamesolve._compiler.interpreter.order_checks import UNBOUND
 from gamesolve._compiler.interpreter.reads import Reads
+from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import construction, functions, hashing, lists, objects, operators
 from gamesolve._compiler.types.findings import Findings
 from gamesolve._compiler.types.markers import (
@@ -234,6 +241,7 @@ class Translator(Context):
         inlined = [call for call in self.calls[self._inlined_from :] if call.routine.code is code]
         if id(code) in self._recursive or (inlined and not _is_own(routine) and code.co_name[0] != "<"):
             key = self._recursive.get(id(code)) or ("recursion", inlined[0].site)
+            self.findings.note(("recursive", id(code)))
             return self._call_recursive(key, routine, given)
         return self._inline(routine, given)
 
@@ -290,12 +298,23 @@ class Translator(Context):
         def inside(arguments: list[Value], order: Word) -> Value:
             site = self.site_for(key)
             outer, self._inlined_from = self._inlined_from, len(self.calls)
-            self.calls.append(Activation(_OUTLINE, site, site, False, shuffled_below=order))
+            loops = [loop for call in self.calls for loop in call.unordered]
+            outside = [(call, call.unordered) for call in self.calls]
+            for call in self.calls:
+                call.unordered = []
+            # Inside the function, one operand stands for the iterations of all its callers' loops.
+            names = dict.fromkeys([key, *(loop.name for loop in loops)] if order != 0 else ())
+            unordered = [UnorderedLoop(name, start=order) for name in names]
+            self.calls.append(
+                Activation(_OUTLINE, site, site, False, shuffled_below=order, unordered=unordered)
+            )
             try:
                 return body(arguments)
             finally:
                 self.calls.pop()
                 self._inlined_from = outer
+                for call, own in outside:
+                    call.unordered = own
 
         self.settled(lambda: outlining.define(self, key, inside, is_rare=is_rare))
 

@@ -68,6 +68,29 @@ OUTLINED: set[types.CodeType] = set()
 
 
 @attrs.define(eq=False)
+class UnorderedLoop:
+    """A loop that is being translated, and that may take its items in an arbitrary order."""
+
+    name: Hashable
+    call: "Activation | None" = None
+    assigned: frozenset[str] = frozenset()
+    """The variables of its own call that it assigns."""
+    first_register: int = 0
+    log: Value | None = None
+    """A dict in which the machine code lists the keys that the iterations use, if it needs one."""
+    start: Word = 0
+    """The arena's top at the start of this iteration, or 0 if the order turns out not to be arbitrary."""
+    private_sites: set[Hashable] = attrs.Factory(set)
+    """The sites of the lists that each iteration makes for itself, and that of a work list."""
+
+    def may_vary(self, call: "Activation", name: str, value: Value) -> bool:
+        """Whether a variable of this call may differ between iterations."""
+        if call is self.call or self.call is None:
+            return name in self.assigned
+        return any(str(word)[:2] == "%v" and int(str(word)[2:]) > self.first_register for word in value.words)
+
+
+@attrs.define(eq=False)
 class Activation:
     """A call that is being translated."""
 
@@ -82,6 +105,12 @@ class Activation:
     """How many of each the current instruction has asked for."""
     shuffled_below: Word = 0
     """Inside a loop whose order is arbitrary, the arena's top at the start of this round. Otherwise 0."""
+    unordered: list[UnorderedLoop] = attrs.Factory(list)
+    """Its loops around the current instruction whose order may be arbitrary."""
+    is_resumed: bool = False
+    """Whether it is a step of a generator."""
+    is_in_while: bool = False
+    """Whether the current instruction is in a user's `while` loop."""
     own_sites: set[Hashable] = attrs.Factory(set)
     """The sites of the lists that it has made, if it is the prelude's."""
     made_now: set[Hashable] = attrs.Factory(set)
@@ -158,6 +187,12 @@ class Context(ValueBuilder, abc.ABC):
         edges = super().each(cases, from_the_same_site)
         call.sites_made = max(counts)
         return edges
+
+    def own(self, site: Hashable) -> None:
+        """Note that the current instruction allocates a list or a cell at this site."""
+        for call in self.calls:
+            for loop in call.unordered:
+                loop.private_sites.add(site)
 
     def site_for(self, key: Hashable) -> int:
         return self._sites.setdefault(key, len(self._sites) + 1)

@@ -11,10 +11,11 @@ from gamesolve._compiler.frontend.flow import assigned_by_closures, flow_of
 from gamesolve._compiler.frontend.stacks import original_name
 from gamesolve._compiler.interpreter.arguments import argument_names
 from gamesolve._compiler.interpreter.context import MISSING, Activation, Context
-from gamesolve._compiler.interpreter.order_checks import UNBOUND, OrderChecks
+from gamesolve._compiler.interpreter.order_checks import OrderChecks
+from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import iteration, operators
 from gamesolve._compiler.operations.arithmetic import from_flag
-from gamesolve._compiler.types.markers import CELL, FRAME, Paused, holds_iterator, routines_in
+from gamesolve._compiler.types.markers import CELL, FRAME, Paused, holds_iterator, is_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
     INT,
     NATURAL,
@@ -62,7 +63,7 @@ class CallFrame(OrderChecks):
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
         self._is_own = is_own_module(call.routine.namespace.get("__name__"))
-        self._is_resumed = False
+        self._is_in_unordered = any(each.unordered for each in b.calls)
         self._waiting: dict[int, list[Path]] = {}
         self._loops: dict[int, Loop] = {}
         self._unrolled: dict[int, float] = {}
@@ -70,12 +71,12 @@ class CallFrame(OrderChecks):
 
     def start(self, variables: dict[str, Value]) -> None:
         self._variables = variables
-        self._open_log()
+        self._arguments = list(variables.values())
         self._waiting[0] = [(self.b.block, self._state(0))]
         self._run()
 
     def resume(self, generators: list[Edge]) -> None:
-        self._is_resumed = True
+        self.call.is_resumed = True
         for block, paused in generators:
             items = items_of(paused)
             if not paused.cls.index:  # It holds its arguments, of which only some are live.
@@ -90,8 +91,10 @@ class CallFrame(OrderChecks):
             index = min(self._waiting, key=lambda at: self._unrolled.get(at, at))
             values = b.merge_paths(self._waiting.pop(index))
             with contextlib.suppress(DeadEndError):
-                if index in flow.loops and not self._unrolls(index, values):
-                    values = self._open_loop(index, values)
+                if index in flow.loops:
+                    self._before_loop(index)
+                    if not self._unrolls(index, values):
+                        values = self._open_loop(index, values)
                 names = flow.live[index]
                 self._variables, self.stack = dict(zip(names, values, strict=False)), values[len(names) :]
                 self._update_order(index)
@@ -104,9 +107,14 @@ class CallFrame(OrderChecks):
             call.index, call.sites_made, call.copies_made = index, 0, 0
             if call.is_users:
                 b.last_users, call.is_building = call, op in _BUILDING
+                call.is_in_while = index in flow.in_while
                 call.made_now.clear()
             if index in flow.doomed:
                 b.fail("this raises an exception")
+            if call.is_users and (call.unordered or self._is_in_unordered):
+                self._check_uses(op, argument)
+            if call.is_users and op in ("call", "binary") and is_iterator(self.stack[-1].shape):
+                self._check_draining(op, argument)
             getattr(self, f"_op_{op}")(argument)
             if index + 1 in flow.targets:
                 self._op_jump(index + 1)
@@ -126,7 +134,7 @@ class CallFrame(OrderChecks):
 
         That spares wide shifts their checks, in a loop over a few directions. LLVM unrolls the narrow ones.
         """
-        if head not in self._unrolled and self.b.widths and not self._is_resumed:
+        if head not in self._unrolled and self.b.widths and not self.call.is_resumed:
             loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
             is_simple = loop and not loop.work_list and loop.body.isdisjoint(self.flow.loops.keys() - {head})
             if loop and is_simple and iteration.is_over_few_constants(values[-2:]):
@@ -144,7 +152,7 @@ class CallFrame(OrderChecks):
                 is_natural = b.widths and value.is_known and loose == INT and value.constant >= 0
                 shape = NATURAL if is_natural else loose
             is_likely = (
-                is_assigned or self._is_resumed or (place >= len(values) - 2 and holds_iterator(shape))
+                is_assigned or self.call.is_resumed or (place >= len(values) - 2 and holds_iterator(shape))
             )
             if is_likely or b.findings.holds(("varies", loop, place)):
                 shapes[place] = shape
@@ -269,6 +277,7 @@ class CallFrame(OrderChecks):
         if name in self._boxed:
             b, site, content = self.b, self.b.new_site(), self._variables.get(name, UNBOUND)
             width = b.findings.widen(site, content.shape).width
+            b.own(site)
             self._variables[name] = Value(Buffer(CELL, site), (b.allocate(width + 1),))
             self._fill(self._variables[name], content)
 
@@ -289,7 +298,6 @@ class CallFrame(OrderChecks):
         code = self.call.routine.code
         if name in self._boxed or name in code.co_freevars:
             value = self.stack.pop()
-            self._check_shared_store(name, value)
             self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
             return
         self._op_store(name)

@@ -1,12 +1,13 @@
 """Holds a running loop to the rule on order, with faults that fire only if its order really is arbitrary."""
 
 from gamesolve._compiler.backend.ir import Word
-from gamesolve._compiler.frontend import order, side_effects
+from gamesolve._compiler.frontend import order
 from gamesolve._compiler.frontend.flow import Traversal
-from gamesolve._compiler.interpreter.context import ANY_ORDER, MISSING, Activation, Context
-from gamesolve._compiler.interpreter.expressions import Expressions
+from gamesolve._compiler.interpreter import races
+from gamesolve._compiler.interpreter.context import ANY_ORDER, MISSING, Activation, Context, UnorderedLoop
+from gamesolve._compiler.interpreter.uses import UNBOUND, Uses, commutes_on
 from gamesolve._compiler.operations import lists
-from gamesolve._compiler.operations.arithmetic import is_number, word_of
+from gamesolve._compiler.operations.arithmetic import word_of
 from gamesolve._compiler.prelude import dicts
 from gamesolve._compiler.prelude.deques import Deque, take_work
 from gamesolve._compiler.types.markers import CELL, METHOD
@@ -14,28 +15,45 @@ from gamesolve._compiler.types.shapes import (
     Buffer,
     Value,
     folded,
-    is_real,
     items_of,
     known,
-    number,
-    python_class,
     record,
-    variants_of,
 )
 
-UNBOUND = known(object())
 _IN_ORDER = known(0)
 
 
-class OrderChecks(Expressions):
+class OrderChecks(Uses):
     def __init__(self, b: Context, call: Activation) -> None:
         super().__init__(b, call)
-        self._variables: dict[str, Value] = {}
         self._outer_order = call.shuffled_below
         self._shuffled: list[Traversal] = []
         """The loops around this instruction whose order may be arbitrary."""
-        self._log: Value | None = None
-        """What those loops have assigned to each item, in a call that has such assignments."""
+        self._unordered: dict[Traversal, UnorderedLoop] = {}
+        self._arguments: list[Value] = []
+
+    def _before_loop(self, head: int) -> None:
+        """Prepare for the checks of the loop that starts at this instruction."""
+        b = self.b
+        for loop in self.flow.traversals.values():
+            if min(loop.body) == head and loop not in self._unordered:
+                unordered = self._unordered_loop(loop)
+                if not self.call.is_resumed and b.findings.holds(("logged", unordered.name)):
+                    self.call.index, self.call.sites_made = -1 - head, 0
+                    unordered.log = b.run(dicts.new_dict)
+
+    def _unordered_loop(self, loop: Traversal) -> UnorderedLoop:
+        """Loops that take turns, such as a generator's and the one that steps it, get one name."""
+        if loop not in self._unordered:
+            calls = self.b.calls.copy()
+            if any(self.flow.instructions[index].op == "yield" for index in loop.body):
+                while len(calls) > 1 and calls[-1].is_resumed:
+                    calls.pop()
+            call = next((each for each in reversed(calls) if each.is_users), calls[-1])
+            name = call.site, loop.step if call is self.call else call.index
+            assigned = self.flow.loops.get(min(loop.body), frozenset())
+            self._unordered[loop] = UnorderedLoop(name, self.call, assigned, self.b.names_made)
+        return self._unordered[loop]
 
     def _order_of(self, loop: Traversal) -> Word:
         value = self._variables.get(loop.variable, _IN_ORDER)
@@ -62,6 +80,10 @@ class OrderChecks(Expressions):
                 and self._variables.get(loop.variable, _IN_ORDER).words
             ],
         )
+        if (self._shuffled or before) and not self._is_unchecked:
+            self.call.unordered = list(map(self._unordered_loop, self._shuffled))
+            for loop in self._shuffled:
+                self._unordered[loop].start = self._order_of(loop)
         if self._shuffled or before or self.call.shuffled_below != self._outer_order:
             own, outer = self._own_order(), self._outer_order
             self.call.shuffled_below = (
@@ -77,6 +99,8 @@ class OrderChecks(Expressions):
         if flag == 0:
             return
         self._shuffled.append(loop)
+        if self._unordered_loop(loop).log is not None:
+            b.allocate(1)  # The arena's top then tells one iteration from another.
         if self.call.routine.code not in ANY_ORDER:
             totals = order.dependence_of(self.flow, loop).totals
             if totals is None or not all(self._commutes(name, symbols) for name, symbols in totals.items()):
@@ -91,12 +115,23 @@ class OrderChecks(Expressions):
         value = self._variables.get(name, UNBOUND)
         if isinstance(value.shape, Buffer) and value.cls == CELL:
             value = Value(self.b.findings.shape_at(value.shape.site) or UNBOUND.shape)
-        return _commutes_on(value, symbols)
+        return commutes_on(value, symbols)
 
     def _check_exit(self, target: int) -> None:
-        for loop in self._shuffled if self.call.routine.code not in ANY_ORDER else ():
-            if (self.call.index, target) in order.dependence_of(self.flow, loop).bad_exits:
+        for loop in self._shuffled:
+            exits = order.dependence_of(self.flow, loop).exits
+            if (edge := (self.call.index, target)) not in exits:
+                continue
+            is_any_order = exits[edge] or self.call.routine.code in ANY_ORDER
+            if not is_any_order or self._leaves_changes(self._unordered_loop(loop), target):
                 self.b.fail_if(self.b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
+
+    def _leaves_changes(self, loop: UnorderedLoop, target: int) -> bool:
+        """Whether the code after an early exit, or the caller, could see how far the loop got."""
+        live = [self._variables.get(name, UNBOUND) for name in self.flow.live[target]]
+        return any(races.has_changed(self.b, loop, value, counts_filling=True) for value in live) or any(
+            races.has_changed(self.b, loop, value, counts_filling=False) for value in self._arguments
+        )
 
     def _op_attribute(self, name: str) -> None:
         b, work = self.b, self.stack[-1]
@@ -108,47 +143,8 @@ class OrderChecks(Expressions):
                 else known(False)
             )
             if is_work_list:
+                loop = self._unordered_loop(self.flow.traversals[self.call.index])
+                loop.private_sites.add(getattr(races.storage_of(work).shape, "site", None))
                 self.stack[-1] = record(METHOD, (record(METHOD, (known(take_work), work)), known(name)))
                 return
         super()._op_attribute(name)
-
-    def _open_log(self) -> None:
-        if self.call.is_users and self.b.findings.holds(("assigns items", self.call.copy)):
-            self._log = self.b.run(dicts.new_dict)
-
-    def _op_store_item(self, argument: None) -> None:
-        """Two rounds must not put different values in one place."""
-        b = self.b
-        if self._shuffled and self.call.is_users and not self._is_tally():
-            b.findings.note(("assigns items", self.call.copy))
-            below = self._own_order()
-            if self._log is None or self.stack[-1].cls is slice:
-                b.fail_if(b.compare("ne", below, 0), lists.ORDER_MATTERS)
-            else:
-                b.run(dicts.log_assignment, self._log, number(below), *self.stack[-3:])
-        super()._op_store_item(argument)
-
-    def _is_tally(self) -> bool:
-        symbol = side_effects.tally_at(self.flow, self.call.index)
-        return symbol is not None and _commutes_on(self.stack[-3], {symbol})
-
-    def _check_shared_store(self, name: str, value: Value) -> None:
-        """A function that a caller's loop calls assigns to a `nonlocal` variable."""
-        cell, below = self._variables.get(name, UNBOUND), self._outer_order
-        if below != 0 and cell.cls == CELL:
-            symbols = order.operators_of_store(self.flow, self.call.index)
-            if symbols is None or not _commutes_on(value, symbols):
-                self.b.fail_if(self.b.compare("ult", cell.words[0], below), lists.ORDER_MATTERS)
-
-
-def _commutes_on(total: Value, symbols: set[str]) -> bool:
-    """Whether these operators give a value of this shape whatever the order. A sum of floats is rounded."""
-    is_extreme = bool(symbols & {"min", "max"})
-    return not symbols or all(
-        is_number(Value(shape))
-        or shape == UNBOUND.shape
-        or (is_real(shape) and is_extreme)
-        or (python_class(shape) in (set, frozenset) and not is_extreme)
-        or (shape.cls is list and symbols == {"+="})
-        for shape in variants_of(total.shape)
-    )

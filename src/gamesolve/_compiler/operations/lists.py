@@ -6,13 +6,13 @@ The lowest flag says that the order is arbitrary, since items were added in a lo
 count changes to a dict, a set or a deque, which its iterators watch.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.operations.arithmetic import from_flag, word_of
-from gamesolve._compiler.types.markers import holds_iterator, routines_in
+from gamesolve._compiler.types.markers import Closure, Paused, holds_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
@@ -21,7 +21,9 @@ from gamesolve._compiler.types.shapes import (
     Array,
     Buffer,
     Known,
+    Record,
     Shape,
+    TaggedUnion,
     UnsupportedError,
     Value,
     describe,
@@ -29,6 +31,7 @@ from gamesolve._compiler.types.shapes import (
     loosen,
     number,
 )
+from gamesolve._compiler.types.trust import is_own_module
 
 OUT_OF_RANGE = "an index is out of range"
 ORDER_MATTERS = "the result may depend on the order of a set's members, which is arbitrary; sort them first"
@@ -54,6 +57,7 @@ def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None) -> 
     for field, word in enumerate((0, _FIRST_CAPACITY, b.binary("add", address, 8 * _HEADER), 0)):
         b.store(header, field, word)
     made = Value(Buffer(list, site or b.new_site()), (address,))
+    b.own(_site(made))
     if b.calls:
         b.calls[-1].own_sites.add(_site(made))
     if b.last_users is not None:
@@ -98,6 +102,23 @@ def checked_index(b: Context, place: Word, size: Word) -> Word:
         b.fail(OUT_OF_RANGE)
     b.fail_if(is_outside, OUT_OF_RANGE)
     return place
+
+
+def sites_in(b: Context, shape: Shape, *, with_closures: bool = False) -> Iterator[Hashable]:
+    """The sites of the lists and cells that a value of this shape leads to, apart from `INTEGERS`."""
+    waiting, met = [shape], set[Hashable]([INTEGERS])
+    while waiting:
+        shape = waiting.pop()
+        if isinstance(shape, Buffer) and shape.site not in met:
+            met.add(shape.site)
+            yield shape.site
+            waiting.append(b.findings.shape_at(shape.site) or INT)
+        elif isinstance(shape, Record):
+            is_code = isinstance(shape.cls, Closure | Paused)
+            if with_closures or not is_code or is_own_module(shape.cls.routine.namespace.get("__name__")):
+                waiting += shape.items
+        elif isinstance(shape, TaggedUnion | Array):
+            waiting += shape.variants if isinstance(shape, TaggedUnion) else [shape.item]
 
 
 # Order

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from gamesolve._compiler.interpreter.context import any_order
 from gamesolve._compiler.operations.iteration import keys_of
 from gamesolve._compiler.operations.lists import (
-    address_of,
     in_any_shuffled_round,
     integers,
     is_local,
@@ -111,7 +110,7 @@ class Dict(StandIn):
         if place < 0:
             return self.insert(key, default)
         held = at(self.held, place)
-        if in_any_shuffled_round() and not isinstance(default, (list, set, dict)) and held != default:
+        if in_any_shuffled_round() and _is_another(default, held):
             order_matters()
         return held
 
@@ -168,6 +167,11 @@ class Dict(StandIn):
         return Items(self)
 
 
+def _is_another(default: Any, held: Any) -> Any:
+    """Whether it could matter that an earlier default was stored. A group starts empty, and grows."""
+    return len(default) > 0 if isinstance(default, (list, set, dict)) else held != default
+
+
 def all_plain(first: Any, second: Any) -> bool:
     return type(first) is dict and type(second) is dict
 
@@ -195,20 +199,17 @@ def store(target: Any, key: Any, value: Any) -> None:
         put(target.held, place, value)
 
 
-def log_assignment(log: Any, below: int, value: Any, target: Any, key: Any) -> None:
-    """Before `target[key] = value` in a loop over a set, whose `shuffled_below` is `below`."""
-    if isinstance(target, dict):
-        address = address_of(target.ordered)  # type: ignore[attr-defined]
-    elif isinstance(target, list):
-        address, key = address_of(target), key % len(target)
-    else:
-        address, key = address_of(target.queued), key % len(target)
-    if address < below:
-        place = find(log.ordered, log.slots, (address, key))
-        if place < 0:
-            log.insert((address, key), value)
-        elif not at(log.held, place) == value:  # noqa: SIM201
-            order_matters()
+def log_use(log: Any, iteration: int, place: Any, use: Any) -> None:
+    """Log what an iteration of a loop over a set does at a place. Other iterations must do just the same."""
+    at_place = find(log.ordered, log.slots, place)
+    if at_place < 0:
+        log.insert(place, (iteration, False, use))
+        return
+    user, is_mixed, earlier = at(log.held, at_place)
+    is_mixed = is_mixed or not earlier == use  # noqa: SIM201
+    if is_mixed and user != iteration:
+        order_matters()
+    put(log.held, at_place, (user if user == iteration else 0, is_mixed, use))
 
 
 @any_order

@@ -60,7 +60,7 @@ def sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None
         ranks = items
     else:
         # While Python sorts a list, the list looks empty.
-        ranks, unsorted = [], view(items)
+        ranks, unsorted = [], list(items) if was_shuffled else view(items)
         set_length(items, 0)
         for item in unsorted:
             push(ranks, key(item))
