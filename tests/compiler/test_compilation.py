@@ -10,6 +10,7 @@ import time
 import warnings
 
 import pytest
+from processes import printed_by
 
 from gamesolve._compiler.backend import llvm, machine_code
 from gamesolve._compiler.backend.machine_code import Compilation
@@ -132,3 +133,21 @@ def test_a_child_ends_with_its_compilation(fake_python, children):
     fake_python("exec sleep 1000")
     assert Compilation(adding(1)).result() is None
     assert children[0].returncode == -signal.SIGKILL
+
+
+def test_a_child_ended_by_the_exit_of_python_has_not_failed(tmp_path):
+    """A daemon thread may still ask for the result then."""
+    script = f"""
+        import atexit
+
+        @atexit.register
+        def ask():
+            try:
+                compilation.result()
+            except InterruptedError:
+                print("interrupted")
+
+        from gamesolve._compiler import Compilation
+        compilation = Compilation({adding(1)!r})
+    """
+    assert printed_by(script, tmp_path) == ["interrupted"]

@@ -149,7 +149,7 @@ class Compilation:
     def result(self) -> NativeCode | None:
         """Return the code, or `None` while the child is at work. Without a child, block to generate it.
 
-        Raise `InterruptedError` if Ctrl-C has killed the child, or a fork has left it behind.
+        Raise `InterruptedError` if Ctrl-C or Python's exit has killed the child, or after a fork.
         """
         code = None
         with interrupts_deferred():  # Ctrl-C inside `Popen.poll` can leave its lock held.
@@ -187,7 +187,8 @@ class Compilation:
     def _finish_child(self, process: "subprocess.Popen[bytes]") -> bytes | None:
         """End the child. Return its object code if that is whole and was made with the same settings."""
         try:
-            if os.getpid() != self._parent or process.returncode in _KILLED_BY_CTRL_C:
+            is_exiting = not self._stop_child.alive
+            if is_exiting or os.getpid() != self._parent or process.returncode in _KILLED_BY_CTRL_C:
                 raise InterruptedError("the process that generates code did not finish")
             self._output.seek(0)
             settings, digest, code = map(self._output.read, (len(self._settings), 32, -1))
