@@ -1,14 +1,16 @@
 """A live solver follows rules that are changed between its queries, and otherwise keeps its proofs."""
 
+import functools
 import itertools
 import pickle
 import sys
 import types
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import pytest
+from ctrl_c import interrupted, interruptions
 
-from gamesolve import Solver
+from gamesolve import Bot, Solver, tabulate
 from gamesolve._core.guards import Guards
 from gamesolve._identity import watch
 from gamesolve.games.kalah import Kalah
@@ -38,6 +40,23 @@ MEMO = "M = {}\ndef get(state): return M.setdefault(state, ()) + T\nT = 1, 3, 4"
 COUNTER = "calls, T = 0, (1, 3, 4)\ndef get():\n global calls\n calls += 1\n return T"
 BOTH = "C = {'calls': 0, 't': (1, 3, 4)}\ndef get():\n C['calls'] += 1\n return C['t']"
 LAZY = "T = None\ndef get():\n global T\n T = T or [1, 3, 4]\n return T"
+SETTING = "most = 0\ndef get():\n global most\n most = most or 4\n return most"
+REWRITTEN = "C = types.SimpleNamespace(t=[1, 3, 4])\ndef get():\n C.t = sorted(C.t)\n return C.t"
+COUNTING_ARRAY = "T = array.array('q', [0, 1, 3, 4])\ndef get():\n T[0] += 1\n return T[1:]"
+FILLED = "M = {}\ndef get(state): return M.setdefault(state, (1, 3, 4))"
+LOG = "L = []\ndef get():\n L.append(1)\n return {3, 4, *L}"
+ALLOWING = """
+class Config:
+    t = functools.cached_property(lambda self: [1, 3, 4])
+    def allow(self, take): self.t.append(take)
+C = Config()
+"""
+REMEMBERING = """
+class Memo:
+    known = functools.cached_property(lambda self: {})
+    def takes(self, state): return self.known.setdefault(state, (1, 3, 4))
+M = Memo()
+"""
 TWO = "class A: t = 1, 3, 4\nclass B: t = 1, 2\nclass C(A): pass\nc = C()"
 FIELD = "T = {'t': (1, 3, 4)}\n@dataclasses.dataclass\nclass C: x: int = dataclasses.field(metadata=T)"
 
@@ -104,6 +123,21 @@ EDITS = {
     "beside a counter": ("get()", COUNTER, "T = 1, 2"),
     "in a dict with a counter": ("get()", BOTH, "C['t'] = 1, 2"),
     "worked out when first needed": ("get()", LAZY, "T.append(2)"),
+    "setting with a default": ("range(1, get())", SETTING, "most = 3"),
+    "setting that every call writes": ("get()", REWRITTEN, "C.t = [1, 2]"),
+    "array that every call writes": ("get()", COUNTING_ARRAY, "T[2] = 2"),
+    "new entry in a memo": ("get(state)", FILLED + " + M.get('more', ())", "M['more'] = 2,"),
+    "late entry in a memo": ("[get(-n) for n in range(99)] and get(state)", FILLED, "M[7] = 1, 2, 5"),
+    "new item in a log": ("get()", LOG, "L.append(2)"),
+    "sign of zero": ("((1, 3, 4) if str(Z) == '0.0' else (1, 2))", "Z = 0.0", "Z = -Z"),
+    "renamed attribute": (
+        "getattr(C, 'u', (1, 2))",
+        "C = types.SimpleNamespace(u=(1, 3, 4))",
+        "C.v = C.u; del C.u",
+    ),
+    "new member of a module": ("getattr(other, 'T', (1, 3, 4))", "", "other.T = 1, 2"),
+    "cached property that the user fills": ("C.t", ALLOWING, "C.allow(2)"),
+    "cached property that the user replaces": ("C.t", ALLOWING, "C.t = [1, 2]"),
     "defaultdict": ("T[state]", "T = collections.defaultdict(lambda: (1, 3, 4))", "T[7] = 1, 2, 5"),
 }
 SCRATCH = {
@@ -114,6 +148,9 @@ SCRATCH = {
     "counter on the game": ("get(self)", "def get(g):\n g.calls += 1\n return 1, 3, 4", "game.calls = 0"),
     "counter on the class": ("get()", "def get():\n Take.calls += 1\n return 1, 3, 4", "Take.calls = 0"),
     "memo in a default": ("get(state)", "def get(s, memo={}): return memo.setdefault(s, [1, 3, 4])"),
+}
+MEMOISED = {
+    "memo in a cached property": ("M.takes(state)", REMEMBERING),
     "functools.cache": ("get(state)", "get = functools.cache(lambda s: (1, 3, 4))"),
     "cached lists": ("get(state)", "get = functools.cache(lambda s: [1, 3, 4])"),
     "cached property": ("self.cached", ""),
@@ -148,8 +185,9 @@ def test_a_live_solver_follows_an_edit(load, takes, before, edit):
         solver = Solver(game, cache=cache, engine="python")
         old = values(solver)
         run(edit)
-        assert values(solver) == truths(game) != old
-        assert (solver.value(11), solver.stats.nodes) == (truths(game)[11], 0)
+        new = values(solver)
+        assert (solver.value(11), solver.stats.nodes) == (new[11], 0)
+        assert new == truths(game) != old
 
 
 @pytest.mark.parametrize("version", ["", "version = 1"])
@@ -213,16 +251,87 @@ def test_a_patched_bundled_game(monkeypatch, cache):
     assert solver.value(game.start()) == before
 
 
-@pytest.mark.parametrize("case", SCRATCH.values(), ids=SCRATCH)
+@pytest.mark.parametrize("name", SCRATCH | MEMOISED)
 @pytest.mark.parametrize("cache", [None, dict])
-def test_what_the_rules_write_themselves_costs_no_proofs(load, case, cache):
-    game, _ = load(*case)
+def test_what_the_rules_write_during_queries_costs_no_proofs(load, name, cache):
+    game, _ = load(*(SCRATCH | MEMOISED)[name])
     solver = Solver(game, cache=cache and cache(), engine="python")
     solver.value(200)
     for state in (300, 400):
-        game.moves(state + 1000)
+        if name in MEMOISED:
+            game.moves(state + 1000)
         Solver(game, engine="python").value(state)
         assert (solver.value(200), solver.stats.nodes) == (1, 0)
+
+
+def truth(state):
+    """Taking 1, 3 or 4 loses from 0 and 2 modulo 7 (Winning Ways, chapter 4)."""
+    return -1 if state % 7 in (0, 2) else 1
+
+
+@pytest.mark.parametrize("name", SCRATCH)
+@pytest.mark.parametrize("version", ["", "version = 1"])
+@pytest.mark.parametrize("cache", [None, dict])
+def test_rules_that_write_and_are_called_between_queries_give_right_values(load, name, version, cache):
+    game, _ = load(*SCRATCH[name], version=version)
+    options = {"cache": cache and cache(), "engine": "python"}
+    solver, bot, table = Solver(game, **options), Bot(game, **options), tabulate(game, 9, engine="python")
+    for state in range(9, 3, -1):
+        game.moves(state + 100)
+        decision = bot.choose(state, node_limit=10_000)
+        assert solver.value(state) == decision.lower == decision.upper == table.value(state) == truth(state)
+    with ThreadPoolExecutor(2) as pool:
+        for executor in (None, pool):
+            states = (state for state in range(1, 10) if game.moves(state))
+            solutions = solver.solve_many(states, executor=executor)
+            assert [solution.value for solution in solutions] == [*map(truth, range(1, 10))]
+
+
+def test_a_module_that_the_rules_import_when_first_run_is_watched(load, tmp_path, monkeypatch):
+    (tmp_path / "late_takes.py").write_text("T = 1, 3, 4")
+    monkeypatch.syspath_prepend(tmp_path)
+    game, _ = load("get()", "def get():\n import late_takes\n return late_takes.T")
+    solver = Solver(game, engine="python")
+    assert solver.value(2) == -1
+    monkeypatch.setattr(sys.modules["late_takes"], "T", (1, 2))
+    assert solver.value(2) == 1
+    del sys.modules["late_takes"]
+
+
+@pytest.mark.parametrize("edits_first", [False, True])
+def test_ctrl_c_at_any_call_never_hides_an_edit(load, edits_first):
+    game, run = load("T", "T = 1, 3, 4")
+    first, second = Solver(game, engine="python"), Solver(game, engine="python")
+    for interrupt in interruptions("watch"):
+        run("T = 1, 3, 4")
+        assert first.value(2) == second.value(2) == -1
+        run("T = 1, 2" if edits_first else "")
+        interrupt(lambda: first.value(2))
+        run("T = 1, 2")
+        assert second.value(2) == first.value(2) == 1
+
+
+def test_ctrl_c_twice_never_hides_an_edit(load):
+    game, run = load("T", "T = 1, 3, 4")
+    solver = Solver(game, engine="python")
+    for one, other in itertools.product(range(1, 16), repeat=2):
+        run("T = 1, 3, 4")
+        assert solver.value(2) == -1
+        interrupted(lambda: solver.value(2), one, "watch")
+        run("T = 1, 2")
+        interrupted(lambda: solver.value(2), other, "watch")
+        assert solver.value(2) == 1
+
+
+def test_ctrl_c_never_leaves_the_class_of_a_state_unwatched(load):
+    game, _ = load("state.takes")
+    for interrupt in interruptions("watch"):
+        pile = type("Pile", (int,), {"takes": (1, 3, 4), "__sub__": lambda a, b: type(a)(int(a) - b)})
+        solver = Solver(game := type(game)(), engine="python")
+        interrupt(functools.partial(solver.value, pile(2)))
+        assert solver.value(pile(2)) == -1
+        pile.takes = 1, 2
+        assert solver.value(pile(2)) == 1
 
 
 def test_harmless_things_between_queries_cost_no_proofs(load):

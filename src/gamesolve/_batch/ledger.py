@@ -16,7 +16,7 @@ from gamesolve._results import Solution, Stats
 from gamesolve._search.engine import Engine
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
-from gamesolve._search.share import Sharing, record
+from gamesolve._search.share import Share, Sharing, record
 from gamesolve.errors import LimitError
 from gamesolve.game import Game
 
@@ -64,10 +64,10 @@ class Ledger:
 
     def recall(self, state: Any) -> Solution[Any] | None:
         """The solution, if the cache proves both its value and its move."""
-        with self._sharing.share_for(state) as self._share:
-            return self._recall(state)
+        return self._sharing.with_share(state, lambda share: self._recall(state, share))
 
-    def _recall(self, state: Any) -> Solution[Any] | None:
+    def _recall(self, state: Any, share: Share) -> Solution[Any] | None:
+        self._share = share
         started = perf_counter()
         self._rules.accept(state)
         value, upper = self._entry(state)
@@ -81,9 +81,11 @@ class Ledger:
         return Solution(value, move, Stats(0, 1, seconds, engine_note="the cache held the answer"))
 
     def enter(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
-        with self._sharing.share_for(state) as share:
+        def write(share: Share) -> None:
             for position, lower, upper in (*proof, (state, solution.value, solution.value)):
                 record(share, self._rules.checked_key(position), position, lower, upper)
+
+        self._sharing.with_share(state, write)
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""

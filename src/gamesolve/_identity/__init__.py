@@ -65,6 +65,6 @@ _nonces: dict[int, str] = {}
 def _nonce(game: object) -> str:
     """A word for this one object. Its `id` alone could pass to another game once it is collected."""
     if id(game) not in _nonces:
+        weakref.finalize(game, _nonces.pop, id(game), None)  # First, in case Ctrl-C comes between the two.
         _nonces[id(game)] = os.urandom(16).hex()
-        weakref.finalize(game, _nonces.pop, id(game), None)
     return _nonces[id(game)]

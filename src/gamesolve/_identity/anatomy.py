@@ -103,13 +103,13 @@ def read_slot(slot: Any, instance: object) -> object:
         return ABSENT
 
 
-def is_memo(cls: type, name: str) -> bool:
-    """Whether the class's own methods put things into the object under this attribute."""
+def is_memo(cls: type, name: str, called: Callable[[str], bool] = bool) -> bool:
+    """Whether a method of the class whose name passes `called` fills the object under an attribute."""
     methods = (
         inspect.unwrap(member)
         for base in cls.__mro__[:-1]
-        for member in vars(base).values()
-        if type(member) is types.FunctionType
+        for method_name, member in vars(base).items()
+        if type(member) is types.FunctionType and called(method_name)
     )
     return any(
         name in filled_attributes(method.__code__) for method in methods if hasattr(method, "__code__")

@@ -11,7 +11,7 @@ import importlib.util
 import math
 import sys
 import types
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -49,13 +49,15 @@ from gamesolve._identity.indirect import (
 )
 from gamesolve._identity.mentions import DYNAMIC_LOOKUPS, read_code
 from gamesolve._identity.naming import is_library_class, is_library_module
+from gamesolve.game import ChanceGame, ImpartialGame
 
-MEMO_ENTRIES = 64
-"""How many of the first entries that the rules put into a container stay watched."""
+_CACHED_RESULTS = 64
+"""How many of the first results of a cached function are watched."""
 _OBJECT_COST = 25  # Looking into an object takes about as long as passing over this many numbers.
 _CONTAINERS = (dict, list, set, collections.deque)
 _SIZED = frozenset((tuple, frozenset, *_CONTAINERS))
 _HOLDERS = (collections.ChainMap, collections.UserDict, collections.UserList, types.SimpleNamespace)
+_BASES = (ImpartialGame, ChanceGame)
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__")
 
 
@@ -90,36 +92,41 @@ class Contents(NamedTuple):
 
 
 class Snapshot:
-    """It pays no heed to `version`. Of a library's classes it takes in only the members of games.
+    """It pays no heed to `version`. Of a library's classes it takes in only the members of games."""
 
-    `memos` gives, by the id of a container, how many of its first entries to look into.
-    """
-
-    def __init__(self, game: object, pieces: Iterable[Any], memos: Mapping[int, int], budget: Budget) -> None:
+    def __init__(self, game: object, pieces: Iterable[Any], budget: Budget) -> None:
         self.bindings: dict[tuple[int, str], Binding] = {}
         self.contents: list[Contents] = []
         self.buffers: list[tuple[Any, bytes]] = []
-        self.growing: list[tuple[dict[Any, Any], int]] = []
-        """The tables of cached functions whose next results are to be watched, with their sizes."""
+        self.triggers: list[tuple[Callable[[], object], object]] = []
+        """Reads, each with its result. Another result is no edit, but means that there is more to watch."""
         self.has_versions = is_pinned(type(game))
         """Whether a `version` stands for some of the user's code."""
-        self._memos = memos
         self._reads_left, self._copies_left = budget
         self._seen: dict[int, object] = {}
         self._names: set[str] = set()
         self._modules: list[types.ModuleType] = []
         self._classes: list[type] = []
         self._cached_functions: list[Any] = []
+        self._memos: list[tuple[type, str, object]] = []
         self._keep(game, "__class__", functools.partial(type, game))
         code = self._walk([game], stop_at_code=True)
         self.parameters = frozenset(self._seen)
         """The ids of the game and of the data in its attributes. No `version` stands for those."""
         self._follow([*code, *pieces])
         named = set(self._seen)
+        for kind, name, value in self._memos:
+            if not is_memo(kind, name, self._may_be_called):  # Only the user fills it, so it is a setting.
+                self._seen.pop(id(value), None)
+                named.discard(id(value))
+                self._follow([value])
         while self._cached_functions:
             self._follow(self._results(self._cached_functions.pop()))
         self.results = self._seen.keys() - named
-        """The ids of what is reached only through the results of cached functions, which no id shows."""
+        """The ids of what is reached only through the results of cached functions and properties."""
+
+    def _may_be_called(self, method: str) -> bool:
+        return method in self._names or is_special(method) or any(hasattr(base, method) for base in _BASES)
 
     def _follow(self, waiting: list[Any]) -> None:
         while waiting:
@@ -131,14 +138,14 @@ class Snapshot:
             ]
 
     def _results(self, function: Any) -> list[Any]:
-        table, results = cache_of(function, MEMO_ENTRIES)
-        if len(table) < MEMO_ENTRIES:
-            self.growing.append((table, len(table)))
+        table, results = cache_of(function, _CACHED_RESULTS)
+        if len(table) < _CACHED_RESULTS:
+            self.triggers.append((table.__len__, len(table)))
         if self._is_plain_data(results):
             return []
         if not all(map(is_value, results)):  # Once the cache is cleared, others take their places.
             self._seen[id(table)] = table
-            for index, key in enumerate([*islice(table, MEMO_ENTRIES)]):
+            for index, key in enumerate([*islice(table, _CACHED_RESULTS)]):
                 self._keep(table, str(index), functools.partial(table.get, key, ABSENT))
         return results
 
@@ -235,6 +242,7 @@ class Snapshot:
         for name, value, _ in cached_values(instance):
             if is_memo(kind, name):
                 self._seen[id(value)] = value
+                self._memos.append((kind, name, value))
         if kind.__dictoffset__:
             yield from self._take_contents(instance, own_dict(instance))
         # Users do get around a frozen class to set up a game of their own.
@@ -306,6 +314,8 @@ class Snapshot:
         for name, members, level in code.imports:
             with contextlib.suppress(ImportError):
                 name = importlib.util.resolve_name("." * level + name, namespace.get("__package__"))
+                if name not in sys.modules:
+                    self.triggers.append((functools.partial(sys.modules.get, name), None))
                 yield sys.modules.get(name if members else name.partition(".")[0])
 
     def _mentions(self) -> Iterator[Any]:
@@ -316,6 +326,8 @@ class Snapshot:
             for _, value in reflected(cls, self._names):
                 yield from value if type(value) is tuple else [value]
         for namespace in map(vars, self._modules):
+            absent = frozenset(name for name in self._names.difference(namespace) if not is_special(name))
+            self._keep(namespace, "absent names", functools.partial(namespace.keys().isdisjoint, absent))
             for name in self._names & namespace.keys():
                 if (id(namespace), name) not in self.bindings and not is_special(name):
                     yield self._bind(namespace, name, namespace.get)
@@ -331,8 +343,7 @@ class Snapshot:
     def _take_contents(self, owner: object, live: Any) -> Iterable[Any]:
         self._spend(0, len(live))
         copy = copy_of(live)
-        count = self._memos.get(id(owner))
-        items = [*islice(copy, count), *islice(copy.values() if isinstance(copy, dict) else (), count)]
+        items = [*copy, *copy.values()] if isinstance(copy, dict) else copy
         is_flat = self._is_plain_data(items)
         self.contents.append(Contents(owner, live, copy, is_flat))
         return () if is_flat else items

@@ -1,8 +1,7 @@
 """How games share a user's cache."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.checks import narrowed
@@ -15,6 +14,8 @@ from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve.caches import NoCache
 from gamesolve.errors import CacheError
+
+_Result = TypeVar("_Result")
 
 
 class Share:
@@ -68,16 +69,15 @@ class Sharing:
         self._watch.look(frozenset(), at_any_cost=True)
         self._edits = self._watch.edits
 
-    @contextlib.contextmanager
-    def share_for(self, state: Any) -> Iterator[Share]:
-        """The block counts as a query: the rules may fill their memos, and `time_limit` holds for a lock."""
+    def with_share(self, state: Any, action: Callable[[Share], _Result]) -> _Result:
+        """Run `action` as a query: the rules may fill their memos, and `time_limit` holds for a lock."""
         pieces = pieces_in(state)
         try:
             self._watch.begin(self._meter, pieces, at_any_cost=True)
             is_current = self._watch.edits == self._edits
             share = self._shares.find(type(state), pieces) if is_current else Share(NoCache(), None)
             with waiting_under(self._meter):
-                yield share
+                return action(share)
         finally:
             self._watch.end(self._meter)
 
