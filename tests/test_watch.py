@@ -106,6 +106,7 @@ EDITS = {
         "other.T = 1, 3, 4\ndef get():\n from other import T\n return T",
         "other.T = 1, 2",
     ),
+    "global by a computed name": ("globals()['T']", "T = 1, 3, 4", "T = 1, 2"),
     "hidden built-in": ("tuple([1, 3, 4])", "", "tuple = lambda _: (1, 2)"),
     "function": ("get()", "get = lambda: (1, 3, 4)", "get = lambda: (1, 2)"),
     "code": ("get()", "get = lambda: (1, 3, 4)", "get.__code__ = (lambda: (1, 2)).__code__"),

@@ -1,6 +1,5 @@
 """What code, classes and objects are made of, as far as it may bear on a game's rules."""
 
-import contextlib
 import enum
 import functools
 import inspect
@@ -71,7 +70,7 @@ def attributes_of(instance: object) -> tuple[tuple[str, Any], ...]:
 def cached_values(instance: object) -> Iterator[tuple[str, Any, Callable[[Any], Any]]]:
     """What an object holds under its cached properties: each name, value and getter."""
     cls, own = type(instance), own_dict(instance)
-    getters = {name: getter for base in cls.__mro__[-2::-1] for name, getter in cached_getters(base).items()}
+    getters = dict(pair for base in game_classes(cls)[::-1] for pair in cached_getters(base).items())
     for name, getter in getters.items():
         slot = getattr(cls, name, None)
         value = (
@@ -123,10 +122,15 @@ def _is_set_at_birth(cls: type, name: str) -> bool:
     return any(name in read_code(code).names for code in codes)
 
 
-def closure_of(function: Any) -> Iterator[Any]:
-    for cell in getattr(function, "__closure__", None) or ():
-        with contextlib.suppress(ValueError):  # An empty cell.
-            yield cell.cell_contents
+def read_cell(cell: types.CellType) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return ABSENT
+
+
+def closure_of(function: Any) -> list[Any]:
+    return [value for value in map(read_cell, function.__closure__ or ()) if value is not ABSENT]
 
 
 def hints_in(annotated: Any) -> Iterable[Any]:
@@ -163,24 +167,20 @@ def members_of(cls: type) -> Iterator[tuple[str, Any]]:
             yield name, member
 
 
-def borrowed_operators(cls: type) -> tuple[tuple[str, Any], ...]:
+def borrowed_operators(cls: type, members: Iterable[tuple[str, Any]]) -> tuple[tuple[str, Any], ...]:
     """The special methods that `members_of` leaves out for not being functions: `__lt__ = int.__gt__`."""
-    listed = {name for name, _ in members_of(cls)} | _BOOKKEEPING | _SET_BY_ENUM
-    return tuple(
-        (name, member)
-        for name, member in sorted(vars(cls).items())
-        if is_special(name) and name not in listed and callable(member) and name != "__hash__"
-    )
+    others = sorted(vars(cls).keys() - dict(members).keys() - _BOOKKEEPING - _SET_BY_ENUM - {"__hash__"})
+    return tuple((name, vars(cls)[name]) for name in others if is_special(name) and callable(vars(cls)[name]))
 
 
 def patches_of(cls: type) -> tuple[tuple[str, Any], ...]:
     """The user's code that has been put into one of our own classes, for which no `version` stands."""
-    if not is_library_class(cls):
-        return ()
-    return tuple((name, member) for name, member in members_of(cls) if _is_foreign(member))
+    return tuple(pair for pair in members_of(cls) if _is_foreign(pair[1])) if is_library_class(cls) else ()
 
 
 def _is_foreign(member: Any) -> bool:
+    if type(member) in PLAIN_DATA:
+        return False
     for wrapped in () if type(member) is types.FunctionType else ("__func__", "fget", "func"):
         member = getattr(member, wrapped, member) if is_library_class(type(member)) else member
     if type(member) is types.FunctionType:
@@ -202,6 +202,7 @@ def is_enums_own(name: str) -> bool:
     return name[0] == "_" == name[-1]
 
 
+@functools.lru_cache(maxsize=4096)
 def is_special(name: str) -> bool:
     return name[:2] == "__" == name[-2:]
 

@@ -7,7 +7,6 @@ What cannot be written out at all is reported, never skipped.
 import contextlib
 import copyreg
 import enum
-import functools
 import hashlib
 import importlib
 import operator
@@ -15,7 +14,7 @@ import re
 import sys
 import types
 from collections.abc import Collection, Container, Iterable, Iterator
-from typing import Any, ForwardRef, get_args, get_origin
+from typing import Any, get_args
 
 from gamesolve._core.bases import is_game_class
 from gamesolve._core.records import is_from_attrs
@@ -23,9 +22,7 @@ from gamesolve._identity.anatomy import (
     ABSENT,
     ATOMS,
     attributes_of,
-    borrowed_operators,
     cached_values,
-    closure_of,
     factory_arguments,
     game_classes,
     hints_in,
@@ -34,38 +31,33 @@ from gamesolve._identity.anatomy import (
     is_plain,
     is_sentinel,
     may_be_piece,
-    members_of,
     patches_of,
     version_of,
 )
-from gamesolve._identity.indirect import REFERENCES, added_builtin, reflected, target_of
-from gamesolve._identity.mentions import DYNAMIC_LOOKUPS, read_code
+from gamesolve._identity.indirect import REFERENCES, target_of
 from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._identity.pieces import bears_on_rules
 from gamesolve._identity.revisions import revision_of
+from gamesolve._identity.walk import Walk
 
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # From Python 3.15.
 
 
-class Fingerprint:
+class Fingerprint(Walk):
+    """A hash of all that is added to it, which goes depth first."""
+
     def __init__(
         self, *, trust_versions: bool, skip_class_code: bool = False, skip_cached: bool = False
     ) -> None:
+        super().__init__()
         self._skip_cached = skip_cached
         self._trust_versions = trust_versions
         self._skip_class_code = skip_class_code
         self._words: list[str] = []
         self._hash = hashlib.sha256()
         self._separator = ""
-        self._seen: dict[int, tuple[int, Any]] = {}
-        self._modules: list[types.ModuleType] = []
-        self._namespaces: dict[int, dict[str, Any]] = {}
-        self._names = {"__getattr__"}
-        self._followed: set[tuple[int, str]] = set()
         self._reads_by_name = False
         self._in_attribute = False
-        self.obstacle: str | None = None
-        """The first thing met that could not be written out."""
 
     def hexdigest(self) -> str:
         self._absorb()
@@ -103,14 +95,27 @@ class Fingerprint:
             for item in value:
                 self.add(item)
         elif kind is frozenset:
-            self.add((kind, self._in_order(value)))
+            self._add_parts(kind, self._in_order(value))
         elif isinstance(value, type):
             self._add_class(value)
         elif kind is _LAZY_IMPORT:
             with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
                 self.add(value.resolve())
         elif self._is_new(value):
-            self._add_object(value)
+            self._reads_by_name |= kind in (operator.attrgetter, operator.methodcaller)
+            if not self._add_if_code(value):
+                self._add_data(value)
+
+    def _add_parts(self, *parts: Any) -> None:
+        self._words.append(f"({len(parts)}")
+        for part in parts:
+            self.add(part)
+
+    def _add_named(self, pairs: Collection[tuple[str, Any]]) -> None:
+        self._words.append(f"({len(pairs)}")
+        for name, value in pairs:
+            self._words += "(2", repr(name)
+            self.add(value)
 
     def add_parameters(self, game: object) -> None:
         """A game's own attributes. Unlike its code, they may hold things that no name identifies."""
@@ -125,26 +130,13 @@ class Fingerprint:
         size = -1
         while size < len(self._words):
             size = len(self._words)
-            for module in tuple(self._modules):
-                for name in sorted(self._names & vars(module).keys()):
-                    if (id(module), name) not in self._followed:
-                        self._followed.add((id(module), name))
-                        self.add((name, vars(module)[name]))
-            self._add_reflected()
+            self._add_mentioned()
             # Rules may call a method of a piece inside a state without ever naming the piece's class.
             for namespace in tuple(self._namespaces.values()):
                 classes = [value for value in tuple(namespace.values()) if isinstance(value, type)]
                 for cls in sorted(classes, key=lambda cls: cls.__qualname__):
                     if id(cls) not in self._seen and may_be_piece(cls, self._names):
                         self._add_class(cls)
-
-    def _add_reflected(self) -> None:
-        for _, cls in tuple(self._seen.values()):
-            if issubclass(type(cls), type) and not is_library_class(cls):
-                for name, value in reflected(cls, self._names):
-                    if (id(cls), name) not in self._followed:
-                        self._followed.add((id(cls), name))
-                        self.add((name, value))
 
     def add_pieces(self, pieces: Iterable[Any]) -> None:
         """Those of a state's pieces that the rules use and have not named."""
@@ -181,7 +173,7 @@ class Fingerprint:
 
     def _give_up(self, what: str, value: object) -> None:
         self._words.append(f"#{id(value)}")
-        self.obstacle = self.obstacle or what
+        super()._give_up(what, value)
 
     @contextlib.contextmanager
     def _as_code(self) -> Iterator[None]:
@@ -200,9 +192,8 @@ class Fingerprint:
         plain = all(type(item) is int for item in items)
         return tuple(sorted(items) if plain else sorted(items, key=words))
 
-    def _add_object(self, value: Any) -> None:
+    def _add_data(self, value: Any) -> None:
         kind = type(value)
-        self._reads_by_name |= kind in (operator.attrgetter, operator.methodcaller)
         if kind is list:
             self.add((kind, tuple(value)))
         elif kind in (dict, types.MappingProxyType):
@@ -213,26 +204,6 @@ class Fingerprint:
             extras = tuple(pair for pair in attributes_of(value) if not is_enums_own(pair[0]))
             name = None if isinstance(value, enum.Flag) else value._name_
             self.add((kind, name, value._value_, extras))
-        elif kind is types.FunctionType:
-            self._add_function(value)
-        elif kind is types.MethodType:
-            self.add((kind, value.__func__, value.__self__))
-        elif isinstance(value, types.ModuleType):
-            self.add((kind, value.__name__))
-            if not is_library_module(value.__name__):
-                self._modules.append(value)
-        elif kind in (property, enum.property, types.DynamicClassAttribute):
-            self.add((kind, value.fget))
-        elif kind in (functools.cached_property, functools.singledispatchmethod):
-            self.add((kind, getattr(value, "dispatcher", value.func)))
-        elif kind in (types.MemberDescriptorType, types.GetSetDescriptorType):
-            self.add((kind, value.__name__))
-        elif kind is ForwardRef and sys.version_info >= (3, 14):  # The rest of it is a scope.
-            self.add((kind, value.__forward_arg__))
-        elif get_origin(value) is not None:
-            self.add((kind, get_origin(value), get_args(value)))
-        elif is_library_class(kind) and hasattr(value, "__wrapped__"):
-            self.add((kind, value.__wrapped__))
         elif self._in_attribute and is_plain(kind) and is_sentinel(value):
             self._give_up(f"a sentinel of type {kind.__qualname__}", value)
         elif is_plain(kind):
@@ -293,11 +264,7 @@ class Fingerprint:
 
     def _add_class_body(self, cls: type) -> None:
         self._words.append(f"class {cls.__module__}:{cls.__qualname__}")
-        self.add(tuple(members_of(cls)))
-        if operators := borrowed_operators(cls):
-            self.add(operators)
-        if issubclass(cls, enum.Enum):
-            self.add(tuple(cls.__members__.items()))
+        self._add_members(cls)
         namespace = getattr(sys.modules.get(cls.__module__), "__dict__", {})
         self._add_hints(vars(cls).get("__orig_bases__", ()), namespace)
         self._add_hints(hints_in(cls), namespace)
@@ -327,26 +294,15 @@ class Fingerprint:
             # Code that attrs generates for a user's class is the user's.
             if is_from_attrs(function) or not is_library_module(function.__globals__.get("__name__")):
                 self._add_code(function)
+                self._add_hints(hints_in(function), function.__globals__)
             elif "registry" in vars(function):  # The closure of `singledispatch` holds a cache.
                 self.add(function.registry)
                 return
-            self.add((vars(function) or None, tuple(closure_of(function))))
+            self._add_closure(function)
 
-    def _add_code(self, function: types.FunctionType) -> None:
-        code, namespace = read_code(function.__code__), function.__globals__
-        self.add((code.digest, function.__defaults__, function.__kwdefaults__))
-        self._names.update(code.names)
-        self._namespaces[id(namespace)] = namespace
-        self.add(tuple((name, namespace[name]) for name in code.global_names if name in namespace))
-        for name in code.global_names:
-            if name not in namespace and (value := added_builtin(name)) is not ABSENT:
-                self.add((name, value))
-        for name in DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
-            self._give_up(f"a call of {name} in {function.__qualname__}", function)
-        for name, members, level in code.imports:
-            with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
-                self.add(importlib.__import__(name, namespace, None, members or (), level))
-        self._add_hints(hints_in(function), namespace)
+    def _add_import(self, name: str, namespace: dict[str, Any], members: Any, level: int) -> None:
+        with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
+            self.add(importlib.__import__(name, namespace, None, members or (), level))
 
 
 def assigned_over_cached(instance: object, besides: Container[str] = ()) -> dict[str, Any]:
@@ -370,27 +326,24 @@ def assigned_over_cached(instance: object, besides: Container[str] = ()) -> dict
 
 def _looks_same(first: object, second: object, owner: object) -> bool:
     """Whether no fingerprint tells two values apart, as none does two locks. `owner` is left out of both."""
-    marks = set()
-    for value in (first, second):
-        fingerprint = Fingerprint(trust_versions=True, skip_class_code=True, skip_cached=True)
-        fingerprint._is_new(owner)
-        with fingerprint.unless_too_deep():
-            fingerprint.add(value)
-        marks.add(fingerprint.obstacle or fingerprint.hexdigest())
-    return len(marks) == 1
+    options = {"trust_versions": True, "skip_class_code": True, "skip_cached": True}
+    one, other = (_fingerprint_of(value, [owner], **options) for value in (first, second))
+    return (one.obstacle or one.hexdigest()) == (other.obstacle or other.hexdigest())
 
 
 def is_same_code(first: object, second: object, owners: Collection[type]) -> bool:
     """Whether two values, and all that they reach short of the classes in `owners`, are known to be alike."""
-    digests = set()
-    for value in (first, second):
-        fingerprint = Fingerprint(trust_versions=False)
-        for owner in owners:
-            fingerprint._is_new(owner)
+    one, other = (_fingerprint_of(value, owners, trust_versions=False) for value in (first, second))
+    for fingerprint in (one, other):
         with fingerprint.unless_too_deep():
-            fingerprint.add(value)
             fingerprint.add_mentions()
-        if fingerprint.obstacle is not None:
-            return False
-        digests.add(fingerprint.hexdigest())
-    return len(digests) == 1
+    return one.obstacle is other.obstacle is None and one.hexdigest() == other.hexdigest()
+
+
+def _fingerprint_of(value: object, left_out: Iterable[object], **options: bool) -> Fingerprint:
+    fingerprint = Fingerprint(**options)
+    for owner in left_out:
+        fingerprint._is_new(owner)
+    with fingerprint.unless_too_deep():
+        fingerprint.add(value)
+    return fingerprint

@@ -4,7 +4,6 @@ import builtins
 import contextvars
 import functools
 import gc
-import inspect
 import sys
 import threading
 import types
@@ -19,17 +18,6 @@ from gamesolve._identity.naming import is_library_class
 
 REFERENCES = (threading.local, contextvars.ContextVar, weakref.ref, *weakref.ProxyTypes)
 CACHED_FUNCTION = type(functools.cache(len))
-_WRAPPED = (
-    "__func__",
-    "__self__",
-    "__wrapped__",
-    "fget",
-    "func",
-    "args",
-    "keywords",
-    "dispatcher",
-    "factory",
-)
 
 
 def target_of(reference: Any) -> object:
@@ -78,24 +66,3 @@ def reflected(cls: type, names: Container[str]) -> Iterator[tuple[str, Any]]:
 def subclass_ids(cls: type) -> str:
     """Interned, since a binding is compared by identity."""
     return sys.intern(str([*map(id, type.__subclasses__(cls))]))
-
-
-def read_cell(cell: types.CellType) -> object:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return ABSENT
-
-
-@functools.lru_cache(maxsize=1024)
-def wrapped_names(cls: type) -> tuple[str, ...]:
-    """Where one of a library's objects, such as a property or a partial, keeps the user's code or data."""
-    if issubclass(
-        cls,
-        functools.cached_property
-        | functools.partialmethod
-        | functools.singledispatchmethod
-        | types.DynamicClassAttribute,
-    ):
-        return _WRAPPED
-    return tuple(name for name in _WRAPPED if inspect.isdatadescriptor(getattr(cls, name, None)))

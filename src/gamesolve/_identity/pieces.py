@@ -129,7 +129,7 @@ def _has_special_method(cls: type) -> bool:
             function = inspect.unwrap(member)
             if type(function) is not types.FunctionType or not _is_generated(function):
                 return True
-    return bool(borrowed_operators(cls))
+    return bool(borrowed_operators(cls, members_of(cls)))
 
 
 def _is_generated(function: Any) -> bool:

@@ -4,46 +4,28 @@ Whatever changes between two queries is an edit, even where the rules write too:
 memo from a setting. What changes while a query runs is the rules' own doing, and leaves every proof true.
 """
 
-import enum
-import functools
-import operator
 import os
 import sys
 import threading
 import traceback
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection
 from itertools import filterfalse
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
-from gamesolve._core.guards import Guards
 from gamesolve._core.meter import Meter
-from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_bookkeeping, is_enums_own, is_memo
-from gamesolve._identity.copies import bytes_of, copy_of
+from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_memo
 from gamesolve._identity.fingerprint import assigned_over_cached, is_same_code
 from gamesolve._identity.naming import full_name, is_library_class
-from gamesolve._identity.snapshot import (
-    Budget,
-    Contents,
-    OverBudgetError,
-    Snapshot,
-)
+from gamesolve._identity.places import Change
+from gamesolve._identity.snapshot import Budget, OverBudgetError, Snapshot
 
 # Rules that reach very much data are watched only once that costs less than proving everything again.
 _FREE_ITEMS = 100_000
 _ITEMS_PER_NODE = 200
 _NODES_PER_RESTART = 20
 _MAX_PIECES = 1000
-_FEW_ITEMS = 64
-_WHOLE = object()  # In place of a key: the order of a container, or the bytes of an array.
-
-
-class _Change(NamedTuple):
-    owner: Any
-    key: Any
-    old: Any
-    new: Any
 
 
 class Watch:
@@ -64,14 +46,13 @@ class Watch:
         self._failed = Budget(0, 0)
         self._pieces: frozenset[Any] = frozenset()
         self._snapshot: Snapshot | None = None
-        self._guards = Guards()
 
     def look(self, pieces: frozenset[Any], *, at_any_cost: bool) -> None:
         """Bring the counts up to date. `pieces` is what `pieces_in` gives for the state at hand."""
         with self._lock:
             if self._snapshot is None:
                 self.edits += 1
-            elif not self._guards.hold():
+            elif not self._snapshot.guards.hold():
                 self._account_for_changes(self._snapshot)
             elif pieces <= self._pieces:
                 return
@@ -85,8 +66,8 @@ class Watch:
     def begin(self, meter: Meter, pieces: frozenset[Any], *, at_any_cost: bool) -> None:
         """Call `look`, and put changes down to this meter's query until `end`, or the caller's return."""
         with self._lock:
-            self._running.pop(meter, None)  # Ctrl-C may have cut off its last `end`.
-            self.look(pieces, at_any_cost=at_any_cost)
+            if self._snapshot is None or not (pieces <= self._pieces and self._snapshot.guards.hold()):
+                self.look(pieces, at_any_cost=at_any_cost)
             self._running[meter] = sys._getframe(1)
 
     def end(self, meter: Meter) -> None:
@@ -98,7 +79,7 @@ class Watch:
                 if self._snapshot is None:
                     self._nodes_unwatched += meter.nodes + _NODES_PER_RESTART
                     self._take_if_worth(meter.nodes)
-                elif not self._guards.hold():
+                elif not self._snapshot.guards.hold():
                     self._account_for_changes(self._snapshot)
                     self._take(self._pieces, Budget())
             finally:
@@ -132,101 +113,29 @@ class Watch:
         return pieces | kept
 
     def _account_for_changes(self, snapshot: Snapshot) -> None:
-        is_running = self._is_query_running()
-        if is_running and self.has_side_effects:
-            return
-        edits = [change for change in self._changes(snapshot) if not _is_idle(change)]
-        if is_running:
-            self.has_side_effects = bool(edits)
-        elif edits and not _only_restate_classes(edits):
+        if self._is_query_running():
+            # A new attribute is most often a cached property's.
+            self.has_side_effects = self.has_side_effects or any(
+                old is not ABSENT or isinstance(owner, Collection) for owner, _, old, _ in snapshot.changes()
+            )
+        elif (edits := [*filterfalse(_is_idle, snapshot.changes())]) and not _only_restate_classes(edits):
             self.edits += 1
             self.hidden_edits += any(_is_hidden(edit, snapshot) for edit in edits)
 
-    def _changes(self, snapshot: Snapshot) -> list[_Change]:
-        changes = []
-        for owner, name, read, value in snapshot.bindings.values():
-            try:
-                now = read()
-            except AttributeError:
-                now = ABSENT
-            if now is not value:
-                changes.append(_Change(owner, name, value, now))
-        for contents in snapshot.contents:
-            changes += self._differences(contents)
-        for buffer, data in snapshot.buffers:
-            if (now := bytes_of(buffer)) != data:
-                changes.append(_Change(buffer, _WHOLE, data, now))
-        return changes
-
-    def _differences(self, contents: Contents) -> Iterator[_Change]:
-        owner, live = contents.owner, contents.live
-        if _holds_same_objects(contents.copy, now := copy_of(live)):
-            return
-        before, after = _entries(live, contents.copy), _entries(live, now)
-        for key in before | after:
-            old, new = before.get(key, ABSENT), after.get(key, ABSENT)
-            if old is not new and (owner is live or not is_bookkeeping(owner, key, new)):
-                yield _Change(owner, key, old, new)
-        if owner is live and before.keys() == after.keys() and list(before) != list(after):
-            yield _Change(owner, _WHOLE, list(before), list(after))
-
     def _take(self, pieces: frozenset[Any], budget: Budget) -> None:
-        snapshot = Snapshot(self._game, pieces, budget)
-        guards = Guards()
-        for _, _, read, value in snapshot.bindings.values():
-            guards.add_read(read, value)
-        for contents in snapshot.contents:
-            self._guard(contents, guards)
-        for buffer, data in snapshot.buffers:
-            guards.add_read(functools.partial(_has_bytes, buffer, data), True)
-        for read, result in snapshot.triggers:
-            guards.add_read(read, result)
-        self._snapshot, self._guards, self._pieces = snapshot, guards, pieces
-
-    def _guard(self, contents: Contents, guards: Guards) -> None:
-        owner, live, copy, is_flat = contents
-        if issubclass(type(owner), enum.Enum) and owner is not live:  # Most of its attributes are Python's.
-            guards.add_read(live.__len__, len(copy))
-            for name in filterfalse(is_enums_own, copy):
-                guards.add_read(functools.partial(live.get, name), copy[name])
-        elif issubclass(type(owner), type):
-            guards.add_members(owner, lambda name, member: not is_bookkeeping(owner, name, member))
-        elif is_flat and owner is live and type(live) in (list, set, dict) and len(live) > _FEW_ITEMS:
-            guards.add_contents(live)
-        else:
-            guards.add_items(live)
-            if isinstance(live, dict):
-                guards.add_items(live.values())
+        self._snapshot, self._pieces = Snapshot(self._game, pieces, budget), pieces
 
 
-def _entries(live: object, copy: Any) -> dict[Any, Any]:
-    """The copy of a container, by the keys that lead to its items."""
-    if isinstance(copy, dict):
-        return copy
-    return dict.fromkeys(copy, True) if isinstance(live, set) else dict(enumerate(copy))
-
-
-def _holds_same_objects(first: Any, second: Any) -> bool:
-    same = len(first) == len(second) and all(map(operator.is_, first, second))
-    return same and (not isinstance(first, dict) or all(map(operator.is_, first.values(), second.values())))
-
-
-def _has_bytes(buffer: object, data: bytes) -> bool:
-    return bytes_of(buffer) == data
-
-
-def _is_hidden(edit: _Change, snapshot: Snapshot) -> bool:
+def _is_hidden(edit: Change, snapshot: Snapshot) -> bool:
     """Whether the rules' id may be the same after an edit as before it."""
     owner, key, _, _ = edit
-    if id(owner) in snapshot.results:
-        return True
-    if any(name == key and is_memo(type(owner), name) for name, *_ in cached_values(owner)):
-        return True
+    memos = [name for name, *_ in cached_values(owner) if is_memo(type(owner), name)]
+    is_memoised = key in memos or id(owner) in snapshot.results
     is_covered = snapshot.has_versions or (isinstance(owner, type) and is_library_class(owner))
-    return is_covered and id(owner) not in snapshot.parameters
+    return is_memoised or (is_covered and id(owner) not in snapshot.parameters)
 
 
-def _is_idle(change: _Change) -> bool:
+def _is_idle(change: Change) -> bool:
     """Whether a cached property has filled itself in, or plain data has been replaced by the same."""
     owner, key, old, new = change
     if old is ABSENT:
@@ -235,7 +144,7 @@ def _is_idle(change: _Change) -> bool:
     return _is_same_data(old, new)
 
 
-def _only_restate_classes(changes: list[_Change]) -> bool:
+def _only_restate_classes(changes: list[Change]) -> bool:
     """cloudpickle sets every member of a class again, each time that it brings a worker an instance."""
     if not all(
         isinstance(owner, type) and key != "__bases__" and old is not ABSENT and new is not ABSENT
