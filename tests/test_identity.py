@@ -7,6 +7,7 @@ import math
 import operator
 import os
 import pathlib
+import random
 import re
 import subprocess
 import sys
@@ -301,6 +302,21 @@ def test_attributes_tell_games_apart():
     assert first == second
     assert all(isinstance(name, str) for name in first)
     assert len(set(first)) == len(first)
+
+
+@pytest.mark.parametrize("kind", [tuple, list, set, frozenset])
+def test_the_quick_way_with_a_large_table_gives_the_same_id(monkeypatch, kind):
+    chance = random.Random(kind.__name__)
+    pools = [
+        range(-300, 300),
+        [f"{'w' if n % 2 else chr(39)}{n}" for n in range(300)],
+        [(n, str(n)) for n in range(300)],
+        [None, True, 0.5, b"", "", Point(1), *range(2, 99)],
+    ]
+    games = [Holder(kind(chance.sample([*pool], 100))) for pool in (*pools, [*pools[0], *pools[1]])]
+    quick = [id_of(game) for game in games * 2]
+    monkeypatch.setattr("gamesolve._identity.fingerprint._FEW_ITEMS", math.inf)
+    assert [id_of(game) for game in games * 2] == quick
 
 
 def nested(depth):

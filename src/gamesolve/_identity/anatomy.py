@@ -2,11 +2,12 @@
 
 import enum
 import functools
+import gc
 import inspect
 import sys
 import types
 from abc import ABC
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Generic, Protocol
 
 from gamesolve._core.bases import is_game_class
@@ -214,6 +215,19 @@ def is_plain(cls: type) -> bool:
         for base in cls.__mro__[:-1]
         if base not in _BASES_WITHOUT_DATA
     )
+
+
+def is_plain_data(items: Collection[Any], on_layer: Callable[[Collection[Any]], object] = len) -> bool:
+    """Whether some values are all numbers, strings, and tuples and frozensets of them.
+
+    Tables are large, so this goes a layer at a time and leaves the loops to built-ins.
+    """
+    while not (kinds := set(map(type, items))) <= ATOMS:
+        on_layer(items)
+        if not kinds <= PLAIN_DATA:
+            return False
+        items = gc.get_referents(*items)
+    return True
 
 
 def is_sentinel(value: object) -> bool:

@@ -13,6 +13,7 @@ import operator
 import re
 import sys
 import types
+import weakref
 from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any, get_args
 
@@ -29,6 +30,7 @@ from gamesolve._identity.anatomy import (
     is_enums_own,
     is_memo,
     is_plain,
+    is_plain_data,
     is_sentinel,
     may_be_piece,
     patches_of,
@@ -41,6 +43,8 @@ from gamesolve._identity.revisions import revision_of
 from gamesolve._identity.walk import Walk
 
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # From Python 3.15.
+_FEW_ITEMS = 64
+_set_texts: dict[int, str] = {}
 
 
 class Fingerprint(Walk):
@@ -92,8 +96,13 @@ class Fingerprint(Walk):
             self._words.append(repr(value))
         elif kind is tuple:
             self._words.append(f"({len(value)}")
-            for item in value:
-                self.add(item)
+            if len(value) > _FEW_ITEMS and (words := _words_of_atoms(value)):
+                self._words += words
+            else:
+                for item in value:
+                    self.add(item)
+        elif kind is frozenset and len(value) > _FEW_ITEMS and (text := self._text_of_plain_set(value)):
+            self._words.append(text)
         elif kind is frozenset:
             self._add_parts(kind, self._in_order(value))
         elif isinstance(value, type):
@@ -189,8 +198,19 @@ class Fingerprint(Walk):
             alone.add(item)
             return alone._words
 
-        plain = all(type(item) is int for item in items)
-        return tuple(sorted(items) if plain else sorted(items, key=words))
+        kinds = set(map(type, items))
+        return tuple(sorted(items, key=None if kinds <= {int} else repr if kinds == {str} else words))
+
+    def _text_of_plain_set(self, items: frozenset[Any]) -> str | None:
+        """The joined words of a frozenset of plain data. Sorting is slow, so they last as long as it."""
+        if id(items) not in _set_texts:
+            if not is_plain_data(items):
+                return None
+            alone = Fingerprint(trust_versions=True)
+            alone._add_parts(frozenset, alone._in_order(items))
+            weakref.finalize(items, _set_texts.pop, id(items), None)
+            _set_texts[id(items)] = "\0".join(alone._words)
+        return _set_texts[id(items)]
 
     def _add_data(self, value: Any) -> None:
         kind = type(value)
@@ -303,6 +323,12 @@ class Fingerprint(Walk):
     def _add_import(self, name: str, namespace: dict[str, Any], members: Any, level: int) -> None:
         with contextlib.suppress(Exception):  # The rules will meet the same failure, if they get there.
             self.add(importlib.__import__(name, namespace, None, members or (), level))
+
+
+def _words_of_atoms(items: tuple[Any, ...]) -> Iterable[str] | None:
+    """The words for a table of only ints, or only of other atoms, without a call in Python for each."""
+    kinds = set(map(type, items))
+    return map(hex, items) if kinds == {int} else map(repr, items) if kinds <= ATOMS - {int} else None
 
 
 def assigned_over_cached(instance: object, besides: Container[str] = ()) -> dict[str, Any]:

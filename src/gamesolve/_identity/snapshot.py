@@ -14,7 +14,7 @@ import pickle
 import sys
 import types
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import filterfalse, islice
+from itertools import compress, filterfalse, islice
 from typing import Any, NamedTuple
 
 from gamesolve._core.bases import is_game_class
@@ -23,13 +23,13 @@ from gamesolve._core.records import is_from_attrs, is_from_dataclasses, is_froze
 from gamesolve._identity.anatomy import (
     ABSENT,
     ATOMS,
-    PLAIN_DATA,
     VIEWS,
     attributes_of,
     cached_values,
     closure_of,
     is_memo,
     is_pinned,
+    is_plain_data,
     is_special,
     own_dict,
     patches_of,
@@ -177,18 +177,11 @@ class Snapshot(Walk):
             raise OverBudgetError
 
     def _is_plain_data(self, items: Collection[Any]) -> bool:
-        """Tables are large, so this goes a layer at a time and leaves the loops to built-ins."""
-        while True:
-            self._spend(len(items))
-            kinds = set(map(type, items))
-            if kinds <= ATOMS:
-                return True
-            sized = items if kinds <= _SIZED else [item for item in items if type(item) in _SIZED]
-            if sum(map(len, sized)) > self._reads_left:
-                raise OverBudgetError
-            if not kinds <= PLAIN_DATA:
-                return False
-            items = gc.get_referents(*items)
+        self._spend(len(items))
+        return is_plain_data(items, self._spend_on_contents)
+
+    def _spend_on_contents(self, items: Collection[Any]) -> None:
+        self._spend(sum(map(len, compress(items, map(_SIZED.__contains__, map(type, items))))))
 
     def _add_data(self, value: Any) -> None:
         kind: Any = type(value)
