@@ -5,14 +5,10 @@ import signal
 
 import pytest
 
-from gamesolve._bot.compiling import PlayHistory
 from gamesolve._cli import main
-from gamesolve._runtime.registry import Registry
-from gamesolve._search.history import History
+from gamesolve._runtime.jit import History
 
 _unoptimised_history = functools.cache(History)
-_unoptimised_play_history = functools.cache(PlayHistory)
-_unoptimised_registry = functools.cache(lambda kernel, _: Registry(kernel))
 
 
 def pytest_addoption(parser):
@@ -50,10 +46,7 @@ def unoptimised(request, monkeypatch):
     if not request.config.getoption("optimise_all"):
         monkeypatch.setattr("gamesolve._compiler.backend.llvm.LEVEL", 0)
         # Other tests must not come upon these slow programs.
-        monkeypatch.setattr("gamesolve._search.choice.history_of", _unoptimised_history)
-        monkeypatch.setattr("gamesolve._bot.engines.play_history_of", _unoptimised_play_history)
-        for module in "_search.compiled", "_bot.compiled_player":
-            monkeypatch.setattr(f"gamesolve.{module}.registry_for", _unoptimised_registry)
+        monkeypatch.setattr("gamesolve._runtime.jit.history_of", _unoptimised_history)
 
 
 @pytest.fixture(params=["python", "compiled"])

@@ -105,4 +105,6 @@ def test_a_deep_wide_game_holds_few_children(threads):
         wins.append(any(take <= pile and not wins[pile - take] for take in takes))
     solver = Solver(stones.Stones(takes), engine="compiled", threads=threads)
     assert [solver.value(pile) > 0 for pile in range(30_000, 29_000, -1)] == wins[:29_000:-1]
-    assert solver._runner.engine._compiled._memories[0]._stack.size <= 2**22
+    engine = solver._runner.engine._engine()
+    searcher = getattr(engine, "_searcher", engine)
+    assert searcher._memories[0]._stack.size <= 2**22

@@ -17,10 +17,8 @@ from stored_tables import TABLES
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
 from gamesolve._core.rules import rules_of
 from gamesolve._packing.fitting import fit, with_room
-from gamesolve._runtime import headroom
+from gamesolve._runtime import headroom, jit
 from gamesolve._tables import building, packed_table
-from gamesolve._tables.compiled import _without_hints
-from gamesolve._tables.explorer import exploring_programs
 from gamesolve._tables.files.key_forms import form_of, packer_of
 from gamesolve._tables.kernel.packed_graph import PAUSED
 from gamesolve.games.connect_four import ConnectFour
@@ -222,10 +220,10 @@ def test_a_large_table_gets_a_program_for_its_own_settings(monkeypatch):
     def is_general(longest, pile):
         table = tabulate(Steps(longest), pile, engine="compiled")
         assert all((value < 0) == (each % (longest + 1) == 0) for each, value in table.items())
-        executable = exploring_programs(Steps).find(_without_hints(rules_of(Steps(longest))), [0])
-        return executable.program.translation.has_settings
+        bare = attrs.evolve(rules_of(Steps(longest)), bounds=None)
+        return jit.history_of(building.TABLES, Steps).registry.find(bare, [0]).is_general
 
-    monkeypatch.setattr("gamesolve._tables.compiled._MOVES_ON_SETTINGS", 400)
+    monkeypatch.setattr("gamesolve._tables.compiled._MOVES_ON_GENERAL", 400)
     assert [is_general(longest, 20) for longest in (2, 3, 4, 5)] == [False, False, True, True]
     assert not is_general(6, 5000)
 
@@ -249,7 +247,7 @@ def test_auto_moves_over_to_the_compiled_engine(monkeypatch):
     class Fresh(Endless):
         pass
 
-    monkeypatch.setattr(building, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(building.TABLES, "threshold", 0)
     monkeypatch.setattr(
         "gamesolve._tables.graph.too_many_states", lambda _: AssertionError("still in Python")
     )
@@ -259,7 +257,7 @@ def test_auto_moves_over_to_the_compiled_engine(monkeypatch):
 
 def test_auto_goes_on_in_python_where_the_rules_do_not_compile(monkeypatch):
     game, starts = TABLES["shelf"]
-    monkeypatch.setattr(building, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(building.TABLES, "threshold", 0)
     assert len(tabulate(game, starts=starts)) == 48
     with pytest.raises(CompileError):
         tabulate(game, starts=starts, engine="compiled")

@@ -115,7 +115,7 @@ def slow_components(request, monkeypatch):
 @pytest.mark.usefixtures("slow_components")
 @pytest.mark.parametrize("reward", [0, 1])
 def test_a_game_that_leaks_once_in_ten_thousand_rolls(reward, monkeypatch):
-    monkeypatch.setattr("gamesolve._tables.chance.expectimax._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("gamesolve._tables.building.TABLES.threshold", 0)
     game = web([(1, reward, True, 9_999), (2, 0, True, 1)], [(0, 0, True, 0), (2, 0, False, 0)])
     require_proof(expect(game, 0), dict(enumerate([1 + 9_999 * reward] * 2 + [1])))
 

@@ -16,8 +16,8 @@ START = """
 import os, signal, sys
 from small_games import Scatter, Take
 from gamesolve import LimitError, Solver, solve
-from gamesolve._search import history
-history.PATIENCE_SECONDS = 0
+from gamesolve._search.choice import SEARCH
+SEARCH.threshold = 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
 """
 
@@ -34,9 +34,12 @@ def run(script, tmp_path):
 
 def test_the_search_goes_on_meanwhile_and_no_process_outlives_python(tmp_path):
     script = """
-        while not history.history_of(Take).draft:
+        import subprocess
+        started, start = [], subprocess.Popen
+        subprocess.Popen = lambda *given, **named: started.append(start(*given, **named)) or started[-1]
+        while not started:
             solution = solve(Take(), 7)
-        print(solution.value, solution.stats.engine, history.history_of(Take).draft._compilation._process.pid)
+        print(solution.value, solution.stats.engine, started[0].pid)
     """
     value, engine, pid = run(script, tmp_path)
     assert (value, engine) == ("-1", "python")
@@ -100,7 +103,8 @@ def test_a_cap_on_the_address_space_leaves_auto_in_python(megabytes, tmp_path):
     script = f"""
         import resource
         resource.setrlimit(resource.RLIMIT_AS, ({megabytes} << 20,) * 2)
-        solution = solve(Take(), 7000)
+        while "not finished" in (solution := solve(Take(), 7000)).stats.engine_note:
+            pass
         print(solution.value, solution.stats.engine, "address space" in solution.stats.engine_note)
     """
     assert run(script, tmp_path) == ["-1", "python", "True"]

@@ -12,7 +12,7 @@ import pytest
 from small_games import Scatter, Take, minimax
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, Solver, solve
-from gamesolve._search import history
+from gamesolve._search.choice import SEARCH
 
 
 class Player(enum.IntEnum):
@@ -155,7 +155,7 @@ def test_threads_agree_with_minimax():
 
 
 def test_auto_moves_over_and_stays(monkeypatch):
-    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(SEARCH, "threshold", 0.05)
     game = Scatter(5)
     assert solve(game, (2, 1)).stats.engine == "python"
     moved = solve(game, (12, 1))
@@ -164,7 +164,7 @@ def test_auto_moves_over_and_stays(monkeypatch):
 
 
 def test_auto_compiles_a_slice_at_a_time_under_a_short_limit(monkeypatch):
-    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(SEARCH, "threshold", 0.01)
     solver, engines = Solver(type("New", (Scatter,), {})(6), time_limit=0.02), []
     while "compiled" not in engines:
         with pytest.raises(LimitError):
@@ -188,7 +188,7 @@ def test_auto_goes_on_in_python_when_the_game_does_not_compile(monkeypatch):
         def play(self, state, move):
             return int(state - move**1.0)
 
-    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(SEARCH, "threshold", 0)
     solver = Solver(Halves())
     for pile in (700, 1400):
         assert solver.value(pile) == -1
@@ -240,9 +240,10 @@ def test_without_llvmlite(tmp_path):
         from gamesolve.games.hearts import Hearts, deal
         print("llvmlite" in sys.modules or "numpy" in sys.modules)
         sys.modules["llvmlite"] = None
-        gamesolve._search.history.PATIENCE_SECONDS = 0
+        gamesolve._search.choice.SEARCH.threshold = 0
         state = deal("AH 2H 7S", "3H TD 8S")
-        stats = gamesolve.solve(Hearts(), state).stats
+        while "not finished" in (stats := gamesolve.solve(Hearts(), state).stats).engine_note:
+            pass
         print(stats.engine, "gamesolve[fast]" in stats.engine_note)
         try:
             gamesolve.solve(Hearts(), state, engine="compiled")

@@ -15,7 +15,7 @@ from cases import CASES
 from small_games import minimax
 
 from gamesolve import CompileError, CycleError, Game, LastMoveWins, LimitError, Solver, solve, tabulate
-from gamesolve._search import history
+from gamesolve._search.choice import SEARCH
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
 
@@ -110,7 +110,7 @@ def test_each_rule_s_obstacle_is_named_in_the_user_s_terms():
 
 
 def test_auto_says_once_why_it_stays_in_python(monkeypatch, caplog):
-    monkeypatch.setattr(history, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(SEARCH, "threshold", 0)
     game = type("Slow", (Obstructed,), {})()
     with caplog.at_level(logging.WARNING, "gamesolve"):
         assert [solve(game, pile).value for pile in (30, 31)] == [-1, 1]

@@ -16,7 +16,8 @@ from gamesolve import Game, LastMoveWins, LimitError, Solver, tabulate
 from gamesolve._compiler.backend import machine_code
 from gamesolve._core.rules import rules_of
 from gamesolve._runtime.registry import Registry
-from gamesolve._search import choice, history
+from gamesolve._search import choice
+from gamesolve._search.choice import SEARCH
 from gamesolve._tables import building
 from gamesolve.games.kalah import Kalah
 
@@ -103,7 +104,7 @@ def test_old_code_never_serves_new_rules(allows, edit, monkeypatch):
     game = Take()
     old = Solver(game, engine="compiled")
     assert (old.value(8), old.value(9)) == (-1, 1)
-    program = old._runner.engine._compiled.executable.program
+    program = old._runner.engine.jit.executable.program
     linked = program.bind(rules_of(Take()))
     assert linked.holds()
     edit(monkeypatch)
@@ -168,7 +169,7 @@ def test_a_long_search_gets_its_settings_as_constants(compilations, monkeypatch)
     cls, coins = coin_game(), [n * n % 17 for n in range(300)]
     for bonus in range(3):
         Solver(cls(coins, bonus), engine="compiled").value((0, 5))
-    monkeypatch.setattr(choice, "_SECONDS_ON_SETTINGS", 0)
+    monkeypatch.setattr(choice, "_SECONDS_ON_GENERAL", 0)
     game, before = cls(coins, 7), len(compilations)
     assert Solver(game, engine="compiled").value((0, 120)) == minimax(game)((0, 120))[0]
     assert len(compilations) == before + 1
@@ -179,10 +180,10 @@ def outgrowing_game(compile_game, monkeypatch):
     cls = coin_game()
     for bonus in range(3):
         compile_game(cls((bonus, 5, 2**40 + bonus) * (5 + bonus), bonus), (0, 15))
-    monkeypatch.setattr(history, "PATIENCE_SECONDS", math.inf)
-    monkeypatch.setattr(building, "_PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr(SEARCH, "threshold", math.inf)
+    monkeypatch.setattr(building.TABLES, "threshold", math.inf)
     revisions = []
-    monkeypatch.setattr(Registry, "revise", lambda *given: revisions.append(given))
+    monkeypatch.setattr(Registry, "revised", lambda *given: revisions.append(given))
     return cls(tuple(2**63 - 1 - n * n % 17 for n in range(15)), 7), revisions
 
 

@@ -11,8 +11,7 @@ import gamesolve.games
 from gamesolve import InputError, Solver
 from gamesolve._core.rules import rules_of
 from gamesolve._identity import rules_id
-from gamesolve._runtime.registry import registry_for
-from gamesolve._search.history import history_of
+from gamesolve._runtime.jit import history_of
 from gamesolve._search.share import Share
 from gamesolve.caches import SqliteCache
 from gamesolve.games.candy import Boxes, Candy
@@ -88,8 +87,7 @@ def test_no_game_is_left_out():
 )
 def test_pinned_node_counts(game, state, in_python, compiled):
     """These are no results: they show that a refactoring changed nothing. Tuning updates them."""
-    registry_for.cache_clear()  # A program that an earlier test left may lay out its keys differently.
-    history_of.cache_clear()
+    history_of.cache_clear()  # A program that an earlier test left may lay out its keys differently.
     counts = [Solver(game, engine=engine).solve(state).stats.nodes for engine in ("python", "compiled")]
     assert counts == [in_python, compiled]
 

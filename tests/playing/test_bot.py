@@ -1,6 +1,5 @@
 """What a bot does in real games, and with bad input."""
 
-import gc
 import os
 import pickle
 import random
@@ -417,12 +416,6 @@ def test_hints_that_the_search_contradicts_are_named(engine):
 
     with pytest.raises(RulesError, match="contradicts"):
         Bot(Boastful(), evaluate=abs, engine=engine).choose(4, depth=4)
-
-
-def test_the_garbage_collector_is_left_as_it_was():
-    before = gc.get_threshold()
-    Bot(Scatter()).choose((30, 1), time_limit=0.01)
-    assert gc.get_threshold() == before
 
 
 def test_auto_moves_to_compiled_code_between_short_moves(tmp_path):

@@ -7,13 +7,13 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextvars import copy_context
 from fractions import Fraction
 from typing import Any
 
 import attrs
 
-from gamesolve._bot.engines import Engines, is_fault
-from gamesolve._bot.garbage import Collections
+from gamesolve._bot.engines import PLAY, Engines
 from gamesolve._bot.knowledge import Knowledge
 from gamesolve._bot.root import Root, RootMove
 from gamesolve._bot.rules import with_evaluate
@@ -22,7 +22,7 @@ from gamesolve._bot.thinking import Thinking
 from gamesolve._bot.whole_game import WholeGame
 from gamesolve._core.bases import AnyGame
 from gamesolve._core.cache import Cache
-from gamesolve._core.limits import MAX_MOVES
+from gamesolve._core.limits import MAX_MOVES, out_of_memory
 from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import EngineName, bytes_in
 from gamesolve._core.rules import bound_rules
@@ -30,9 +30,11 @@ from gamesolve._core.text import brief
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Decision, Stats
+from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.jit import Jit
 from gamesolve._search.share import Shares
 from gamesolve._tables.table import SolvedTable, is_table_of
-from gamesolve.errors import CompileError, InputError, LimitError
+from gamesolve.errors import InputError, LimitError
 
 _LINE_BYTES = 4000  # Of a move at the root, in all the searches.
 _SECONDS_A_LINE = 1.2e-5  # To gather what the searches have found about it.
@@ -72,7 +74,13 @@ class Chooser:
             )
         rules = self._rules = with_evaluate(plain, options.evaluate)
         part = self._memory_bytes / (2 + rules.has_sum_rule)
-        self._engines = Engines(rules, self._meter, options.engine, part, options.threads)
+        self._engines = Engines(
+            Jit(PLAY, rules, self._meter, options.engine, self._cache),
+            rules,
+            self._meter,
+            part,
+            options.threads,
+        )
         self._whole = WholeGame(rules, part)
         self._knowledge = Knowledge(rules.paced_by(self._meter), options.table, self._meter, part)
         self._shares = (
@@ -85,24 +93,34 @@ class Chooser:
     def choose(
         self, state: Any, seconds: float | None, nodes: int | None, depth: int | None
     ) -> Decision[Any]:
-        with Collections(seconds) as collections, self._lock:
+        with self._lock:
             if self._is_busy:
                 raise InputError("this Bot is in the middle of choosing a move; ask another Bot")
             meter, pieces = self._meter, pieces_in(state)
             meter.restart(seconds if seconds is None else max(seconds, _LEAST_SECONDS), nodes)
-            collections.put_off_in_time(meter)
-            outer = running_meter.set(meter)
             try:
                 self._is_busy = True
-                self._watch.begin(meter, pieces, at_any_cost=self._cache is not None)
-                self._follow_rules()
-                self._rules.accept(state)
-                self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
-                return self._decide(state, depth)
+                return copy_context().run(self._choose, state, pieces, depth)
             finally:
                 self._is_busy = False
-                running_meter.reset(outer)
                 self._watch.end(meter)
+
+    def _choose(self, state: Any, pieces: frozenset[Any], depth: int | None) -> Decision[Any]:
+        running_meter.set(self._meter)
+        self._watch.begin(self._meter, pieces, at_any_cost=self._cache is not None)
+        self._follow_rules()
+        self._rules.accept(state)
+        self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
+        with contextlib.suppress(MemoryError):
+            return self._decide(state, depth)
+        self._forget()
+        raise out_of_memory()
+
+    def _forget(self) -> None:
+        """Let go of what the searches have learnt, and of its memory."""
+        self._engines.forget()
+        self._whole.forget()
+        self._is_winning = False
 
     def _follow_rules(self) -> None:
         edits = self._watch.edits, self._watch.hidden_edits
@@ -156,19 +174,20 @@ class Chooser:
                 # Rules that fill tables when first run are read again now, and not once the time is up.
                 halfway = -math.inf
                 self._watch.look(frozenset(), at_any_cost=False)
-            return engines.has_changed()
+            return engines.advance_compiling()
 
         while True:
-            player = engines.player
-            player.begin(None if knowledge.is_empty else knowledge.bounds)
+            executable = engines.jit.executable
             try:
-                Thinking(root, player, self._whole, meter, self._chance, depth).run(has_changed)
-            except CompileError as error:
-                if not is_fault(error):
+                engines.player().begin(None if knowledge.is_empty else knowledge.bounds)
+                Thinking(root, engines.player(), self._whole, meter, self._chance, depth).run(has_changed)
+                if engines.jit.executable is executable:
+                    return
+            except (FaultError, MemoryError) as error:
+                if executable is None:
                     raise
-                engines.recover(error)  # type: ignore[arg-type]
-            if engines.player is player:
-                return
+                engines.forget()
+                engines.jit.recover(error)
 
     def _times_in(self, state: Any) -> int:
         if len(self._wins) > _REMEMBERED_WINS:
@@ -198,5 +217,5 @@ class Chooser:
             upper,
             distance_of(secured) if is_counted else None,
             float(max(-sys.float_info.max, min(estimate, sys.float_info.max))),
-            Stats(meter.nodes, meter.cache_hits, meter.seconds, engines.player.name, engines.note),
+            Stats(meter.nodes, meter.cache_hits, meter.seconds, engines.jit.engine, engines.jit.note),
         )

@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import math
 from collections.abc import Sequence
-from time import perf_counter
 from typing import Any, Literal
 
 from gamesolve._bot.kernel import packed_space
@@ -19,28 +18,23 @@ from gamesolve._bot.kernel.views import (
 )
 from gamesolve._bot.player import Oracle, RootLine, Search
 from gamesolve._bot.searches.space import START
-from gamesolve._compiler import MISFIT, require_llvm
 from gamesolve._core.checks import contradiction
 from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve._core.meter import Meter
+from gamesolve._runtime.headroom import has_room
 from gamesolve._runtime.kernel.plan import OPEN
 from gamesolve._runtime.memory import ARENA_BYTES, Pages
-from gamesolve._runtime.program import Executable
-from gamesolve._runtime.registry import Registry, registry_for
-from gamesolve._runtime.threads import call_together
+from gamesolve._runtime.program import Executable, Kernel
+from gamesolve._runtime.slices import Lane, run_slice
 from gamesolve._tables.packed_table import compile_settling
 
 _SLICE_SECONDS = 0.003
-_CAUTIOUS_EFFORT = 50  # For a job's first slice, when nothing is known of how slow the rules are.
 _FIRST_TABLE_BYTES = 2**18
 _COPY_BYTES = 2**20  # How much of the table is copied between two looks at the clock.
 _Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 
 
-def playing_programs(game_class: type) -> Registry:
-    require_llvm()
-    compile_settling()
-    return registry_for(packed_space.play, game_class)
+KERNEL = Kernel(packed_space.play, lambda rules: compile_settling())
 
 
 class _JobMemory:
@@ -53,8 +47,7 @@ class _JobMemory:
         self.job.arena_end = self.pages.end
         self.history = self.job.address + JobView.size
         self.stack = self.history + 8 * HISTORY_WORDS
-        self.effort = _CAUTIOUS_EFFORT
-        """What it gets through in a whole slice."""
+        self.lane = Lane(self.pages.address, self.job, _SLICE_SECONDS)
 
 
 class _DoublingTable:
@@ -78,6 +71,9 @@ class _DoublingTable:
         """One short step. What is stored between two steps may be lost, as it might have been anyway."""
         if self.parts < self._most_parts and self.entries > self.parts * self.base * WAYS // 3:
             size, start = self.parts * self._part_bytes, self.pages.address + self._copied
+            if not self._copied and not has_room(size):
+                self._most_parts = self.parts
+                return
             count = min(_COPY_BYTES, size - self._copied)
             ctypes.memmove(start + size, start, count)
             self._copied += count
@@ -108,6 +104,7 @@ class CompiledPlayer:
         self._age = 0
 
     def begin(self, oracle: Oracle | None) -> None:
+        self._failures.clear()
         self._age = min(self._age + 2, MAX_AGE)
         self._callback = oracle and _Callback(_Asker(self.executable, oracle, self._failures))
 
@@ -120,7 +117,7 @@ class CompiledPlayer:
         ctypes.memset(memory.history, 0, 8 * HISTORY_WORDS + needed)
         job, root = memory.job, self._node(memory.stack + size, state, -math.inf, math.inf)
         job.walker, job.node, job.top = NodeView(memory.stack), root, memory.stack + needed
-        job.nodes = job.has_repeated = job.plies = job.asked = job.is_contradicted = 0
+        job.nodes = job.has_repeated = job.plies = job.asked = job.suspect = job.is_contradicted = 0
         job.seed, job.age, job.is_shared = seed, self._age, self.threads > 1
         job.oracle = ctypes.cast(self._callback, ctypes.c_void_p).value if self._callback else 0
         job.table, job.base = self._table.pages.address, self._table.base
@@ -135,9 +132,7 @@ class CompiledPlayer:
         return Search(slot, job, root, children, START)
 
     def _node(self, address: int, state: Any, lower: float, upper: float) -> Any:
-        packed = self.executable.program.pack(state)
-        if packed is None:
-            raise self.executable.refusal("the states keep changing their form", state, MISFIT)
+        packed = self.executable.packed(state)
         ctypes.memmove(address + NodeView.size, packed, len(packed))
         node: Any = NodeView(address)
         node.lower, node.upper = self._word(lower, state), self._word(upper, state)
@@ -165,19 +160,16 @@ class CompiledPlayer:
         counts = [memory.job.nodes for memory in memories]
         for search, memory in zip(searches, memories, strict=True):
             job, memory.pages.words[0] = memory.job, search.command
-            job.node_budget, job.effort = search.stop, int(memory.effort * fraction)
-            job.mask, job.hits, job.added = table.parts - 1, 0, 0
-        outcomes = self._call([memory.pages.address for memory in memories])
-        for search, memory, count, (status, seconds) in zip(
-            searches, memories, counts, outcomes, strict=True
-        ):
+            job.node_budget, job.mask, job.hits, job.added = search.stop, table.parts - 1, 0, 0
+        # A callback would swallow Ctrl-C.
+        with interrupts_deferred() if self._callback else contextlib.nullcontext():
+            lanes = [memory.lane for memory in memories]
+            statuses = run_slice(self.executable, lanes, fraction)
+        for search, memory, count, status in zip(searches, memories, counts, statuses, strict=True):
             job, search.status = memory.job, status
             meter.nodes += job.nodes - count
             meter.cache_hits += job.hits
             table.entries += job.added
-            spent = int(memory.effort * fraction) - job.effort
-            if 4 * spent > memory.effort or seconds > _SLICE_SECONDS:
-                memory.effort = 1 + int(min(3 * memory.effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
         if self._failures:
             failure, self._failures[:] = self._failures[0], ()
             raise failure
@@ -185,34 +177,18 @@ class CompiledPlayer:
             if search.status < 0:
                 raise self._error(search.status, memory.job)
 
-    def _call(self, addresses: list[int]) -> list[tuple[int, float]]:
-        """Each call's status and seconds."""
-        timed = _Timed(self.executable)
-        # A callback would swallow Ctrl-C.
-        with interrupts_deferred() if self._callback else contextlib.nullcontext():
-            statuses = call_together(timed, addresses) if addresses[1:] else [timed.call(*addresses)]
-        return [(status, timed.seconds[address]) for status, address in zip(statuses, addresses, strict=True)]
+    def _suspect(self, job: Any) -> Any:
+        """The state that the rules last ran on."""
+        return _state_at(self.executable, job.suspect or job.node.address)
 
     def _error(self, status: int, job: Any) -> Exception:
-        state = _state_at(self.executable, job.suspect or job.node.address)
+        state = self._suspect(job)
         if job.is_contradicted:
             return contradiction(state)
         rules: Any = self.executable.rules
         if not rules.is_over(state):
             rules.evaluation_of(state)
         return self.executable.fault(status, state)
-
-
-class _Timed:
-    def __init__(self, executable: Executable) -> None:
-        self._executable = executable
-        self.seconds: dict[int, float] = {}
-
-    def call(self, address: int) -> int:
-        started = perf_counter()
-        status = self._executable.call(address)
-        self.seconds[address] = perf_counter() - started
-        return status
 
 
 class _Asker:

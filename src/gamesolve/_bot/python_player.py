@@ -41,6 +41,7 @@ class PythonPlayer:
     name: Literal["python", "compiled"] = "python"
     open = OPEN
     threads = 1
+    executable = None
 
     def __init__(self, rules: PlayRules, meter: Meter, table_bytes: float, stack_bytes: float) -> None:
         self._rules, self._meter, self._room = rules, meter, int(stack_bytes // _NODE_BYTES)

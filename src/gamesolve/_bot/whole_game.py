@@ -1,6 +1,5 @@
 """Tries to tabulate all that a state reaches. Only that proves a draw by repetition."""
 
-import contextlib
 import math
 from typing import Any
 
@@ -30,6 +29,9 @@ class WholeGame:
         self._rules, self._scale, self._memory_bytes = rules, PythonScale(rules), memory_bytes
         self._entries: Entries | None = None
         self._shares = {"python": float(FULL_SHARE), "compiled": float(FULL_SHARE)}
+
+    def forget(self) -> None:
+        self._entries = None
 
     def has(self, state: Any) -> bool:
         return self._entries is not None and self._entries.get(self._rules.checked_key(state)) is not None
@@ -89,7 +91,7 @@ class WholeGame:
         graph = explore(
             attrs.evolve(self._rules.paced_by(meter), play=timed_play), [state], max_states, meter
         )
-        return Minimax(self._rules, meter).of_graph(graph, contextlib.nullcontext)  # type: ignore[arg-type]
+        return Minimax(self._rules, meter).of_graph(graph, None)
 
     def _compiled(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:
         from gamesolve._tables.compiled import PackedEntries

@@ -18,6 +18,10 @@ def too_deep() -> LimitError:
     return LimitError(f"play went on for more than {MAX_DEPTH:,} plies; does the game always end?")
 
 
+def out_of_memory(lower: int | None = None, upper: int | None = None) -> LimitError:
+    return LimitError("the search ran out of memory; lower memory_mb", lower=lower, upper=upper)
+
+
 def cycle_error(cycle: Sequence[Any]) -> CycleError:
     return CycleError(
         f"the position {brief(cycle[0])} repeats after {len(cycle)} {'ply' if len(cycle) == 1 else 'plies'}; "

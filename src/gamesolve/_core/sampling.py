@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -14,7 +14,9 @@ _PLIES_OF_SCORING = 40
 _SECONDS_A_PLY = 0.001
 
 
-def sample_states(rules: Rules, starts: Sequence[Any], plies: int) -> list[Any]:
+def sample_states(
+    rules: Rules, starts: Sequence[Any], plies: int, pause: Callable[[], None] = lambda: None
+) -> list[Any]:
     """The starts, and states from about this many plies of play. A line on which the rules fail just ends."""
     chance, states = random.Random(0), list(starts)
     deadline = perf_counter() + plies * _SECONDS_A_PLY
@@ -27,6 +29,9 @@ def sample_states(rules: Rules, starts: Sequence[Any], plies: int) -> list[Any]:
                 states.append(rules.play(state, moves[-(plies & 1)]))
                 state, plies = rules.play(state, chance.choice(moves)), plies - 1
                 states.append(state)
+                paused = perf_counter()
+                pause()
+                deadline += perf_counter() - paused
     return states
 
 

@@ -14,8 +14,13 @@ _CGROUP_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_by
 _CGROUP_2 = "sys/fs/cgroup", "memory.max", "memory.current", ""
 
 
+def has_room(size: float) -> bool:
+    """Whether this many more bytes can be filled. Asking takes a while, so a few always can."""
+    return size < _SPARE_BYTES / 4 or size + _SPARE_BYTES <= min(_headrooms(), default=math.inf)
+
+
 def require_memory(size: int) -> None:
-    """Raise `LimitError` unless this many more bytes can be filled."""
+    """Raise a table's `LimitError` unless this many more bytes can be filled."""
     if size + _SPARE_BYTES > min(_headrooms(), default=math.inf):
         raise out_of_memory()
 

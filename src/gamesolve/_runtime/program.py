@@ -5,19 +5,32 @@ import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from gamesolve._compiler import Linkage, NativeCode, translate
+import attrs
+
+from gamesolve._compiler import MISFIT, Linkage, NativeCode, translate
 from gamesolve._core.rules import Rules
 from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes
 from gamesolve._runtime.bailouts import ADVICE
-from gamesolve._runtime.kernel.plan import Kernel
+from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.kernel.plan import Plan
 from gamesolve._runtime.specialisation import Specialisation, place_of
-from gamesolve.errors import CompileError
+
+
+@attrs.frozen
+class Kernel:
+    """An algorithm that is compiled together with a game's rules."""
+
+    entry: Callable[[Plan, int], int]
+    """Carries out the command at an address, and gives a status of 0 or more."""
+    prepare: Callable[[Rules], object] = lambda rules: None
+    """Compiles the routines that the kernel's driver needs beside it."""
 
 
 class Program:
-    """It serves any rules for which all that the translator read still holds. Its `code` may come later."""
+    """A translation, which serves any rules for which all that the translator read still holds."""
 
     code: NativeCode
+    """The machine code, which the registry adds."""
 
     def __init__(
         self,
@@ -28,17 +41,14 @@ class Program:
         check_time: Callable[[], None],
     ) -> None:
         """The settings in which `others` differ from `rules` are left out of the code."""
-        self.specialisation = specialisation
-        self.others = others
+        self.kernel, self.specialisation, self.others = kernel, specialisation, others
         self.plan = specialisation.plan(rules)
+        widths = dict(specialisation.widths)
         self.translation = translate(
-            kernel,
-            self.plan,
-            root=rules,
-            others=others,
-            widths=dict(specialisation.widths),
-            check_time=check_time,
+            kernel.entry, self.plan, root=rules, others=others, widths=widths, check_time=check_time
         )
+        self.is_general = self.translation.has_settings
+        """Whether it reads some of the game's settings as data, which is slower than constants."""
         self._last: Executable | None = None
 
     def pack(self, state: Any) -> bytes | None:
@@ -64,10 +74,46 @@ class Program:
         return last
 
 
+class Executable:
+    """A program, with the settings of one game object."""
+
+    def __init__(self, program: Program, rules: Rules, binding: Linkage) -> None:
+        self.program, self.rules, self.is_general = program, rules, program.is_general
+        self.holds = binding.guards.hold
+        self._binding = binding
+        self._start: tuple[Any, bytes | None] = None, None
+
+    def call(self, address: int) -> int:
+        """Run the kernel, without the GIL. A negative status is a fault."""
+        return int(self.program.code.call(address, self._binding.address))
+
+    def fits(self, start: Any) -> bool:
+        """Whether the layout has room for a state that work starts from, which `packed` then has at hand."""
+        self._start = start, (packed := self.program.pack(start))
+        return packed is not None
+
+    def packed(self, state: Any) -> bytes:
+        start, packed = self._start
+        if packed is None or state is not start:
+            packed = self.program.pack(state)
+        if packed is None:
+            raise self.refusal("the states keep changing their form", state, MISFIT)
+        return packed
+
+    def fault(self, status: int, state: Any) -> FaultError:
+        """The error for a negative status, met in working on this state."""
+        place, message, cause = self.program.translation.faults[-1 - status]
+        return FaultError(f"{place}: {message}. {ADVICE}", self, state, cause)
+
+    def refusal(self, message: str, state: Any, cause: Hashable) -> FaultError:
+        """The error for what a driver finds that the code cannot hold."""
+        return FaultError(f"{place_of(self.rules.play)}: {message}. {ADVICE}", self, state, cause)
+
+
 class Routine:
     """A kernel that calls no rules."""
 
-    def __init__(self, kernel: Kernel, constant: object) -> None:
+    def __init__(self, kernel: Callable[[Any, int], int], constant: object) -> None:
         self._translation = translate(kernel, constant)
         self._binding: Any = self._translation.bind(None)
         self._code = NativeCode(self._translation.text)
@@ -77,48 +123,3 @@ class Routine:
 
 
 routine_for = functools.lru_cache(maxsize=32)(Routine)
-
-
-class Executable:
-    """A program, with the settings of one game object."""
-
-    def __init__(self, program: Program, rules: Rules, binding: Linkage) -> None:
-        self.program = program
-        self.rules = rules
-        self.holds = binding.guards.hold
-        self._binding = binding
-
-    def call(self, address: int) -> int:
-        """Run the kernel, without the GIL. A negative status is a fault."""
-        return int(self.program.code.call(address, self._binding.address))
-
-    def fault(self, status: int, state: Any) -> "FaultError":
-        """The error for a negative status, met in working on this state."""
-        place, message, cause = self.program.translation.faults[-1 - status]
-        return FaultError(f"{place}: {message}. {ADVICE}", self, state, cause)
-
-    def refusal(self, message: str, state: Any, cause: str | None) -> "FaultError":
-        """The error for what a driver finds that the code cannot hold."""
-        return FaultError(f"{place_of(self.rules.play)}: {message}. {ADVICE}", self, state, cause)
-
-
-class FaultError(CompileError):
-    """Compiled code stopped at a state. With a `cause`, a revised program may get further."""
-
-    def __init__(self, message: str, executable: Executable, state: Any, cause: Hashable) -> None:
-        super().__init__(message)
-        self.executable = executable
-        self.state = state
-        self.cause = cause
-
-    def replay(self) -> list[Any]:
-        """Run the rules there in Python, so that an exception of their own shows. It gives the states met."""
-        rules, state = self.executable.rules, self.state
-        moves = rules.ordered_moves(state)
-        if not moves:
-            rules.score_of(state)
-        states = [state, *(rules.step(state, move)[0] for move in moves)]
-        for each in states:
-            rules.bounds_of(each)
-            rules.checked_key(each)
-        return states

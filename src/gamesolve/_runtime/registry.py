@@ -3,14 +3,15 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gamesolve._compiler import MISFIT, Compilation, NativeCode, require_llvm
 from gamesolve._core.rules import Rules
 from gamesolve._packing.fitting import UnstorableError
 from gamesolve._runtime.bailouts import ADVICE, with_all_bailouts
-from gamesolve._runtime.kernel.plan import Kernel
-from gamesolve._runtime.program import Executable, FaultError, Program
+from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.future import Worker
+from gamesolve._runtime.program import Executable, Kernel, Program
 from gamesolve._runtime.specialisation import Specialisation
 from gamesolve.errors import CompileError
 
@@ -18,120 +19,107 @@ _MOST_PROGRAMS = 16
 _BEFORE_GENERAL = 2  # After programs for this many settings, the next takes its settings as data.
 
 
-@functools.lru_cache(maxsize=256)
-def registry_for(kernel: Kernel, game_class: type) -> "Registry":
-    return Registry(kernel)
+class Draft(NamedTuple):
+    """A program that has no machine code yet."""
 
-
-class Draft:
-    """A translated program that has no machine code yet."""
-
-    def __init__(self, program: Program, register: Callable[[], None]) -> None:
-        self._program = program
-        self._register = register
-        self._compilation: Compilation | None = None
-
-    def finish(self) -> Executable:
-        """Generate the code here and now."""
-        self._complete(NativeCode(self._program.translation.text))
-        executable = self._program.bind(self._program.plan.rules)
-        if executable is None:
-            raise CompileError(f"the rules change as they are compiled. {ADVICE}")
-        return executable
-
-    def is_finished(self) -> bool:
-        """Have another process generate the code. Once it has, the registry finds the program."""
-        self._compilation = self._compilation or Compilation(self._program.translation.text)
-        code = self._compilation.result()
-        if code is not None:
-            self._complete(code)
-        return code is not None
-
-    def _complete(self, code: NativeCode) -> None:
-        self._program.code = code
-        self._register()
+    program: Program
+    starts: Sequence[Any]
+    replaces: Program | None
 
 
 class Registry:
-    """`check_time` is called now and then while a program is drafted, and what it raises passes through."""
+    """The methods that translate call `pause` often, and what it raises passes through."""
 
     def __init__(self, kernel: Kernel) -> None:
+        require_llvm()
         self._kernel = kernel
         self._programs: tuple[Program, ...] = ()
         """The newest first. Threads share it, so it is replaced and never changed."""
 
-    def find(self, rules: Rules, states: Sequence[Any]) -> Executable | None:
-        """A program for these rules whose layout holds these states. One for just these settings is best."""
-        for program in sorted(self._programs, key=lambda program: program.translation.has_settings):
-            if all(program.pack(state) is not None for state in states) and (
-                executable := program.bind(rules)
-            ):
+    def find(self, rules: Rules, starts: Sequence[Any]) -> Executable | None:
+        """A program for these rules whose layout holds a sample of the starts. A general one comes last."""
+        for program in sorted(self._programs, key=lambda program: program.is_general):
+            fits = all(program.pack(start) is not None for start in starts[:: -1 - len(starts) // 64])
+            if fits and (executable := program.bind(rules)):
                 return executable
         return None
 
-    def draft(self, rules: Rules, states: Sequence[Any], check_time: Callable[[], None]) -> Draft:
+    def translated(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
         """A program where `find` has none."""
-        require_llvm()
         old = next((program for program in self._programs if program.bind(rules)), None)
         with contextlib.suppress(CompileError, UnstorableError):
-            if old is not None and (specialisation := old.specialisation.grown(rules, MISFIT, states)):
-                return self._draft(
-                    rules, specialisation, check_time, old=old, is_general=old.translation.has_settings
-                )
+            if old is not None and (grown := old.specialisation.grown(rules, MISFIT, starts, pause)):
+                return self._draft(rules, starts, grown, pause, old)
             if old is None and len(self._programs) >= _BEFORE_GENERAL:
-                specialisation = functools.reduce(
-                    Specialisation.joined, [program.specialisation for program in self._programs]
-                )
+                joined = functools.reduce(Specialisation.joined, [p.specialisation for p in self._programs])
+                others = [program.plan.rules for program in self._programs[:4]]
                 return self._draft(
-                    rules, specialisation.including(rules, states), check_time, is_general=True
+                    rules, starts, joined.including(rules, starts, pause), pause, others=others
                 )
-        return self.draft_special(rules, states, check_time)
+        return self.special(rules, starts, pause)
 
-    def draft_special(self, rules: Rules, states: Sequence[Any], check_time: Callable[[], None]) -> Draft:
+    def special(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
         """A program for just these rules and states, which is the quickest."""
         try:
-            specialisation = Specialisation().including(rules, states)
+            specialisation = Specialisation().including(rules, starts, pause)
         except CompileError as error:
             raise CompileError(f"{error}. {ADVICE}") from None
         try:
-            return self._draft(rules, specialisation, check_time)
+            return self._draft(rules, starts, specialisation, pause)
         except CompileError as error:
-            raise with_all_bailouts(
-                error, specialisation.plan(rules), states[0], check_time
-            ) from error.__cause__
+            raise with_all_bailouts(error, specialisation.plan(rules), starts[0], pause) from error.__cause__
 
-    def revise(self, fault: FaultError, check_time: Callable[[], None]) -> Draft:
+    def revised(self, fault: FaultError, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
         """A program that gets past a fault. If the rules raise an exception there, it passes through."""
-        old, rules, states = fault.executable.program, fault.executable.rules, fault.replay()
+        old, rules, states = fault.executable.program, fault.executable.rules, [*fault.replay(), *starts]
         try:
-            specialisation = old.specialisation.grown(rules, fault.cause, states)
-            if specialisation is not None:
-                return self._draft(
-                    rules, specialisation, check_time, old=old, is_general=old.translation.has_settings
-                )
+            if grown := old.specialisation.grown(rules, fault.cause, states, pause):
+                return self._draft(rules, states, grown, pause, old)
         except CompileError as error:
-            if not old.translation.has_settings:
+            if not old.is_general:
                 raise CompileError(f"{error}. {ADVICE}") from None
-        if old.translation.has_settings:  # As a constant, a setting may need less of the compiler.
-            return self.draft_special(rules, states, check_time)
+        if old.is_general:  # As a constant, a setting may need less of the compiler.
+            return self.special(rules, states, pause)
         raise CompileError(str(fault))
+
+    def finish(self, draft: Draft) -> Executable:
+        """Generate the draft's code here and now."""
+        self._kernel.prepare(draft.program.plan.rules)
+        executable = self._add(draft, NativeCode(draft.program.translation.text), lambda: None)
+        if executable is None:
+            raise CompileError(f"the rules change as they are compiled. {ADVICE}")
+        return executable
+
+    def finish_in_turns(self, draft: Draft, worker: Worker) -> None:
+        """Have another process generate the draft's code. Once it has, `find` gives the program."""
+        with worker.detached():
+            compilation = Compilation(draft.program.translation.text)
+            self._kernel.prepare(draft.program.plan.rules)
+        while True:
+            with worker.detached():
+                code = compilation.result()
+            if code is not None:
+                break
+            worker.wait()
+        self._add(draft, code, worker.pause_if_due)
 
     def _draft(
         self,
         rules: Rules,
+        starts: Sequence[Any],
         specialisation: Specialisation,
-        check_time: Callable[[], None],
-        *,
+        pause: Callable[[], None],
         old: Program | None = None,
-        is_general: bool = False,
+        *,
+        others: Sequence[Rules] = (),
     ) -> Draft:
-        others = (
-            [old.plan.rules, *old.others[:4]] if old else [each.plan.rules for each in self._programs[:4]]
-        )
-        program = Program(self._kernel, rules, specialisation, others * is_general, check_time)
+        if old is not None and old.is_general:
+            others = [old.plan.rules, *old.others[:4]]
+        return Draft(Program(self._kernel, rules, specialisation, others, pause), starts, old)
 
-        def register() -> None:
-            kept = (each for each in self._programs if each is not old and each is not program)
-            self._programs = (program, *kept)[:_MOST_PROGRAMS]
-
-        return Draft(program, register)
+    def _add(self, draft: Draft, code: NativeCode, pause: Callable[[], None]) -> Executable | None:
+        program, rules = draft.program, draft.program.plan.rules
+        program.code = code
+        kept = (each for each in self._programs if each is not draft.replaces)
+        self._programs = (program, *kept)[:_MOST_PROGRAMS]
+        return program.bind(rules)

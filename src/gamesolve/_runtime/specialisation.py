@@ -1,7 +1,7 @@
 """What a program is compiled for beside its rules, and how that grows when play outgrows it."""
 
 import inspect
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -52,10 +52,10 @@ class Specialisation:
             state, key = in_whole_words(self.state, self.misfits), with_room(self.key, self.misfits)
         return Plan(rules, state, key, self.wide)
 
-    def including(self, rules: Rules, starts: Sequence[Any]) -> "Specialisation":
+    def including(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> "Specialisation":
         """It also holds these states, and a sample of those that they lead to."""
         _fit(starts, self.state, "state", rules.play)
-        states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4))
+        states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4), pause)
         state = _fit(states, self.state, "state", rules.play)
         key = state if rules.key is None else _fit(keys_of(rules, states), self.key, "key", rules.key)
         bits = max((each.bits + (not each.low) for each in _integers(Fields(tuple, (state, key)))), default=0)
@@ -75,15 +75,17 @@ class Specialisation:
             both = both._wider(symbol, bits)
         return both
 
-    def grown(self, rules: Rules, cause: Hashable, states: Sequence[Any]) -> "Specialisation | None":
+    def grown(
+        self, rules: Rules, cause: Hashable, states: Sequence[Any], pause: Callable[[], None]
+    ) -> "Specialisation | None":
         """A specialisation that gets past a fault with this cause among these states, if there is one."""
         if cause == WIDE_SCORES:
             return attrs.evolve(self, wide=True)
         if isinstance(cause, Overflow) and cause.bits < MAX_INTEGER_BITS:
             wider = self._wider(cause.symbol, 2 * cause.bits)
-            return None if wider is self else wider.including(rules, states)
+            return None if wider is self else wider.including(rules, states, pause)
         if cause == MISFIT and self.misfits < _MOST_MISFITS:
-            return attrs.evolve(self, misfits=self.misfits + 1).including(rules, states)
+            return attrs.evolve(self, misfits=self.misfits + 1).including(rules, states, pause)
         return None
 
     def _wider(self, symbol: str, bits: int) -> "Specialisation":

@@ -2,50 +2,35 @@
 
 import ctypes
 import math
-from time import perf_counter
 from typing import Any
 
-from gamesolve._compiler import MISFIT, require_llvm
 from gamesolve._core.checks import contradiction
 from gamesolve._core.limits import cycle_error, first_repeat, too_deep
 from gamesolve._core.meter import Meter
 from gamesolve._runtime.kernel.plan import OPEN
 from gamesolve._runtime.memory import Pages
-from gamesolve._runtime.program import Executable
-from gamesolve._runtime.registry import Registry, registry_for
+from gamesolve._runtime.program import Executable, Kernel
+from gamesolve._runtime.slices import run_slice
 from gamesolve._runtime.specialisation import WIDE_SCORES
-from gamesolve._runtime.threads import call_together
 from gamesolve._search.kernel import search, stack
 from gamesolve._search.kernel.stack import Node
 from gamesolve._search.memory import TableMemory, ThreadMemory
 
-_SLICE_SECONDS = 0.02
-_CAUTIOUS_EFFORT = 500  # For the first slice of all, when nothing is known of how slow the rules are.
+KERNEL = Kernel(search.run)
+
 _SOLO_EFFORT = 20_000  # The most that a search is given before other threads join it.
 
 
-def search_programs(game_class: type) -> Registry:
-    require_llvm()
-    return registry_for(search.run, game_class)
-
-
 class CompiledEngine:
-    """It raises `FaultError` where its program can go no further."""
+    """The search as machine code. It raises `FaultError` where its program can go no further."""
 
     def __init__(self, executable: Executable, meter: Meter, memory_bytes: float, threads: int) -> None:
         self.executable = executable
-        self._effort = _CAUTIOUS_EFFORT
         self._meter = meter
         self._threads = threads
         self._memories = [ThreadMemory()]
         self._team: Pages | None = None
-        self._root: tuple[Any, bytes | None] = None, None
         self._table = TableMemory(executable, memory_bytes)
-
-    def accepts(self, root: Any) -> bool:
-        """Whether the program still serves the rules, and has room for the state that a query is about."""
-        self._root = root, self.executable.program.pack(root) if self.executable.holds() else None
-        return self._root[1] is not None
 
     def test(self, state: Any, threshold: int) -> int:
         self._is_exact = False
@@ -56,13 +41,9 @@ class CompiledEngine:
         return self._settle(state, 0)
 
     def _settle(self, state: Any, threshold: int) -> int:
-        root, packed = self._root
-        if packed is None or state is not root:
-            packed = self.executable.program.pack(state)
         if not -OPEN < threshold < OPEN:
             raise self.executable.refusal("a score outgrows 64 bits", state, None)
-        if packed is None:
-            raise self.executable.refusal("the states keep changing their form", state, MISFIT)
+        packed = self.executable.packed(state)
         while True:
             memory, status = self._search(packed, threshold)
             if status == stack.DONE:
@@ -71,7 +52,9 @@ class CompiledEngine:
                 raise self.executable.refusal("the scores outgrow the table", state, WIDE_SCORES)
             if status not in (stack.STACK_FULL, stack.TOO_DEEP):
                 suspect = self._state_at(memory.control.node.address)
-                raise contradiction(suspect) if status > 0 else self.executable.fault(status, suspect)
+                if status < 0:
+                    raise self.executable.fault(status, suspect)
+                raise contradiction(suspect)
             if memory.may_repeat():
                 self._refuse_cycle(memory)
             if status == stack.TOO_DEEP:
@@ -83,7 +66,7 @@ class CompiledEngine:
         meter, table, executable = self._meter, self._table, self.executable
         memories = self._memories[:1]
         memories[0].start(packed, threshold)
-        effort = min(self._effort, _SOLO_EFFORT)
+        share = min(1, _SOLO_EFFORT / memories[0].lane.effort)
         while True:
             budget = min(OPEN, meter.max_nodes - meter.nodes)
             while budget and not table.room:
@@ -94,12 +77,11 @@ class CompiledEngine:
                 control = memory.control
                 control.table, control.buckets = table.pages.address, table.buckets
                 control.team = self._team.address if self._team and len(memories) > 1 else 0
-                control.node_budget, control.effort_budget = int(budget) // len(team), effort
+                control.node_budget = int(budget) // len(team)
                 control.entry_budget = -(-table.room // len(team))
                 control.nodes = control.hits = control.revisits = control.added = 0
                 control.is_exact = self._is_exact
-            started, addresses = perf_counter(), [memory.control.address for memory in team]
-            statuses = call_together(executable, addresses) if team[1:] else [executable.call(*addresses)]
+            statuses = run_slice(executable, [memory.lane for memory in team], share)
             outcome = None
             for memory, status in zip(team, statuses, strict=True):
                 control = memory.control
@@ -112,11 +94,7 @@ class CompiledEngine:
                     outcome = memory, status
             if outcome is not None:
                 return outcome
-            seconds = perf_counter() - started
-            spent = effort - max(0, team[0].control.effort_budget)
-            effort = self._effort = 1 + int(
-                min(4 * effort, max(spent, 1) * _SLICE_SECONDS / max(seconds, 1e-6))
-            )
+            share = 1.0
             meter.check()
             if len(memories) < self._threads:  # A search that outlasts one slice is worth more threads.
                 memories = self._gather_team(packed, threshold)
@@ -127,6 +105,7 @@ class CompiledEngine:
         ctypes.memset(self._team.address, 0, 8 * stack.TEAM_WORDS)
         for memory in self._memories[1:]:
             memory.start(packed, threshold)
+            memory.lane.effort = self._memories[0].lane.effort
         return self._memories
 
     def _refuse_cycle(self, memory: ThreadMemory) -> None:

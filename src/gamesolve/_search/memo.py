@@ -6,6 +6,8 @@ import sys
 import types
 from typing import Any, Generic, TypeVar
 
+from gamesolve._runtime.headroom import has_room
+
 Entry = TypeVar("Entry")
 
 
@@ -27,7 +29,7 @@ class Memo(Generic[Entry]):
         self.young: dict[Any, Entry] = {}
         """An inner loop may use it directly, and calls `weigh` once it is longer than `next_weighing`."""
         self.old: dict[Any, Entry] = {}
-        self._bytes = 0
+        self._bytes = self._granted = 0
         self._weighed = self.next_weighing = 0
 
     def get(self, key: Any, /) -> Entry | None:
@@ -47,6 +49,10 @@ class Memo(Generic[Entry]):
         """Take the entries since the last weighing to be as large as this one."""
         size = self._SLOT_BYTES + bytes_held(key, entry)
         self._bytes += size * (len(self.young) - self._weighed)
+        if self._bytes > 2 * self._granted and not self.old:
+            # `memory_mb` may be more than the machine has. The next look comes at twice this size.
+            self._granted = self._bytes
+            self._half = self._half if has_room(3 * self._bytes) else min(self._half, self._bytes - 1)
         if self._bytes > self._half:
             self.old, self.young, self._bytes = self.young, {}, 0
         self._weighed = len(self.young)

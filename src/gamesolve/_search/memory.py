@@ -1,17 +1,21 @@
 """The stacks and the transposition table of the compiled search."""
 
+import contextlib
 import ctypes
 from collections.abc import Iterator
 
 from gamesolve._core.limits import MAX_DEPTH
+from gamesolve._runtime.headroom import has_room
 from gamesolve._runtime.memory import ARENA_BYTES, HUGE_PAGE, Pages
 from gamesolve._runtime.program import Executable
+from gamesolve._runtime.slices import Lane
 from gamesolve._search.kernel import stack
 from gamesolve._search.kernel.search import geometry_of
 from gamesolve._search.kernel.stack import Control, Frame, Node
 from gamesolve._search.kernel.table import Geometry
 from gamesolve.errors import LimitError
 
+_SLICE_SECONDS = 0.02
 _PATH_BYTES = 8 * (MAX_DEPTH + 1)
 _FIRST_STACK_BYTES = 2**18
 _MAX_STACK_BYTES = 2**30
@@ -28,20 +32,18 @@ class ThreadMemory:
         self.control = Control(self._pages.address)
         self.control.arena = self._pages.address + Control.size + 8 * stack.HISTORY_WORDS
         self.control.arena_end = self.control.path = self._pages.end - _PATH_BYTES
-        self._use_stack(_FIRST_STACK_BYTES)
-
-    def _use_stack(self, size: int) -> None:
-        self._stack = Pages(size, huge_pages=size > 2**22)
-        self.control.stack, self.control.stack_end = self._stack.address, self._stack.end
+        self.lane = Lane(self.control.address, self.control, _SLICE_SECONDS)
+        self._stack = Pages(_FIRST_STACK_BYTES)
 
     def grow_stack(self) -> None:
         """The search must then start again, which costs little since the table keeps what it proved."""
         size = self._stack.size
         if size >= _MAX_STACK_BYTES:
             raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
-        self._use_stack(16 * size)
+        self._stack = Pages(16 * size, huge_pages=size > _FIRST_STACK_BYTES)
 
     def start(self, packed: bytes, threshold: int) -> None:
+        self.control.stack, self.control.stack_end = self._stack.address, self._stack.end
         root = Node(self._stack.address + Frame.size)
         root.threshold = threshold
         ctypes.memmove(root.address + Node.size, packed, len(packed))
@@ -97,7 +99,13 @@ class TableMemory:
         """
         buckets = self._sizes[self._sizes.index(self.buckets) - 1]
         if self._larger is None:
-            self._larger, self._copied = self._allocate(buckets), self.pages.address
+            self._copied = self.pages.address
+            with contextlib.suppress(MemoryError):
+                if has_room(buckets * self._bucket_bytes):
+                    self._larger = self._allocate(buckets)
+            if self._larger is None:  # `memory_mb` is more than the machine has, so this size must do.
+                del self._sizes[: self._sizes.index(self.buckets)]
+                return
         row = ctypes.create_string_buffer(Control.size)
         control = Control(ctypes.addressof(row))
         count = min(_COPY_BYTES, self.pages.end - self._copied) // self._bucket_bytes

@@ -1,18 +1,22 @@
 """Runs one game's queries under a solver's options, one at a time."""
 
+import contextlib
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import attrs
 
+from gamesolve._core.limits import out_of_memory
 from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import SolverOptions, bytes_in
 from gamesolve._core.rules import rules_of
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Solution, Stats
-from gamesolve._search.choice import EngineChoice
+from gamesolve._runtime.jit import Jit
+from gamesolve._search.choice import SEARCH, EngineChoice
 from gamesolve._search.engine import Engine
 from gamesolve._search.nim_values import NimValues
 from gamesolve._search.queries import Queries
@@ -51,9 +55,8 @@ class Runner:
             )
         self._plain_rules = plain
         self._shares = None if self._cache is None else Shares(plain, self._cache)
-        self.engine = EngineChoice(
-            plain, self.rules, self.meter, options["engine"], memory_bytes, options["threads"]
-        )
+        jit = Jit(SEARCH, plain, self.meter, options["engine"], self._cache)
+        self.engine = EngineChoice(jit, self.rules, self.meter, memory_bytes, options["threads"])
 
     def solve(self, state: Any, around: Callable[[Engine], Engine] | None = None) -> Solution[Any]:
         with self._lock:
@@ -67,7 +70,7 @@ class Runner:
         *,
         around: Callable[[Engine], Engine] | None = None,
     ) -> _Answer:
-        """Ask one of the `Queries`. `around` may put another engine in front of the chosen one."""
+        """Ask one of the `Queries`. `around` may put an engine that stores results before the chosen one."""
         with self._lock:
             if self._busy:
                 raise InputError("this Solver is in the middle of a query; ask another Solver")
@@ -75,7 +78,7 @@ class Runner:
             try:
                 self._watch.begin(self.meter, pieces, at_any_cost=self._cache is not None)
                 self._follow_rules()
-                return self._ask(query, state, pieces, around)
+                return copy_context().run(self._ask, query, state, pieces, around)
             finally:
                 self._watch.end(self.meter)
 
@@ -99,19 +102,36 @@ class Runner:
     ) -> _Answer:
         self.rules.accept(state)
         meter, engine = self.meter, self.engine
-        queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
         meter.start()
-        outer = running_meter.set(meter)
+        running_meter.set(meter)
         try:
             self._busy = True
-            engine.begin(state, self._shares.find(type(state), pieces) if self._shares else None)
+            with contextlib.suppress(MemoryError):
+                return self._attempt(query, state, pieces, around)
+            engine.forget()  # Only out here has the error let go of the search's frames.
+            raise out_of_memory(meter.lower, meter.upper)
+        finally:
+            self._busy = False
+            self.stats = Stats(
+                meter.nodes, meter.cache_hits, meter.seconds, engine.jit.engine, engine.jit.note
+            )
+
+    def _attempt(
+        self,
+        query: Callable[[Queries[Any, Any], Any], _Answer],
+        state: Any,
+        pieces: frozenset[Any],
+        around: Callable[[Engine], Engine] | None,
+    ) -> _Answer:
+        meter, engine = self.meter, self.engine
+        queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
+        try:
+            share = self._shares.find(type(state), pieces) if self._shares else None
+            engine.begin(state, share)
             return query(queries, state)
         except LimitError as error:
             error.lower, error.upper = meter.lower, meter.upper
             error.move = queries.proven_move(state)
-            engine.explain(error)
+            if why := engine.jit.why_not:
+                error.args = (f"{error}; the search ran in Python: {why}",)
             raise
-        finally:
-            self._busy = False
-            running_meter.reset(outer)
-            self.stats = Stats(meter.nodes, meter.cache_hits, meter.seconds, engine.name, engine.note)

@@ -1,33 +1,37 @@
 """A table from the compiled engine. Importing this imports the compiler."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
-from gamesolve._packing.layouts import Layout, MisfitError, word_count
+from gamesolve._packing.layouts import MisfitError
 from gamesolve._runtime.bailouts import ADVICE
-from gamesolve._runtime.program import Executable, FaultError
-from gamesolve._runtime.registry import Draft
+from gamesolve._runtime.jit import Jit
+from gamesolve._runtime.program import Executable, Kernel
 from gamesolve._runtime.specialisation import place_of
+from gamesolve._tables.chance.compiled_jobs import CompiledJobs
 from gamesolve._tables.entries import Entries, Entry, Listing, listing_of
-from gamesolve._tables.explorer import explore_compiled, exploring_programs
+from gamesolve._tables.explorer import explore_compiled
 from gamesolve._tables.files.file import pickled
 from gamesolve._tables.files.key_forms import form_of, is_ambiguous, packer_of
+from gamesolve._tables.kernel.exploring import explore
 from gamesolve._tables.packed_table import PackedTable, SortedRows, compile_settling
-from gamesolve._tables.settler import Compiling, Settler
+from gamesolve._tables.settler import Settler
 from gamesolve.errors import CompileError
 
-_MOVES_ON_SETTINGS = 2**21
+_MOVES_ON_GENERAL = 2**21
 """A program that serves many settings is slower, so a game with more moves than this gets its own."""
 
 
-class OutgrownError(Exception):
-    """A program that was made for other settings has faulted on these."""
+def _prepare(rules: Rules) -> None:
+    compile_settling()
+    if rules.chances is not None:
+        CompiledJobs()
+
+
+KERNEL = Kernel(explore, _prepare)
 
 
 class PackedEntries:
@@ -60,69 +64,26 @@ class PackedEntries:
         return listing_of(self._form, rows.column_bits, self._count, rows.read, 8)
 
 
-def is_compiled(rules: Rules, starts: Sequence[Any]) -> bool:
-    """Whether this process has a program for them already."""
-    return exploring_programs(type(rules.game)).find(_without_hints(rules), _some(starts)) is not None
-
-
-def draft_for(rules: Rules, starts: Sequence[Any], check_time: Callable[[], None]) -> Draft:
-    return exploring_programs(type(rules.game)).draft_special(_without_hints(rules), starts, check_time)
-
-
 def tabulate_compiled(
-    rules: Rules,
-    starts: Sequence[Any],
-    max_states: int,
-    meter: Meter,
-    threads: int,
-    compiling: Compiling,
-    settler: Settler,
-    *,
-    is_trial: bool,
+    jit: Jit, starts: Sequence[Any], max_states: int, meter: Meter, threads: int, settler: Settler
 ) -> Entries:
-    """In a trial, the game has not yet cost enough to be worth a program of its own."""
-    rules, programs = _without_hints(rules), exploring_programs(type(rules.game))
-    executable = programs.find(rules, _some(starts))
-    draft: Callable[[Callable[[], None]], Draft]
-    while True:
-        draft = partial(programs.draft, rules, starts)
-        if executable is not None and (packed := _packed(executable.program.plan.state, starts, meter)):
-            _require_one_number_a_key(executable)
-            most_moves = _MOVES_ON_SETTINGS if executable.program.translation.has_settings else math.inf
-            try:
-                if table := explore_compiled(executable, packed, max_states, most_moves, meter, threads):
-                    break
-                draft = partial(programs.draft_special, rules, starts)
-            except FaultError as fault:
-                if is_trial and executable.program.translation.has_settings:
-                    raise OutgrownError from None
-                draft = partial(programs.revise, fault.with_traceback(None))  # Its frames hold the graph.
-        with compiling() as check_time:
-            executable = draft(check_time).finish()
-            compile_settling()
-            settler.compile()
-    return settler.of_table(table) or PackedEntries(table)
+    """The table, by the JIT's executable. It raises `CompileError` where that can go no further."""
 
-
-def _some(starts: Sequence[Any]) -> Sequence[Any]:
-    """Enough to tell, as a rule, whether a program has room for them all."""
-    return starts[:: -1 - len(starts) // 64]
-
-
-def _packed(layout: Layout, starts: Sequence[Any], meter: Meter) -> bytearray | None:
-    size, packed = 8 * word_count(layout), bytearray()
-    try:
+    def explored(most_moves: float) -> PackedTable | None:
+        executable: Any = jit.executable
+        _require_one_number_a_key(executable)
+        packed = bytearray()
         for start in starts:
-            packed += layout.pack(start).to_bytes(size, "little")
+            packed += executable.packed(start)
             meter.check_time()
-    except MisfitError:
-        return None
-    return packed
+        most_moves = most_moves if executable.is_general else math.inf
+        return explore_compiled(executable, packed, max_states, most_moves, meter, threads)
 
-
-def _without_hints(rules: Rules) -> Rules:
-    """But for `key`."""
-    return attrs.evolve(rules, bounds=None, candidates=None, priority=None, parts=None, nim_value=None)
+    table = explored(_MOVES_ON_GENERAL)
+    while table is None:
+        jit.specialise()
+        table = explored(math.inf)
+    return settler.of_table(table) or PackedEntries(table)
 
 
 def _require_one_number_a_key(executable: Executable) -> None:

@@ -1,29 +1,23 @@
 """Drives the compiled exploration of a whole game, in slices between which Python looks at the limits."""
 
 import contextlib
-from time import perf_counter
+from typing import Any
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.table_limits import MOST_TABLE_MOVES, too_many_states, too_many_table_moves
 from gamesolve._runtime.arrays import GrowingArray, enlarged
 from gamesolve._runtime.memory import ARENA_BYTES, Pages
 from gamesolve._runtime.program import Executable
-from gamesolve._runtime.registry import Registry, registry_for
-from gamesolve._runtime.threads import call_together
+from gamesolve._runtime.slices import Lane, run_slice
 from gamesolve._tables.kernel import exploring
 from gamesolve._tables.kernel.exploring import Batch
 from gamesolve._tables.kernel.packed_graph import BATCH_FULL, DONE, FULL, TOO_NARROW
 from gamesolve._tables.packed_table import PackedTable
 
 _SLICE_SECONDS = 0.01
-_CAUTIOUS_EFFORT = 500  # For the first slice, when nothing is known of how slow the rules are.
 _WORTH_A_THREAD = 0.1  # The least part of a slice's work that a thread is started for.
 _FIRST_BATCH_BYTES = 2**16
 _FIRST_SLOT_BITS = 12
-
-
-def exploring_programs(game_class: type) -> Registry:
-    return registry_for(exploring.explore, game_class)
 
 
 def explore_compiled(
@@ -51,6 +45,7 @@ class _Workspace:
         self._children = GrowingArray(_FIRST_BATCH_BYTES, meter.check_time)
         batch = self.batch = Batch(self._pages.address)
         batch.graph, batch.arena, batch.arena_end = table.graph, batch.address + Batch.size, self._pages.end
+        self.lane = Lane(batch.address, batch, _SLICE_SECONDS)
         self.grow()
 
     def grow(self) -> None:
@@ -67,8 +62,6 @@ class _Explorer:
         self._table = PackedTable(self._plan.key, is_wide=is_wide, check_time=meter.check_time)
         self._graph = self._table.graph
         self._workspaces = [_Workspace(self._table, meter)]
-        self._effort = _CAUTIOUS_EFFORT
-        """The positions and moves that a thread gets through in a slice."""
 
     def run(self, starts: bytearray, most_moves: float) -> PackedTable | None:
         graph, meter = self._graph, self._meter
@@ -82,7 +75,7 @@ class _Explorer:
             first, moves = graph.expanded, graph.move_count
             if moves > most_moves:
                 return None
-            most = max(1, int(self._effort / effort_each))
+            most = max(1, int(self._workspaces[0].lane.effort / effort_each))
             team = min(self._threads, (graph.count - first) // max(1, int(_WORTH_A_THREAD * most)))
             if team > 1:
                 share = min(most, (graph.count - first) // team)
@@ -96,7 +89,7 @@ class _Explorer:
                 self._explore_alone()
             effort_each = 1 + (graph.move_count - moves) / max(1, graph.expanded - first)
             if self._plan.has_key:
-                self._states.release(8 * self._plan.state_words * graph.expanded)
+                self._states.release(8 * self._plan.state_words * (graph.expanded - 1))
             meter.nodes = max(meter.nodes, graph.expanded)  # An earlier attempt may have got further.
             meter.check_time()
         return self._table
@@ -104,51 +97,42 @@ class _Explorer:
     def _explore_alone(self) -> None:
         batch = self._workspaces[0].batch
         batch.command, batch.position, batch.stop = exploring.EXPLORE, self._graph.expanded, self._graph.count
-        batch.effort = self._effort
-        self._adapt(batch, self._call(self._workspaces[0]))
+        self._call(self._workspaces[0])
 
-    def _call(self, workspace: _Workspace) -> float:
-        """Go on until the batch is merged. It gives the seconds that the kernel took."""
-        seconds, status = 0.0, FULL
+    def _call(self, workspace: _Workspace) -> None:
+        """Go on until the batch is merged."""
+        (status,) = self._slice([workspace])
         while status in (FULL, BATCH_FULL):
-            started = perf_counter()
-            status = self._executable.call(workspace.batch.address)
-            seconds += perf_counter() - started
+            (status,) = self._slice([workspace], share=0)
+
+    def _slice(self, workspaces: list[_Workspace], share: float = 1.0) -> list[int]:
+        lanes = [workspace.lane for workspace in workspaces]
+        statuses = run_slice(self._executable, lanes, share)
+        for workspace, status in zip(workspaces, statuses, strict=True):
             self._attend(workspace, status)
-        return seconds
+        return statuses
+
+    def _state_of(self, position: int) -> Any:
+        """The state of a position that is not yet released, or of the last if there is no such position."""
+        size, position = 8 * self._plan.state_words, min(position, self._graph.count - 1)
+        return self._executable.program.unpack(self._states.bytes[size * position : size * (position + 1)])
 
     def _expand(self, parts: list[range], command: int) -> None:
         """Have a thread go through each range of positions."""
         self._workspaces += [_Workspace(self._table, self._meter) for _ in parts[len(self._workspaces) :]]
         workspaces = self._workspaces[: len(parts)]
         for workspace, part in zip(workspaces, parts, strict=True):
-            workspace.batch.command, workspace.batch.position, workspace.batch.stop = (
-                command,
-                part.start,
-                part.stop,
-            )
+            batch, workspace.lane.effort = workspace.batch, workspaces[0].lane.effort
+            batch.command, batch.position, batch.stop = command, part.start, part.stop
         while workspaces:
-            for workspace in workspaces:
-                workspace.batch.effort = 2 * self._effort
-            started = perf_counter()
-            statuses = call_together(self._executable, [workspace.batch.address for workspace in workspaces])
-            if command == exploring.EXPAND:
-                workspaces[0].batch.effort -= self._effort
-                self._adapt(workspaces[0].batch, perf_counter() - started)
-            for workspace, status in zip(workspaces, statuses, strict=True):
-                self._attend(workspace, status)
+            statuses = self._slice(workspaces, share=2)  # So that as a rule each finishes its part.
             workspaces = [
                 workspace for workspace, status in zip(workspaces, statuses, strict=True) if status != DONE
             ]
             self._meter.check_time()
 
-    def _adapt(self, batch: Batch, seconds: float) -> None:
-        spent = self._effort - batch.effort
-        if spent > self._effort // 4 or seconds > _SLICE_SECONDS:
-            self._effort = 1 + int(min(4 * self._effort, spent * _SLICE_SECONDS / max(seconds, 1e-6)))
-
     def _attend(self, workspace: _Workspace, status: int) -> None:
-        batch, size = workspace.batch, 8 * self._plan.state_words
+        batch = workspace.batch
         if status == BATCH_FULL:
             workspace.grow()
         elif status == TOO_NARROW:
@@ -158,8 +142,7 @@ class _Explorer:
             if not self._make_room_for_weights(batch.made // child_bytes):
                 self._make_room((batch.made - batch.merged) // child_bytes)
         elif status < 0:
-            packed = self._states.bytes[size * batch.position : size * (batch.position + 1)]
-            raise self._executable.fault(status, self._executable.program.unpack(packed))
+            raise self._executable.fault(status, self._state_of(batch.position))
 
     def _make_room_for_weights(self, moves: int) -> bool:
         """Tells whether they lacked it. At worst each of these moves has a list of its own."""

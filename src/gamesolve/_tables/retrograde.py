@@ -9,10 +9,10 @@ import attrs
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import endless_rewards
+from gamesolve._runtime.jit import Jit
 from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph
-from gamesolve._tables.settler import Compiling
 
 if TYPE_CHECKING:
     from gamesolve._tables.packed_table import PackedTable
@@ -25,10 +25,7 @@ class Minimax:
     _rules: Rules
     _meter: Meter
 
-    def compile(self) -> None:
-        """Its kernels are those that every packed table has."""
-
-    def of_graph(self, graph: Graph, compiling: Compiling | None) -> Entries:
+    def of_graph(self, graph: Graph, jit: Jit | None) -> Entries:
         if graph.rewards is not None:
             return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
         values, distances = retrograde_analysis(graph, self._meter)

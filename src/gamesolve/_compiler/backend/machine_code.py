@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import weakref
 from collections.abc import Iterator
@@ -18,17 +17,13 @@ from typing import IO, Any
 
 from gamesolve._compiler.backend import canary, code_cache
 from gamesolve._compiler.backend.ir import ENTRY
-from gamesolve._core.interrupts import interrupts_deferred
+from gamesolve._core.interrupts import compiler_lock, interrupts_deferred
 from gamesolve.errors import CompileError
 
 _LLVMLITE_VERSIONS = [f"0.{minor}" for minor in range(44, 51)]  # As in the extra `fast`.
 _LLVM_ADDRESS_SPACE = 2**29  # In bytes. Half of it goes on loading LLVM.
 _SECONDS_TO_START = 5.0
 _KILLED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The exit status on POSIX, and on Windows.
-
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):  # A fork must not copy LLVM, or llvmlite's own lock, in mid-use.
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 _libraries: list[tuple[weakref.ref[Any], object]] = []
 """Each loaded function, and the library that holds its code. `_load` unloads those that are no longer used.
@@ -41,7 +36,7 @@ finish compiling, or be cut short by Ctrl-C with the lock held.
 @contextlib.contextmanager
 def _using_llvm() -> Iterator[Any]:
     """Give one thread the module `llvm.py`, with Ctrl-C deferred and LLVM's errors as `CompileError`."""
-    with _lock, interrupts_deferred():
+    with compiler_lock, interrupts_deferred():
         _require_address_space()
         llvm = _import_llvm()
         try:

@@ -1,7 +1,5 @@
 """The constants that a kernel is compiled for."""
 
-from typing import Any
-
 import attrs
 
 from gamesolve._core.rules import Rules
@@ -35,7 +33,3 @@ class Plan:
     @property
     def has_key(self) -> bool:
         return self.rules.key is not None
-
-
-Kernel = Any
-"""A function of a `Plan` and an address, which gives a status of 0 or more."""

@@ -45,7 +45,7 @@ def run(plan: Plan, address: int) -> int:
         return stack.DONE
     if control.command == stack.START:
         frame, root = Frame(control.stack), Node(control.stack + Frame.size)
-        frame.parent, frame.end = Frame(0), root.address + _node_bytes(plan)
+        frame.parent, frame.end = Frame(0), root.address + node_bytes(plan)
         control.frame, control.node, control.depth = frame, root, 0
         use_arena(control.arena, control.arena_end)
         state = unpack(plan.state, root.address + Node.size)
@@ -117,7 +117,7 @@ def _search(plan: Plan, control: Control, table: Table) -> int:
 
 def _is_spent(control: Control, node: Node) -> bool:
     is_full = control.nodes >= control.node_budget or control.added >= control.entry_budget
-    return (is_full and not node.next_move) or control.effort_budget < 0
+    return (is_full and not node.next_move) or control.effort < 0
 
 
 def _save(plan: Plan, control: Control, frame: Frame, table: Table, succeeds: bool) -> None:
@@ -131,7 +131,7 @@ def _save(plan: Plan, control: Control, frame: Frame, table: Table, succeeds: bo
 
 def _expand(plan: Plan, control: Control, parent: Frame, node: Node, depth: int, table: Table) -> Frame:
     """Give the node a frame with its next unsettled children. Its address is 0 if the stack is full."""
-    rules, threshold, start, size = plan.rules, node.threshold, node.next_move, _node_bytes(plan)
+    rules, threshold, start, size = plan.rules, node.threshold, node.next_move, node_bytes(plan)
     use_arena(control.arena, control.arena_end)
     state = unpack(plan.state, node.address + Node.size)
     moves = [] if rules.candidates is None else list(rules.candidates(state))
@@ -147,7 +147,7 @@ def _expand(plan: Plan, control: Control, parent: Frame, node: Node, depth: int,
         frame.best = -OPEN if moves else score(rules.final_score(state))
         control.clock += 1
         control.nodes += 1
-    control.effort_budget -= 1 + len(moves)
+    control.effort -= 1 + len(moves)
     frame.first = frame.end = end = frame.address + Frame.size
     frame.tried, node.next_move = 0, 0
 
@@ -205,7 +205,7 @@ def _consult(plan: Plan, control: Control, frame: Frame, end: int, table: Table)
 
     Their entries have been on their way since each was made.
     """
-    best, threshold, kept, size = frame.best, frame.owner.threshold, frame.end, _node_bytes(plan)
+    best, threshold, kept, size = frame.best, frame.owner.threshold, frame.end, node_bytes(plan)
     for address in range(kept, end, size):
         bound = _settle_by_table(plan, control, Node(address), table)
         if bound == UNSETTLED:
@@ -249,7 +249,7 @@ def _settle_by_table(plan: Plan, control: Control, node: Node, table: Table) -> 
 
 def _next_child(plan: Plan, frame: Frame, shared: int) -> Node:
     """Take the best ranked child. Its address is 0 if none is left."""
-    first, end, tried, size = frame.first, frame.end, frame.tried, _node_bytes(plan)
+    first, end, tried, size = frame.first, frame.end, frame.tried, node_bytes(plan)
     if tried and end - first > _WINDOW * size:
         while first < end and Node(first).rank == _TAKEN:
             first += size
@@ -299,5 +299,5 @@ def key_offset(plan: Plan) -> int:
 
 
 @constant
-def _node_bytes(plan: Plan) -> int:
+def node_bytes(plan: Plan) -> int:
     return int(key_offset(plan)) + 8 * plan.key_words

@@ -66,7 +66,7 @@ class Control(View):
     path: int = word()
     """The hash of the node at each depth."""
     node_budget: int = word()
-    effort_budget: int = word()
+    effort: int = word()
     """Nodes and moves together, which follow time more closely than nodes do."""
     entry_budget: int = word()
     nodes: int = word()

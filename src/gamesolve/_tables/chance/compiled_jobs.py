@@ -2,12 +2,13 @@
 
 import ctypes
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import attrs
 
 from gamesolve._runtime.program import routine_for
-from gamesolve._runtime.threads import call_together
+from gamesolve._runtime.slices import call_together
 from gamesolve._tables.chance.kernel.chance_job import ChanceJob
 from gamesolve._tables.chance.kernel.chance_view import ROWS, ChanceJobView, work_at
 
@@ -23,7 +24,7 @@ class CompiledJobs:
         names = [field.name for field in attrs.fields(ChanceJob)]
         records = [(ctypes.c_int64 * len(names))(*[_word(job, name) for name in names]) for job in jobs]
         assert ctypes.sizeof(records[0]) == ChanceJobView.size
-        statuses = call_together(self._routine, list(map(ctypes.addressof, records)))
+        statuses = call_together([partial(self._routine.call, ctypes.addressof(each)) for each in records])
         for job, record in zip(jobs, records, strict=True):
             for name, word in zip(names, record, strict=True):
                 if name not in ROWS:

@@ -1,7 +1,5 @@
 """Makes the entries of `expect` from the graph that either engine has explored."""
 
-import contextlib
-import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +7,7 @@ import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
+from gamesolve._runtime.jit import Jit
 from gamesolve._tables.chance.expectation import (
     Accuracy,
     approximate_expectations,
@@ -20,13 +19,10 @@ from gamesolve._tables.chance.ordering import ordered
 from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph
-from gamesolve._tables.settler import Compiling
-from gamesolve.errors import CompileError
 
 if TYPE_CHECKING:
     from gamesolve._tables.packed_table import PackedTable
 
-_PATIENCE_SECONDS = 0.5
 _EXACT = Accuracy(0, 0.0, 0)
 
 
@@ -46,18 +42,9 @@ class Expectimax:
 
         return CompiledJobs().run
 
-    def of_graph(self, graph: Graph, compiling: Compiling | None = None) -> DictEntries:
-        """Given the means, it compiles long sweeps, even if the rules did not compile."""
-        due = self._meter.seconds + _PATIENCE_SECONDS
-
-        def offer() -> Run | None:
-            nonlocal due
-            if compiling is not None and self._meter.seconds >= due:
-                due = math.inf
-                with contextlib.suppress(CompileError), compiling():
-                    return self.compile()
-            return None
-
+    def of_graph(self, graph: Graph, jit: Jit | None = None) -> DictEntries:
+        """Given a JIT, it compiles long sweeps, even if the rules did not compile."""
+        offer = jit.when_due(self.compile) if jit else lambda: None
         return DictEntries(graph.numbers, self._columns(turned_forwards(graph, self._meter), offer))
 
     def of_table(self, table: "PackedTable") -> Entries | None:
