@@ -1,7 +1,8 @@
 """`solve` and `Solver`."""
 
 import copy
-from collections.abc import Callable, Generator, Iterable
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Generic, Self, Unpack
 
 from gamesolve._core.cache import Cache
@@ -117,6 +118,9 @@ class Solver(Generic[State, Move]):
 
         The moves are in any form that the game's `replay` takes, or as they print, or are one text of those.
         """
+        if isinstance(moves, Iterator):  # A query that starts again must read them again.
+            (rest,) = itertools.tee(moves, 1)
+            return self._runner.run(lambda queries, state: queries.review(state, copy.copy(rest)), state)
         return self._runner.run(lambda queries, state: queries.review(state, moves), state)
 
     def solve_many(

@@ -33,6 +33,7 @@ class Prover:
     def __init__(self, engine: Engine, proof: Proof) -> None:
         self._engine = engine
         self._proof = proof
+        proof.clear()  # A query starts again if compiled code fails a spot check.
 
     def test(self, state: Any, threshold: int) -> int:
         bound = self._engine.test(state, threshold)

@@ -30,11 +30,11 @@ from gamesolve._core.text import brief
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Decision, Stats
-from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.jit import Jit
 from gamesolve._search.share import Shares
 from gamesolve._tables.table import SolvedTable, is_table_of
-from gamesolve.errors import InputError, LimitError
+from gamesolve.errors import InputError, LimitError, RulesError
 
 _LINE_BYTES = 4000  # Of a move at the root, in all the searches.
 _SECONDS_A_LINE = 1.2e-5  # To gather what the searches have found about it.
@@ -112,7 +112,13 @@ class Chooser:
         self._rules.accept(state)
         self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
         with contextlib.suppress(MemoryError):
-            return self._decide(state, depth)
+            while True:
+                try:
+                    return self._decide(state, depth)
+                except MismatchError as mismatch:
+                    self._cache = self._shares = self._knowledge.book = None
+                    self._forget()
+                    self._engines.jit.recover(mismatch)
         self._forget()
         raise out_of_memory()
 
@@ -147,12 +153,19 @@ class Chooser:
             move = max(values, key=values.__getitem__)
             return self._decision(root, move, root.lower, values[move])
         meter.keep_back(len(root.lines) * _SECONDS_A_LINE)
-        with contextlib.suppress(LimitError):
-            self._think(root, depth)
+        if self._knowledge.book is not None:
+            self._engines.jit.check(state)  # Now, so that the one before writing costs nothing as a rule.
+        try:
+            with contextlib.suppress(LimitError):
+                self._think(root, depth)
+        except RulesError:
+            self._engines.jit.check(state)  # A contradiction may be no fault of the rules.
+            raise
         line = root.choice(lambda: self._times_in(state))
         lower = line.low
         self._is_winning = root.counts_plies and lower > GAP and distance_of(lower) < FAR
         if self._knowledge.book is not None:
+            self._engines.jit.check(state)
             nodes: list[Any] = [root, line, *root.lines]
             for node in nodes[:_MOST_WRITTEN]:
                 self._knowledge.write(node.state, node.lower, node.upper)

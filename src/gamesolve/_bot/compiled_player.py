@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from gamesolve._bot.expansion import expand
 from gamesolve._bot.kernel import packed_space
 from gamesolve._bot.kernel.table import MAX_AGE
 from gamesolve._bot.kernel.views import (
@@ -34,7 +35,7 @@ _COPY_BYTES = 2**20  # How much of the table is copied between two looks at the 
 _Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 
 
-KERNEL = Kernel(packed_space.play, lambda rules: compile_settling())
+KERNEL = Kernel(packed_space.play, expand, lambda rules: compile_settling())
 
 
 class _JobMemory:
@@ -161,10 +162,11 @@ class CompiledPlayer:
         for search, memory in zip(searches, memories, strict=True):
             job, memory.pages.words[0] = memory.job, search.command
             job.node_budget, job.mask, job.hits, job.added = search.stop, table.parts - 1, 0, 0
+        last = memories[0].job
         # A callback would swallow Ctrl-C.
         with interrupts_deferred() if self._callback else contextlib.nullcontext():
             lanes = [memory.lane for memory in memories]
-            statuses = run_slice(self.executable, lanes, fraction)
+            statuses = run_slice(self.executable, lanes, meter, lambda: self._suspect(last), fraction)
         for search, memory, count, status in zip(searches, memories, counts, statuses, strict=True):
             job, search.status = memory.job, status
             meter.nodes += job.nodes - count
@@ -184,6 +186,7 @@ class CompiledPlayer:
     def _error(self, status: int, job: Any) -> Exception:
         state = self._suspect(job)
         if job.is_contradicted:
+            self.executable.check(state)  # The hints may be blameless.
             return contradiction(state)
         rules: Any = self.executable.rules
         if not rules.is_over(state):

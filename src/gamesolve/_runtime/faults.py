@@ -26,3 +26,7 @@ class FaultError(CompileError):
             rules.bounds_of(each)
             rules.checked_key(each)
         return states
+
+
+class MismatchError(CompileError):
+    """A spot check found that compiled code differs from Python, so nothing that it proved can be trusted."""

@@ -4,7 +4,7 @@ Under `engine="auto"`, a `Jit` goes through these phases. Python does the work i
 
     COLD --threshold--> COMPILING --> COMPILED --fault--> OUTGROWN --> COMPILING --> ...
                             |             |
-                            +--failure----+--no memory--> BAILED_OUT
+                            +--failure----+--mismatch, or no memory--> BAILED_OUT
 
 Under `engine="compiled"` it compiles at once, off the clock, and failures are raised.
 This module imports the compiler only when it first compiles.
@@ -25,7 +25,8 @@ from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
-from gamesolve._runtime.faults import FaultError
+from gamesolve._core.text import brief
+from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.future import Future, Worker
 from gamesolve.errors import CompileError, GameSolveError
 
@@ -158,9 +159,10 @@ class Jit:
         return history.target.threshold * 8.0 ** min(history.failures, 20) - history.python_seconds
 
     def begin(self, starts: Sequence[Any]) -> None:
-        """Choose the engine for work from these states."""
+        """Choose the engine for work from these states, or raise `MismatchError` if the last was wrong."""
         self._starts, self._charged_at, self._was_ready = starts, perf_counter(), True
         if self.executable is not None:
+            self.executable.program.require_trust()
             if self.executable.holds() and self.executable.fits(starts[0]):
                 return
             self.executable = None
@@ -212,10 +214,17 @@ class Jit:
         else:
             self._fault, self._faulty = error, error.executable.program
 
+    def check(self, state: Any) -> None:
+        """Make a spot check, whether or not one is due, if the work is compiled."""
+        if self.executable is not None:
+            self.executable.check(state)
+
     def specialise(self) -> bool:
         """Compile again with the settings as constants, which pays in long work. Tell whether it did."""
         try:
             self.executable = self._compile_now(self._translator(is_special=True))
+        except MismatchError:
+            raise
         except CompileError:
             return False
         return True
@@ -249,7 +258,10 @@ class Jit:
         found = None if registry is None else registry.find(self._rules, self._starts)
         if found is None or found.program is self._faulty:
             return False
-        self.executable, self._fault, self._future = found, None, None
+        if found.program.mismatch is not None:
+            self._bail_out(MismatchError(found.program.mismatch))
+        else:
+            self.executable, self._fault, self._future = found, None, None
         return True
 
     def _translator(self, fault: FaultError | None = None, *, is_special: bool = False) -> _Translate:
@@ -275,14 +287,18 @@ class Jit:
         _kept.pop(history, None)
 
     def _bail_out(self, error: Exception) -> None:
-        history, self.executable = self._history, None
+        history, cache, self.executable = self._history, self._cache, None
+        is_mismatch = isinstance(error, MismatchError)
         reason = str(error) if isinstance(error, CompileError) else f"the compiled engine failed ({error!r})"
+        if is_mismatch and cache is not None:
+            name = f"a {type(cache).__name__}" if isinstance(cache, dict) else brief(cache)
+            reason += f". The cache, {name}, may already hold wrong entries: replace it"
         if self._wanted == "compiled":
-            raise error from None
+            raise CompileError(reason) if is_mismatch else error from None
         self.bailout = reason
         self._end_attempt(reason)
         history.failures += 1
-        _warn_once(history.game_class, reason, topic="")
+        _warn_once(history.game_class, reason, topic=reason if is_mismatch else "")
 
 
 def _compile_in_turns(history: History, translate: _Translate, worker: Worker) -> None:

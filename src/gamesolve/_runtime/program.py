@@ -2,18 +2,24 @@
 
 import ctypes
 import functools
+import math
 from collections.abc import Callable, Hashable, Sequence
+from time import perf_counter
 from typing import Any
 
 import attrs
 
 from gamesolve._compiler import MISFIT, Linkage, NativeCode, translate
 from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
 from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes
 from gamesolve._runtime.bailouts import ADVICE
-from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.kernel.plan import Plan
 from gamesolve._runtime.specialisation import Specialisation, place_of
+from gamesolve._runtime.spot_checks import Budget, Expansion, difference
+
+_REMEMBERED_CHECKS = 4096
 
 
 @attrs.frozen
@@ -22,6 +28,8 @@ class Kernel:
 
     entry: Callable[[Plan, int], int]
     """Carries out the command at an address, and gives a status of 0 or more."""
+    expand: Callable[["Executable", bytes], list[Expansion]]
+    """Has the code expand a packed state for a spot check. It gives nothing if the code stops there."""
     prepare: Callable[[Rules], object] = lambda rules: None
     """Compiles the routines that the kernel's driver needs beside it."""
 
@@ -49,6 +57,9 @@ class Program:
         )
         self.is_general = self.translation.has_settings
         """Whether it reads some of the game's settings as data, which is slower than constants."""
+        self.checks = Budget()
+        self.mismatch: str | None = None
+        """How a spot check found the code to differ from Python."""
         self._last: Executable | None = None
 
     def pack(self, state: Any) -> bytes | None:
@@ -63,6 +74,13 @@ class Program:
 
     def state_at(self, address: int) -> Any:
         return self.unpack(ctypes.string_at(address, 8 * self.plan.state_words))
+
+    def key_at(self, address: int) -> Any:
+        return from_bytes(self.plan.key, ctypes.string_at(address, 8 * self.plan.key_words))
+
+    def require_trust(self) -> None:
+        if self.mismatch is not None:
+            raise MismatchError(self.mismatch)
 
     def bind(self, rules: Rules) -> "Executable | None":
         last = self._last
@@ -82,6 +100,7 @@ class Executable:
         self.holds = binding.guards.hold
         self._binding = binding
         self._start: tuple[Any, bytes | None] = None, None
+        self._checked: set[bytes] = set()
 
     def call(self, address: int) -> int:
         """Run the kernel, without the GIL. A negative status is a fault."""
@@ -99,6 +118,25 @@ class Executable:
         if packed is None:
             raise self.refusal("the states keep changing their form", state, MISFIT)
         return packed
+
+    def check(self, state: Any, seconds: float = math.inf) -> None:
+        """Make a spot check: raise `MismatchError` if the code and Python differ on this state."""
+        program, started = self.program, perf_counter()
+        packed = program.pack(state)
+        if packed is not None and packed not in self._checked:
+            for expansion in program.kernel.expand(self, packed):
+                if (found := difference(self.rules, state, expansion, started + seconds)) is not None:
+                    program.mismatch = (
+                        f"compiled code differs from Python in the state {brief(state)}: {found}. Unless the "
+                        "rules depend on the order of a set or on something that changes, that is a fault in "
+                        'gamesolve; engine="python" avoids it'
+                    )
+            if len(self._checked) >= _REMEMBERED_CHECKS:
+                self._checked.clear()
+            if perf_counter() < started + seconds:
+                self._checked.add(packed)
+        program.checks.spend(perf_counter() - started)
+        program.require_trust()
 
     def fault(self, status: int, state: Any) -> FaultError:
         """The error for a negative status, met in working on this state."""

@@ -2,14 +2,16 @@
 
 import contextlib
 import functools
+import random
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gamesolve._compiler import MISFIT, Compilation, NativeCode, require_llvm
 from gamesolve._core.rules import Rules
+from gamesolve._core.sampling import sample_states
 from gamesolve._packing.fitting import UnstorableError
 from gamesolve._runtime.bailouts import ADVICE, with_all_bailouts
-from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.future import Worker
 from gamesolve._runtime.program import Executable, Kernel, Program
 from gamesolve._runtime.specialisation import Specialisation
@@ -17,6 +19,7 @@ from gamesolve.errors import CompileError
 
 _MOST_PROGRAMS = 16
 _BEFORE_GENERAL = 2  # After programs for this many settings, the next takes its settings as data.
+_CHECKED_PLIES, _LEAST_CHECKS = 100, 4
 
 
 class Draft(NamedTuple):
@@ -118,8 +121,21 @@ class Registry:
         return Draft(Program(self._kernel, rules, specialisation, others, pause), starts, old)
 
     def _add(self, draft: Draft, code: NativeCode, pause: Callable[[], None]) -> Executable | None:
+        """A program that fails its first checks is kept too, so that it is not compiled again."""
         program, rules = draft.program, draft.program.plan.rules
         program.code = code
+        states = sample_states(rules, draft.starts[:8], _CHECKED_PLIES, pause)
+        states[1:] = random.Random(0).sample(states[1:], len(states) - 1)
+        with contextlib.suppress(Exception):  # `final_score` runs only where the game is over.
+            states.insert(1, next(filter(rules.is_over, states)))
+        with contextlib.suppress(MismatchError):
+            for count, state in enumerate(states):
+                pause()  # The user may edit the rules during any pause.
+                is_enough = count >= _LEAST_CHECKS and program.checks.seconds <= 0
+                if is_enough or (executable := program.bind(rules)) is None:
+                    break
+                executable.check(state)
         kept = (each for each in self._programs if each is not draft.replaces)
         self._programs = (program, *kept)[:_MOST_PROGRAMS]
+        program.require_trust()
         return program.bind(rules)

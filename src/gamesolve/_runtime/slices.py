@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
+from gamesolve._core.meter import Meter
 from gamesolve._runtime.program import Executable
 
 
@@ -31,9 +32,22 @@ class Lane:
         return status
 
 
-def run_slice(executable: Executable, lanes: Sequence[Lane], share: float = 1.0) -> list[int]:
-    """Run each lane for this share of a slice, side by side, and give their statuses."""
-    return call_together([functools.partial(lane.run, executable, share) for lane in lanes])
+def run_slice(
+    executable: Executable,
+    lanes: Sequence[Lane],
+    meter: Meter,
+    reached: Callable[[], Any],
+    share: float = 1.0,
+) -> list[int]:
+    """Run each lane for this share of a slice, side by side, and give their statuses.
+
+    `reached` gives a state that the work has just come to, in case a spot check is due.
+    """
+    started = perf_counter()
+    statuses = call_together([functools.partial(lane.run, executable, share) for lane in lanes])
+    if executable.program.checks.is_due_after(perf_counter() - started) and min(statuses) >= 0:
+        executable.check(reached(), meter.seconds_left)
+    return statuses
 
 
 def call_together(calls: Sequence[Callable[[], int]]) -> list[int]:

@@ -44,6 +44,7 @@ class EngineChoice:
         self.jit = jit
         self._rules, self._meter, self._memory_bytes, self._threads = rules, meter, memory_bytes, threads
         self._share: Cache | None = None
+        self._is_stored = False
         self.forget()
 
     def forget(self) -> None:
@@ -52,9 +53,9 @@ class EngineChoice:
         """The engine, after its executable or else the cache that it works on."""
         self._seconds_on_general = 0.0
 
-    def begin(self, state: Any, share: Cache | None) -> None:
+    def begin(self, state: Any, share: Cache | None, *, is_stored: bool) -> None:
         """Get ready for a query. `share` is the game's part of the user's cache."""
-        self._share = share
+        self._share, self._is_stored = share, is_stored
         self.jit.begin([state])
 
     def test(self, state: Any, threshold: int) -> int:
@@ -108,6 +109,8 @@ class EngineChoice:
                 return lower
         executable: Any = self.jit.executable
         engine, started = self._engine(), perf_counter()
+        if self._is_stored:
+            engine = _Checked(engine, self.jit)
         if self._share is not None:
             engine = Book(self._rules, self._share, self._meter, engine)
         if executable.is_general:
@@ -121,3 +124,15 @@ class EngineChoice:
         self._seconds_on_general = -math.inf
         if self.jit.specialise():
             raise _SwitchError
+
+
+class _Checked:
+    """An engine whose results go into a user's cache, so that each comes with a spot check."""
+
+    def __init__(self, engine: Engine, jit: Jit) -> None:
+        self._engine, self._jit = engine, jit
+
+    def test(self, state: Any, threshold: int) -> int:
+        bound = self._engine.test(state, threshold)
+        self._jit.check(state)
+        return bound

@@ -2,6 +2,8 @@
 
 import ctypes
 import math
+import random
+from itertools import islice
 from typing import Any
 
 from gamesolve._core.checks import contradiction
@@ -12,13 +14,16 @@ from gamesolve._runtime.memory import Pages
 from gamesolve._runtime.program import Executable, Kernel
 from gamesolve._runtime.slices import run_slice
 from gamesolve._runtime.specialisation import WIDE_SCORES
+from gamesolve._search.expansion import expand
 from gamesolve._search.kernel import search, stack
 from gamesolve._search.kernel.stack import Node
 from gamesolve._search.memory import TableMemory, ThreadMemory
 
-KERNEL = Kernel(search.run)
+KERNEL = Kernel(search.run, expand)
 
 _SOLO_EFFORT = 20_000  # The most that a search is given before other threads join it.
+_CHECKED_PLIES = 32  # A spot check takes one of this many states at the end of the path.
+_chance = random.Random(0)
 
 
 class CompiledEngine:
@@ -54,6 +59,7 @@ class CompiledEngine:
                 suspect = self._state_at(memory.control.node.address)
                 if status < 0:
                     raise self.executable.fault(status, suspect)
+                self.executable.check(suspect)  # The hints may be blameless.
                 raise contradiction(suspect)
             if memory.may_repeat():
                 self._refuse_cycle(memory)
@@ -81,7 +87,7 @@ class CompiledEngine:
                 control.entry_budget = -(-table.room // len(team))
                 control.nodes = control.hits = control.revisits = control.added = 0
                 control.is_exact = self._is_exact
-            statuses = run_slice(executable, [memory.lane for memory in team], share)
+            statuses = run_slice(executable, [memory.lane for memory in team], meter, self._reached, share)
             outcome = None
             for memory, status in zip(team, statuses, strict=True):
                 control = memory.control
@@ -107,6 +113,10 @@ class CompiledEngine:
             memory.start(packed, threshold)
             memory.lane.effort = self._memories[0].lane.effort
         return self._memories
+
+    def _reached(self) -> Any:
+        *_, node = islice(self._memories[0].path(), 1 + _chance.randrange(_CHECKED_PLIES))
+        return self._state_at(node)
 
     def _refuse_cycle(self, memory: ThreadMemory) -> None:
         """A search that has entered a cycle only gets deeper, so a full stack is the time to look."""

@@ -15,13 +15,14 @@ from gamesolve._core.rules import rules_of
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Solution, Stats
+from gamesolve._runtime.faults import MismatchError
 from gamesolve._runtime.jit import Jit
 from gamesolve._search.choice import SEARCH, EngineChoice
 from gamesolve._search.engine import Engine
 from gamesolve._search.nim_values import NimValues
 from gamesolve._search.queries import Queries
 from gamesolve._search.share import Shares
-from gamesolve.errors import InputError, LimitError
+from gamesolve.errors import InputError, LimitError, RulesError
 from gamesolve.game import Game
 
 _Answer = TypeVar("_Answer")
@@ -70,7 +71,10 @@ class Runner:
         *,
         around: Callable[[Engine], Engine] | None = None,
     ) -> _Answer:
-        """Ask one of the `Queries`. `around` may put an engine that stores results before the chosen one."""
+        """Ask one of the `Queries`. `around` may put an engine that stores results before the chosen one.
+
+        If compiled code fails a spot check, `around` and the query are called again.
+        """
         with self._lock:
             if self._busy:
                 raise InputError("this Solver is in the middle of a query; ask another Solver")
@@ -107,7 +111,13 @@ class Runner:
         try:
             self._busy = True
             with contextlib.suppress(MemoryError):
-                return self._attempt(query, state, pieces, around)
+                while True:
+                    try:
+                        return self._attempt(query, state, pieces, around)
+                    except MismatchError as mismatch:
+                        self._cache = self._shares = meter.lower = meter.upper = None
+                        engine.forget()
+                        engine.jit.recover(mismatch)
             engine.forget()  # Only out here has the error let go of the search's frames.
             raise out_of_memory(meter.lower, meter.upper)
         finally:
@@ -127,8 +137,11 @@ class Runner:
         queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
         try:
             share = self._shares.find(type(state), pieces) if self._shares else None
-            engine.begin(state, share)
+            engine.begin(state, share, is_stored=share is not None or around is not None)
             return query(queries, state)
+        except RulesError:
+            engine.jit.check(state)  # A contradiction may be no fault of the rules.
+            raise
         except LimitError as error:
             error.lower, error.upper = meter.lower, meter.upper
             error.move = queries.proven_move(state)

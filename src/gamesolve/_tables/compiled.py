@@ -13,6 +13,7 @@ from gamesolve._runtime.program import Executable, Kernel
 from gamesolve._runtime.specialisation import place_of
 from gamesolve._tables.chance.compiled_jobs import CompiledJobs
 from gamesolve._tables.entries import Entries, Entry, Listing, listing_of
+from gamesolve._tables.expansion import expand
 from gamesolve._tables.explorer import explore_compiled
 from gamesolve._tables.files.file import pickled
 from gamesolve._tables.files.key_forms import form_of, is_ambiguous, packer_of
@@ -31,7 +32,7 @@ def _prepare(rules: Rules) -> None:
         CompiledJobs()
 
 
-KERNEL = Kernel(explore, _prepare)
+KERNEL = Kernel(explore, expand, _prepare)
 
 
 class PackedEntries:

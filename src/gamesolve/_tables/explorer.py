@@ -92,6 +92,7 @@ class _Explorer:
                 self._states.release(8 * self._plan.state_words * (graph.expanded - 1))
             meter.nodes = max(meter.nodes, graph.expanded)  # An earlier attempt may have got further.
             meter.check_time()
+        self._executable.check(self._state_of(graph.count))  # The table may now be saved.
         return self._table
 
     def _explore_alone(self) -> None:
@@ -106,8 +107,10 @@ class _Explorer:
             (status,) = self._slice([workspace], share=0)
 
     def _slice(self, workspaces: list[_Workspace], share: float = 1.0) -> list[int]:
-        lanes = [workspace.lane for workspace in workspaces]
-        statuses = run_slice(self._executable, lanes, share)
+        lanes, batch = [workspace.lane for workspace in workspaces], workspaces[0].batch
+        statuses = run_slice(
+            self._executable, lanes, self._meter, lambda: self._state_of(batch.position), share
+        )
         for workspace, status in zip(workspaces, statuses, strict=True):
             self._attend(workspace, status)
         return statuses

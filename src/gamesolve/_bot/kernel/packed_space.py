@@ -16,7 +16,7 @@ from gamesolve._bot.kernel.views import (
 from gamesolve._bot.searches.commands import carry_out
 from gamesolve._bot.searches.proofs import narrow
 from gamesolve._bot.searches.scale import MAX_COUNTABLE, highest, lowest
-from gamesolve._bot.searches.space import ALL, NOTHING_MORE, ONE_AT_RANDOM, START
+from gamesolve._bot.searches.space import ALL, CHECK, DONE, GIVEN_UP, NOTHING_MORE, ONE_AT_RANDOM, START
 from gamesolve._compiler import StandIn, at, outlined, pack, rough_hash, unpack
 from gamesolve._core.limits import MAX_MOVES
 from gamesolve._runtime.kernel.intrinsics import (
@@ -51,7 +51,18 @@ def play(plan: Plan, address: int) -> int:
         return exploring.explore(plan, address)
     job: Any = JobView(address + 8)
     space: Any = PackedSpace(plan, job)
+    if command == CHECK:
+        return _describe(space, job.node)
     return carry_out(space, job, command)
+
+
+def _describe(space: Any, node: Any) -> int:
+    """Run every rule on the node for a spot check. `guess` gets what `is_over` leaves in `value`."""
+    node.kind = space.is_over(node)
+    node.guess = node.value
+    space.apply_hints(node)
+    space.fetch(node)
+    return DONE if space.expand(node, node.coverage) else GIVEN_UP
 
 
 class PackedSpace(StandIn):
@@ -185,6 +196,7 @@ class PackedSpace(StandIn):
         best.taken = node.round
         return best
 
+    @outlined
     def is_over(self, node: NodeView) -> bool:
         rules, state = self.plan.rules, self._state_of(node)
         is_open = rules.chances is not None and any(True for _ in rules.chances(state))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 # Commands, and statuses. Negative statuses are faults.
-START, ALPHA_BETA, MONTE_CARLO = range(100, 103)
+START, ALPHA_BETA, MONTE_CARLO, CHECK = range(100, 104)
 DONE, PAUSED, GIVEN_UP = range(3)
 
 # Which of a node's moves have children.

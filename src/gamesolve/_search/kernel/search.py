@@ -82,6 +82,8 @@ def _search(plan: Plan, control: Control, table: Table) -> int:
             frame = _expand(plan, control, frame, node, depth, table)
             if not frame.address:
                 return stack.STACK_FULL
+            if control.is_checking:
+                return stack.DONE
             if shared and control.clock - frame.parent.started > team.WORTH_SHARING:
                 team.mark(shared, frame)
             depth += 1
@@ -229,7 +231,7 @@ def _settle_by_bounds(plan: Plan, control: Control, node: Node, state: Any, thre
             fail("the bounds cross")
     node.lower, node.upper, node.next_move = lower, upper, 0
     node.threshold = threshold = pick(control.is_exact, upper, threshold)
-    return settle(lower, upper, threshold, control.is_exact)
+    return UNSETTLED if control.is_checking else settle(lower, upper, threshold, control.is_exact)
 
 
 def _find_key(plan: Plan, node: Node, state: Any, table: Table) -> None:

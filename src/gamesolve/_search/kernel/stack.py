@@ -63,6 +63,8 @@ class Control(View):
     """The row that threads share, or 0 for a thread alone."""
     is_exact: int = word()
     """Whether to find each state's value, whatever its threshold."""
+    is_checking: int = word()
+    """Whether just to expand the root, keeping every child, for a spot check."""
     path: int = word()
     """The hash of the node at each depth."""
     node_budget: int = word()

@@ -244,14 +244,14 @@ def _state_of(plan: Plan, graph: PackedGraph, position: int) -> int:
 
 
 def child_bytes(plan: Plan) -> int:
-    return _packed_end(plan) + 8 * (plan.rules.chances is not None) + 8 * (plan.rules.reward is not None)
+    return packed_end(plan) + 8 * (plan.rules.chances is not None) + 8 * (plan.rules.reward is not None)
 
 
-def _packed_end(plan: Plan) -> int:
+def packed_end(plan: Plan) -> int:
     return Child.size + 8 * (plan.key_words + plan.has_key * plan.state_words)
 
 
 _size = constant(child_bytes)
-_weight_offset = constant(_packed_end)
+_weight_offset = constant(packed_end)
 _key_words = constant(lambda plan: plan.key_words)
 _state_words = constant(lambda plan: plan.state_words)

@@ -1,0 +1,113 @@
+"""Compares compiled rules with Python's while they are in use: a net under faults of the compiler.
+
+A kernel expands one state in scratch memory, by the very code that its work runs. Python then does the same.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from typing import Any
+
+import attrs
+
+from gamesolve._core.checks import as_score
+from gamesolve._core.rules import Rules
+from gamesolve._core.text import brief
+
+SCRATCH_CHILDREN = 2000
+"""A state with more moves than this is not checked."""
+SCRATCH_ARENA_BYTES = 2**23
+
+_SHARE = 0.01  # Of the time that compiled code runs.
+_FIRST_SECONDS = 0.02  # For the first states of a new program.
+
+Results = dict[str, Any]
+"""What some rules gave, by the name of the rule."""
+
+
+@attrs.frozen
+class Expansion:
+    """What compiled code made of one state. Results of rules that the game lacks are ignored."""
+
+    own: Results
+    """Of the state itself: `key`, `bounds`, `evaluate`, and `final_score` if the game is over."""
+    children: list[Results]
+    """Of each move, in any order: `play` first, then `reward`, `plays_again`, `priority`, the weight under
+    `chances`, and the next state's `key` and `bounds`."""
+    is_of_candidates: bool = False
+
+
+class Budget:
+    """The time that one program's checks may take, which it earns by running."""
+
+    def __init__(self) -> None:
+        self.seconds = _FIRST_SECONDS
+        self._last_cost = 0.0
+
+    def is_due_after(self, seconds: float) -> bool:
+        self.seconds += _SHARE * seconds
+        return self.seconds > self._last_cost
+
+    def spend(self, seconds: float) -> None:
+        self.seconds, self._last_cost = max(0, self.seconds) - seconds, seconds
+
+
+def difference(rules: Rules, state: Any, compiled: Expansion, deadline: float) -> str | None:
+    """How Python differs from the expansion, in words. It is `None` too if the deadline comes first."""
+    try:
+        for rule, found, expected in _comparisons(rules, state, compiled, deadline):
+            if found != expected:
+                return f"{rule} gave {brief(found)} where Python gives {brief(expected)}"
+    except MemoryError:
+        raise
+    except Exception as error:
+        return f"the rules gave a result where Python raises {error!r}"
+    return None
+
+
+def _comparisons(
+    rules: Rules, state: Any, compiled: Expansion, deadline: float
+) -> Iterator[tuple[str, Any, Any]]:
+    """Rules, each with what compiled code gave and what Python gives."""
+    candidates = list(rules.candidates(state)) if compiled.is_of_candidates and rules.candidates else []
+    moves, weights = (candidates, ()) if candidates else rules.branches(state)
+    lister = "candidates" if candidates else "chances" if weights else "moves"
+    yield lister, f"{len(compiled.children)} moves", f"{len(moves)} moves"
+
+    def result(rule: str, subject: Any, index: int = 0) -> Any:
+        """The subject is the state that the rule is about, which for a move is the one that it leads to."""
+        method: Callable[..., Any] = getattr(rules, rule)
+        match rule:
+            case "play":
+                return subject
+            case "key":
+                return rules.key_of(subject)
+            case "bounds":
+                return rules.bounds_of(subject)
+            case "chances":
+                return weights[index] if weights else 0
+            case "plays_again":
+                return bool(method(state, moves[index]))
+            case "reward" | "priority":
+                return as_score(method(state, moves[index]), rule, state)
+        return as_score(method(subject), rule, subject)
+
+    for rule, found in compiled.own.items():
+        if getattr(rules, rule) is not None:
+            yield rule, found, result(rule, state)
+    names = [rule for child in compiled.children[:1] for rule in child if getattr(rules, rule) is not None]
+    ours, theirs = [tuple(map(child.get, names)) for child in compiled.children], []
+    for index, move in enumerate(moves):
+        if perf_counter() >= deadline:
+            return
+        child = rules.play(state, move)
+        theirs.append(tuple([result(rule, child, index) for rule in names]))
+    if ours != theirs and Counter(ours) != Counter(theirs):
+        for width, rule in enumerate(names, 1):  # The first rule that tells them apart is to blame.
+            found, expected = (Counter(row[:width] for row in rows) for rows in (ours, theirs))
+            if found != expected:
+                wrong, right = next(iter(found - expected)), next(iter(expected - found))
+                right = next((row for row in expected - found if row[:-1] == wrong[:-1]), right)
+                move = moves[[row[:width] for row in theirs].index(right)]
+                blamed = f"{lister} or play" if rule == "play" else rule
+                yield f"{blamed}, for the move {brief(move)},", wrong[-1], right[-1]
