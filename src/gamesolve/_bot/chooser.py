@@ -87,7 +87,7 @@ class Chooser:
             None if self._cache is None or rules.chances is not None else Shares(plain, self._cache)
         )
         self._wins: Counter[Any] = Counter()
-        """How often it has moved in each position that is won by no known distance."""
+        """How often the bot has moved in each position that is won by no known distance."""
         self._is_winning = False
 
     def choose(

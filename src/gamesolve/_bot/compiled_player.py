@@ -39,7 +39,7 @@ KERNEL = Kernel(packed_space.play, expand, lambda rules: compile_settling())
 
 
 class _JobMemory:
-    """A command, a job with its history and stack, and an arena."""
+    """The memory of one compiled search: a command, a job with its history and stack, and an arena."""
 
     def __init__(self, stack_bytes: int) -> None:
         self.pages = Pages(8 + JobView.size + 8 * HISTORY_WORDS + stack_bytes + ARENA_BYTES)
@@ -52,7 +52,7 @@ class _JobMemory:
 
 
 class _DoublingTable:
-    """It starts small, since fresh pages cost more than a short search, and doubles as it fills."""
+    """A transposition table that starts small, since fresh pages cost more than a short search, and doubles."""
 
     def __init__(self, bucket_bytes: int, max_bytes: float) -> None:
         buckets = max(1, int(max_bytes) // bucket_bytes)
@@ -69,7 +69,7 @@ class _DoublingTable:
                 self._most_parts //= 2
 
     def grow_if_due(self) -> None:
-        """One short step. What is stored between two steps may be lost, as it might have been anyway."""
+        """Do one short step of doubling the table. An entry that is stored between two steps may be lost."""
         if self.parts < self._most_parts and self.entries > self.parts * self.base * WAYS // 3:
             size, start = self.parts * self._part_bytes, self.pages.address + self._copied
             if not self._copied and not has_room(size):
@@ -87,7 +87,7 @@ class _DoublingTable:
 
 
 class CompiledPlayer:
-    """It raises `FaultError` where its program can go no further."""
+    """A bot's searches as machine code. It raises `FaultError` where its program can go no further."""
 
     name: Literal["python", "compiled"] = "compiled"
     open = OPEN
@@ -195,7 +195,9 @@ class CompiledPlayer:
 
 
 class _Asker:
-    """Compiled code calls it with a node. It keeps what it raises, which could not pass through that code."""
+    """A callback that narrows a node by the oracle. It keeps any error, which cannot pass through machine
+    code.
+    """
 
     def __init__(self, executable: Executable, oracle: Oracle, failures: list[BaseException]) -> None:
         self._executable, self._oracle, self._failures = executable, oracle, failures

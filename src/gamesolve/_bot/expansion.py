@@ -15,7 +15,7 @@ from gamesolve._tables import expansion as exploring
 
 
 def expand(executable: Executable, packed: bytes) -> list[Expansion]:
-    """The program also builds tables, with another copy of the rules."""
+    """Expand the state by each copy of the rules in the program: the searches', and that for tables."""
     rules = executable.rules
     coverages = [ALL] if rules.candidates is None else [ALL, CANDIDATES]
     found = [each for coverage in coverages if (each := _expand(executable, packed, coverage))]

@@ -28,7 +28,7 @@ class Knowledge:
         return self._table is None and self._sums is None and self.book is None
 
     def bounds(self, state: Any) -> tuple[int, int]:
-        """On the scale."""
+        """Bounds on the state's value, on the scale of `searches/scale.py`."""
         table, space = self._table, self._scale.space
         if table is not None and state in table:
             if space.has_chance:

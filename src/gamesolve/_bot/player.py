@@ -1,4 +1,4 @@
-"""An engine, as a bot drives it."""
+"""The interface through which a bot drives its searches, on either engine."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol
@@ -35,17 +35,19 @@ class Search:
 
 
 class SearchPlayer(Protocol):
-    """It keeps the transposition table from move to move, and the memory of a job for each slot."""
+    """Runs a bot's searches. It keeps the transposition table between moves, and a job's memory for each
+    slot.
+    """
 
     name: Literal["python", "compiled"]
     open: int
     threads: int
 
     def begin(self, oracle: Oracle | None) -> None:
-        """A new move is to be chosen."""
+        """Get ready to choose a new move."""
 
     def search(self, slot: int, state: Any, lines: Sequence[RootLine], coverage: int, seed: int) -> Search:
-        """Its command is `START`."""
+        """Set up a search of these root moves in a slot's memory, with `START` as its command."""
 
     def run(self, searches: Sequence[Search]) -> None:
-        """Carry them on side by side, for a few milliseconds at the most."""
+        """Carry the searches on side by side, for a few milliseconds at the most."""

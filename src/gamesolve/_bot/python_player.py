@@ -25,7 +25,7 @@ _by_rank = operator.attrgetter("rank")
 
 
 class PythonNode(TreeNode):
-    """Most children are never searched, so a move is played only when its state is needed."""
+    """A node of a search in Python. Most are never searched, so a move is played only when it must be."""
 
     move: Any
     state: Any = _UNPLAYED
@@ -79,7 +79,7 @@ class PythonPlayer:
 
 
 def _take_apart(job: SearchJob) -> None:
-    """Parents and children refer to each other, and a full garbage collection may be a long way off."""
+    """Break the reference cycles of a job's tree, so that it is freed without a full garbage collection."""
     node: Any = getattr(job, "node", None)
     while node is not None and node.ply:
         node = node.parent
@@ -91,7 +91,7 @@ def _take_apart(job: SearchJob) -> None:
 
 
 class PythonSpace(PythonScale):
-    """The meter's `LimitError` may come from any method, and ends the job."""
+    """The `Space` of the Python engine. The meter's `LimitError` may come from any method, and ends the job."""
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ OPEN: Any = math.inf
 
 
 class PythonScale:
-    """As much of a `Space` as values and proofs need."""
+    """The part of a `Space` that values and proofs need."""
 
     open = OPEN
 
@@ -36,7 +36,7 @@ class PythonScale:
         raise contradiction(node.state)
 
     def scaled(self, bounds: Bounds) -> tuple[int, int]:
-        """Bounds on a score, on the scale."""
+        """Convert bounds on a score to the scale."""
         lower, upper = bounds
         return (
             -OPEN if lower is None else lowest(self.space, lower),

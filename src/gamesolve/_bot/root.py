@@ -26,7 +26,7 @@ _EVALUATED = 8
 
 
 class RootMove(TreeNode):
-    """`low` and `high` are proven bounds on what it is worth.
+    """A move at the root, with `low` and `high` as proven bounds on what it is worth.
 
     `merit` orders the moves by what the main search thinks of them, and `estimate` is its guess.
     """
@@ -40,7 +40,7 @@ class RootMove(TreeNode):
 
 
 class Root(PythonScale, TreeNode):
-    """It is a node and its own space, so that bounds are backed up here as they are in the searches."""
+    """The state that a move is sought in. It is a node and its own `Space`, so bounds back up as in a search."""
 
     def __init__(self, rules: PlayRules, state: Any) -> None:
         super().__init__(rules)
@@ -55,7 +55,9 @@ class Root(PythonScale, TreeNode):
         return self.lines
 
     def list_moves(self, meter: Meter, most: int, chance: random.Random) -> None:
-        """It lists at least one move whatever the time, unless the game is over."""
+        """Fill `lines` with up to `most` moves. Unless the game is over, there is at least one, whatever the
+        time.
+        """
         rules, state, step = self._rules, self.state, self._rules.guarded(self.state).step
         spare = meter.seconds_left * (1 - _LISTING_SHARE)
         for move, is_candidate in islice(self._distinct_moves(), most):
@@ -74,7 +76,7 @@ class Root(PythonScale, TreeNode):
             narrow(self.space, self, value, value)
 
     def _distinct_moves(self) -> Iterator[tuple[Any, bool]]:
-        """The candidates come first."""
+        """Each move once, with whether it is a candidate. The candidates come first."""
         rules, seen = self._rules, set[Any]()
         for name, method in ("candidates", rules.candidates), ("moves", rules.moves):
             self.has_all_candidates = bool(seen)
@@ -86,7 +88,7 @@ class Root(PythonScale, TreeNode):
         self.coverage = ALL
 
     def has_fewer_lines_than(self, lines: float, chance: random.Random, seconds: float) -> bool:
-        """A guess, from the numbers of moves along one random line of play (Knuth's estimate)."""
+        """Guess whether the game has fewer lines of play than this, from one random line (Knuth's estimate)."""
         rules, state, deadline = self._rules, self.state, perf_counter() + seconds
         for _ in range(_LONGEST_LINE):
             lower, upper = rules.bounds_of(state)
@@ -147,7 +149,7 @@ class Root(PythonScale, TreeNode):
         return self.counts_plies and line.high < 0
 
     def favourite(self) -> RootMove:
-        """The main search's, among the moves that are not proved to lose."""
+        """The move that the main search likes best, among those that are not proved to lose."""
         return max(self.lines, key=lambda line: (not self.is_lost(line), line.merit))
 
     def choice(self, times_here: Callable[[], int]) -> RootMove:

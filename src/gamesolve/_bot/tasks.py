@@ -16,7 +16,7 @@ _FIRST_QUANTUM = 32
 
 
 class SearchTask(abc.ABC):
-    """As a rule, the one that has been `charged` least for its `share` goes next, for a quantum of nodes."""
+    """One search in a move's time. The task `charged` least for its `share` gets the next quantum of nodes."""
 
     def __init__(self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float) -> None:
         self._root, self._player, self._seed, self.share = root, player, seed, share
@@ -37,12 +37,14 @@ class SearchTask(abc.ABC):
 
     @property
     def is_in_quantum(self) -> bool:
-        """Slices follow the clock, so a quantum is finished first, however many of them it takes."""
+        """Whether the task is part of the way through a quantum, which it finishes first, in any number of
+        slices.
+        """
         return self.search.stop > self.search.job.nodes
 
     @property
     def turn(self) -> tuple[bool, bool, bool, float]:
-        """The lowest goes next."""
+        """The task's place in the queue: the lowest goes next."""
         return (
             not self.is_in_quantum,
             self.search.command != START,
@@ -52,7 +54,7 @@ class SearchTask(abc.ABC):
 
     @property
     def is_wanted(self) -> bool:
-        """Once the score is proved, only the distance is still sought."""
+        """Whether the task is still of use. Once the score is proved, only the distance is still sought."""
         return not self._root.is_solved
 
     @property
@@ -64,7 +66,7 @@ class SearchTask(abc.ABC):
         return bool(self.search.job.has_repeated)
 
     def end_quantum(self) -> None:
-        """It may look at what the others have found meanwhile."""
+        """A hook for the end of a quantum, when the task may look at what the others have found."""
         return
 
     def end_round(self) -> None:
@@ -86,7 +88,7 @@ class Deepening(SearchTask):
     """Iterative deepening. With no `evaluate`, it looks only for short wins and for distances."""
 
     sees_every_reply = False
-    """Whether it finds, early on, each move that loses at once."""
+    """Whether the search finds, early on, each move that loses at once."""
 
     def __init__(
         self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float, depth: int | None
@@ -110,11 +112,11 @@ class Deepening(SearchTask):
 
     @property
     def is_urgent(self) -> bool:
-        """No bot overlooks a win at once, for either side."""
+        """Whether the first two plies are unfinished. They go first, so that no bot overlooks a win at once."""
         return self.depth <= 2
 
     def end_quantum(self) -> None:
-        """Alpha-beta looks closely only at its best move. So it starts again if another is to be played."""
+        """Start again if another move is now to be played, since alpha-beta looks closely only at its best."""
         root = self._root
         if not self._may_restart or self.is_urgent or root.upper < 0 or root.secured > 0:
             return
@@ -155,7 +157,7 @@ class Deepening(SearchTask):
         return True
 
     def _follow_playouts(self) -> None:
-        """Alpha-beta keeps the first of equal moves, so the most visited go first."""
+        """Put the moves with the most playouts first, since alpha-beta keeps the first of equal moves."""
         lines, search, last = self._lines, self.search, self.search.root.best
         first = max(range(len(lines)), key=lambda index: lines[index].visits)
         if lines[first].visits:
@@ -165,7 +167,7 @@ class Deepening(SearchTask):
             self._before_best = int(first != last)
 
     def report(self) -> None:
-        """Once a round has searched the last one's best move, its own best so far is no worse."""
+        """Tell the root the best move so far, which is no worse than the last round's once that is searched."""
         super().report()
         root = self.search.root
         has_best = self.search.status == DONE or root.tried > 1 + self._before_best
@@ -183,7 +185,7 @@ class Deepening(SearchTask):
 
 
 class Proving(SearchTask):
-    """Closes in on the score as `solve` does, with one threshold after another."""
+    """Closes in on the score by MTD(f), as `solve` does: with one null-window test after another."""
 
     _tests = 0
 

@@ -26,7 +26,9 @@ _TABULATING_MARGIN = 0.015  # Seconds. Tables are built in longer slices than se
 
 
 class Thinking:
-    """Costs are in seconds or in nodes, whichever will run out first. Nodes give one move for one seed."""
+    """The scheduler of one move. It counts seconds or nodes, whichever will run out first. Nodes are
+    repeatable.
+    """
 
     def __init__(
         self,
@@ -78,7 +80,7 @@ class Thinking:
         return self._root.has_fewer_lines_than(lines, chance, self._meter.seconds_left * _SIZING_SHARE)
 
     def run(self, should_stop: Callable[[], bool]) -> None:
-        """It ends with `LimitError`, unless there is nothing left to do."""
+        """Run the searches until there is nothing left to do, `should_stop` says so, or `LimitError` comes."""
         is_settled = False
         try:
             while not is_settled and not should_stop():
@@ -98,7 +100,7 @@ class Thinking:
                 self._whole.note_failure(self._player)
 
     def _search(self) -> bool:
-        """One slice. It tells whether a round has ended."""
+        """Run one slice, and tell whether a round has ended."""
         meter, room = self._meter, self._nodes_left
         is_shared = meter.nodes > _SOLO_NODES and room >= self._player.threads
         team = self._tasks[: self._player.threads if is_shared else 1]
@@ -129,7 +131,9 @@ class Thinking:
 
     @property
     def _whole_share(self) -> float:
-        """Where play repeats, a table is the only way to a full proof."""
+        """The share of the time for tabulating. It is larger where play repeats, as only a table proves a
+        draw.
+        """
         has_repeated = any(task.has_repeated for task in self._all)
         return self._whole.share_on(self._player) * (4 if has_repeated else 1)
 

@@ -8,5 +8,5 @@ AnyGame = Game[Any, Any] | ChanceGame[Any, Any]
 
 
 def is_game_class(cls: type) -> bool:
-    """Unlike `issubclass`, it runs no code of the class's."""
+    """Whether the class derives from either base. Unlike `issubclass`, this runs no code of the class's."""
     return Game in cls.__mro__ or ChanceGame in cls.__mro__

@@ -18,7 +18,7 @@ if hasattr(os, "register_at_fork"):
 
 @contextlib.contextmanager
 def interrupts_deferred() -> Iterator[None]:
-    """Ctrl-C waits until the end, since imports and llvmlite's finalizers would swallow or disguise it."""
+    """Hold Ctrl-C back until the block ends, since imports and finalizers would swallow or disguise it."""
     if threading.current_thread() is not threading.main_thread() or not callable(
         signal.getsignal(signal.SIGINT)
     ):

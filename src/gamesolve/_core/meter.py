@@ -28,7 +28,7 @@ class Meter:
         self.start()
 
     def restart(self, time_limit: float | None, node_limit: int | None) -> None:
-        """`start`, with other limits."""
+        """Reset the meter for a query with other limits."""
         self._time_limit, self._node_limit = time_limit, node_limit
         self.start()
 
@@ -56,7 +56,7 @@ class Meter:
 
     @contextlib.contextmanager
     def off_the_clock(self) -> Iterator[None]:
-        """This time does not count against the time limit."""
+        """Keep the block's time from counting against the time limit."""
         started = perf_counter()
         yield
         self._deadline += perf_counter() - started

@@ -64,7 +64,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 
 def bytes_in(memory_mb: float) -> float:
-    """At most 2**60, which is more than any machine has, and little enough for arithmetic in floats."""
+    """Megabytes as bytes, up to 2**60: more than any machine has, and little enough for floats."""
     return min(memory_mb, 2**40) * 2**20
 
 

@@ -40,7 +40,7 @@ class Rules:
     parts: Callable[[Any], Iterable[Any]] | None = None
     nim_value: Callable[[Any], int | None] | None = None
     chances: Callable[[Any], Iterable[tuple[Any, int]]] | None = None
-    """Only a `ChanceGame` has it."""
+    """The outcomes of chance, which only a `ChanceGame` has."""
     check_time: Callable[[], None] | None = None
     """Called now and then on a state with very many moves, so that a query's limits hold there too."""
 
@@ -91,11 +91,11 @@ class Rules:
         return ", or define key again in this class, which changed the rules and so lost the one it inherited"
 
     def frozen(self, state: Any) -> Hashable:
-        """Equal for equal states, whatever their keys. Only a game with a `key` has unhashable ones."""
+        """A hashable value that is equal for equal states, whatever their keys."""
         return self.checked_key(state) if self.key is None else freeze(state)
 
     def position(self, state: Any) -> Hashable:
-        """Equal for states that neither equality nor `key` tells apart."""
+        """A hashable value that is equal for states that neither equality nor `key` tells apart."""
         return self.checked_key(state), freeze(state)
 
     def bounds_of(self, state: Any) -> Bounds:

@@ -45,7 +45,7 @@ _KEPT_FUTURES = 2
 
 
 class Phase(enum.Enum):
-    """Each value is what `Stats.engine_note` says as a rule."""
+    """Where a `Jit` stands. Each value is what `Stats.engine_note` says there as a rule."""
 
     OFF = 'engine="python" was asked for'
     COLD = "the game has cost too little to compile"
@@ -75,7 +75,9 @@ class History:
     game_class: type
     registry: "Registry | None" = None
     python_seconds: float = 0.0
-    """Since the last attempt to compile. Each attempt is paid for, so that trying again never dominates."""
+    """The time in Python since the last attempt to compile. Each attempt is paid for, so retries never
+    dominate.
+    """
     failures: int = 0
     bailout: str | None = None
     """Why the last attempt failed."""
@@ -91,8 +93,9 @@ class History:
 history_of = functools.lru_cache(maxsize=256)(History)
 _warned: "weakref.WeakKeyDictionary[type, set[str]]" = weakref.WeakKeyDictionary()
 _kept: dict[History, Future] = {}
-"""A compilation holds a thread, so it ends with the solvers and bots that wait for it. These few stay, since
-a program may make a new bot for every move."""
+"""The few compilations that outlive their solvers and bots, for programs that make a new bot for each move.
+Any other ends with its owners, since it holds a thread.
+"""
 
 
 class Jit:
@@ -230,7 +233,9 @@ class Jit:
         return True
 
     def when_due(self, compile_now: Callable[[], _Result]) -> Callable[[], _Result | None]:
-        """For code that calls no rules. Python polls the result as it works, to get the code once due."""
+        """A function for Python to poll as it works, which gives the compiled result once the threshold is
+        passed.
+        """
         due = perf_counter() + self._history.target.threshold if self._wanted != "python" else math.inf
 
         def offer() -> _Result | None:
@@ -308,7 +313,9 @@ def _compile_in_turns(history: History, translate: _Translate, worker: Worker) -
 
 
 def _keep(history: History, future: Future) -> None:
-    """A game displaces only one that has cost under half as much, or busy games would evict each other."""
+    """Put a compilation in `_kept`, in place of one that has cost under half as much, so that busy games
+    never take turns to evict each other.
+    """
     _kept[history] = future
     others = sorted(_kept.keys() - {history}, key=lambda each: each.python_seconds)
     if len(others) >= _KEPT_FUTURES:

@@ -31,13 +31,13 @@ class Draft(NamedTuple):
 
 
 class Registry:
-    """The methods that translate call `pause` often, and what it raises passes through."""
+    """The programs of one kernel. Methods that translate call `pause` often, and let its errors through."""
 
     def __init__(self, kernel: Kernel) -> None:
         require_llvm()
         self._kernel = kernel
         self._programs: tuple[Program, ...] = ()
-        """The newest first. Threads share it, so it is replaced and never changed."""
+        """The programs, newest first. Threads share the tuple, so it is replaced and never changed."""
 
     def find(self, rules: Rules, starts: Sequence[Any]) -> Executable | None:
         """A program for these rules whose layout holds a sample of the starts. A general one comes last."""
@@ -48,7 +48,7 @@ class Registry:
         return None
 
     def translated(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
-        """A program where `find` has none."""
+        """Translate a program where `find` has none: a roomier one, one for many settings, or a special one."""
         old = next((program for program in self._programs if program.bind(rules)), None)
         with contextlib.suppress(CompileError, UnstorableError):
             if old is not None and (grown := old.specialisation.grown(rules, MISFIT, starts, pause)):
@@ -62,7 +62,7 @@ class Registry:
         return self.special(rules, starts, pause)
 
     def special(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
-        """A program for just these rules and states, which is the quickest."""
+        """Translate a program for just these settings and states, which runs quickest."""
         try:
             specialisation = Specialisation().including(rules, starts, pause)
         except CompileError as error:
@@ -73,7 +73,7 @@ class Registry:
             raise with_all_bailouts(error, specialisation.plan(rules), starts[0], pause) from error.__cause__
 
     def revised(self, fault: FaultError, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
-        """A program that gets past a fault. If the rules raise an exception there, it passes through."""
+        """Translate a program that gets past a fault. An exception that the rules raise there passes through."""
         old, rules, states = fault.executable.program, fault.executable.rules, [*fault.replay(), *starts]
         try:
             if grown := old.specialisation.grown(rules, fault.cause, states, pause):
@@ -121,7 +121,9 @@ class Registry:
         return Draft(Program(self._kernel, rules, specialisation, others, pause), starts, old)
 
     def _add(self, draft: Draft, code: NativeCode, pause: Callable[[], None]) -> Executable | None:
-        """A program that fails its first checks is kept too, so that it is not compiled again."""
+        """Make a program's first spot checks, and keep it, even if it fails them: it is then not compiled
+        again.
+        """
         program, rules = draft.program, draft.program.plan.rules
         program.code = code
         states = sample_states(rules, draft.starts[:8], _CHECKED_PLIES, pause)

@@ -20,7 +20,7 @@ class Lane:
     def __init__(self, address: int, view: Any, seconds: float) -> None:
         self.address, self._view, self._seconds = address, view, seconds
         self.effort = int(25_000 * seconds)
-        """What it gets through in a slice. At first nothing is known of the rules, so they count as slow."""
+        """The effort that fills a slice. At first nothing is known of the rules, so they count as slow."""
 
     def run(self, executable: Executable, share: float) -> int:
         given = self._view.effort = int(self.effort * share)

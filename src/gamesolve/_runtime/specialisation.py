@@ -24,7 +24,7 @@ from gamesolve._runtime.kernel.plan import NARROW, Plan
 from gamesolve.errors import CompileError
 
 WIDE_SCORES = "wide scores"
-"""A cause for growing, as are `MISFIT` and an `Overflow`."""
+"""The cause of a fault where scores outgrow the table. Other causes are `MISFIT` and an `Overflow`."""
 
 _PLIES = 150
 _MOST_MISFITS = 10
@@ -37,7 +37,7 @@ def place_of(method: Any) -> str:
 
 @attrs.frozen
 class Specialisation:
-    """The layouts are the tightest for the states and keys met so far. `plan` adds room."""
+    """The tightest layouts and integer widths for the states and keys met so far. `plan` adds room to them."""
 
     state: Layout = NOTHING
     key: Layout = NOTHING
@@ -53,7 +53,7 @@ class Specialisation:
         return Plan(rules, state, key, self.wide)
 
     def including(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> "Specialisation":
-        """It also holds these states, and a sample of those that they lead to."""
+        """A specialisation that also holds these states, and a sample of those that they lead to."""
         _fit(starts, self.state, "state", rules.play)
         states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4), pause)
         state = _fit(states, self.state, "state", rules.play)

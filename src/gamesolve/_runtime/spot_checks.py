@@ -30,10 +30,12 @@ class Expansion:
     """What compiled code made of one state. Results of rules that the game lacks are ignored."""
 
     own: Results
-    """Of the state itself: `key`, `bounds`, `evaluate`, and `final_score` if the game is over."""
+    """The results for the state itself: `key`, `bounds`, `evaluate`, and `final_score` if the game is over.
+    """
     children: list[Results]
-    """Of each move, in any order: `play` first, then `reward`, `plays_again`, `priority`, the weight under
-    `chances`, and the next state's `key` and `bounds`."""
+    """The results for each move, in any order: `play` first, then `reward`, `plays_again`, `priority`, the
+    weight under `chances`, and the next state's `key` and `bounds`.
+    """
     is_of_candidates: bool = False
 
 
@@ -75,7 +77,7 @@ def _comparisons(
     yield lister, f"{len(compiled.children)} moves", f"{len(moves)} moves"
 
     def result(rule: str, subject: Any, index: int = 0) -> Any:
-        """The subject is the state that the rule is about, which for a move is the one that it leads to."""
+        """What a rule gives in Python, for the state or else for a move and the state that it leads to."""
         method: Callable[..., Any] = getattr(rules, rule)
         match rule:
             case "play":

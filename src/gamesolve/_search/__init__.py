@@ -1,1 +1,1 @@
-"""The queries, the choice of engine, and the searches in Python."""
+"""The solver's queries, and the search behind them on both engines."""

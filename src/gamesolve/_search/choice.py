@@ -50,7 +50,7 @@ class EngineChoice:
     def forget(self) -> None:
         """Let go of the engine, with its memory and all that it has proved."""
         self._current: tuple[object, Engine] | None = None
-        """The engine, after its executable or else the cache that it works on."""
+        """What the engine was made for, which is its executable or else the user's cache, and the engine."""
         self._seconds_on_general = 0.0
 
     def begin(self, state: Any, share: Cache | None, *, is_stored: bool) -> None:
@@ -97,7 +97,7 @@ class EngineChoice:
         return self._engine().test(state, threshold)
 
     def _advance_compiling(self) -> None:
-        """It is called from inside the search, which loses nothing unless the code is ready."""
+        """Give the compiler a turn from inside the search, which loses nothing unless the code is ready."""
         if self.jit.advance():
             raise _SwitchError
         self._meter.set_alarm(self.jit.seconds_until_due, self._advance_compiling)

@@ -119,7 +119,9 @@ class CompiledEngine:
         return self._state_at(node)
 
     def _refuse_cycle(self, memory: ThreadMemory) -> None:
-        """A search that has entered a cycle only gets deeper, so a full stack is the time to look."""
+        """Raise `CycleError` if the path repeats. A search in a cycle only gets deeper, so a full stack shows
+        it.
+        """
         path, plan = list(memory.path())[::-1], self.executable.program.plan
         offset, size = search.key_offset(plan), 8 * plan.key_words
         repeat = first_repeat(ctypes.string_at(node + offset, size) for node in path)

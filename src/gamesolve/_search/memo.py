@@ -27,7 +27,9 @@ class Memo(Generic[Entry]):
 
     def clear(self) -> None:
         self.young: dict[Any, Entry] = {}
-        """An inner loop may use it directly, and calls `weigh` once it is longer than `next_weighing`."""
+        """The young generation. An inner loop may use it directly, and calls `weigh` past `next_weighing`
+        entries.
+        """
         self.old: dict[Any, Entry] = {}
         self._bytes = self._granted = 0
         self._weighed = self.next_weighing = 0

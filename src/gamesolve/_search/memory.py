@@ -25,7 +25,7 @@ _COPY_BYTES = 2**20  # How much of a table is copied between two looks at the cl
 
 
 class ThreadMemory:
-    """One thread's control row, history, stack and arena."""
+    """One thread's `Control`, history table, stack and arena."""
 
     def __init__(self) -> None:
         self._pages = Pages(ARENA_BYTES + _PATH_BYTES)
@@ -36,7 +36,9 @@ class ThreadMemory:
         self._stack = Pages(_FIRST_STACK_BYTES)
 
     def grow_stack(self) -> None:
-        """The search must then start again, which costs little since the table keeps what it proved."""
+        """Enlarge the stack. The search must start again, which costs little since the table keeps its
+        proofs.
+        """
         size = self._stack.size
         if size >= _MAX_STACK_BYTES:
             raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
@@ -65,7 +67,7 @@ class ThreadMemory:
 
 
 class TableMemory:
-    """A table starts small, since fresh pages cost more than a short search, and grows as it fills."""
+    """A transposition table that starts small, since fresh pages cost more than a short search, and grows."""
 
     def __init__(self, executable: Executable, max_bytes: float) -> None:
         self._executable = executable

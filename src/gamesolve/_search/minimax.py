@@ -18,7 +18,7 @@ _WON, _LOST = (1, 1), (-1, -1)
 
 
 def is_won_or_lost(rules: Rules) -> bool:
-    """Whether all that is known of its values is that they are 1 or -1."""
+    """Whether all that is known of the game's values is that they are 1 or -1."""
     return (
         getattr(rules.bounds, "__func__", None) is LastMoveWins.bounds
         and ("bounds", "LastMoveWins") in rules.hints
@@ -26,7 +26,7 @@ def is_won_or_lost(rules: Rules) -> bool:
 
 
 def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
-    """Nearly all the time goes to moves whose results are known, so the inner loop does only those."""
+    """The root's value. Most time goes to moves whose results are known, so the inner loop does only those."""
     play, reward_of, plays_again = rules.guarded(root).play, rules.reward, rules.plays_again
     key_of = rules.key
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)

@@ -13,7 +13,7 @@ from gamesolve._search.memo import Memo
 from gamesolve.errors import RulesError
 
 _Task = Generator[tuple[Any, Any], int, int]
-"""It yields the key and the state of each part that it needs, is sent their values, and returns its own."""
+"""A generator that yields the key and the state of each part that it needs, and is sent their values."""
 
 
 class NimValues:

@@ -1,4 +1,4 @@
-"""Notices when pruning does not pay, and then has each state's value worked out once.
+"""A portfolio of two searches: null-window alpha-beta, and plain minimax for where pruning does not pay.
 
 A test against a threshold prunes well, but where scores are many, each state is asked about many thresholds.
 Plain minimax is then far quicker if all the states can be visited, which only trying can tell. So the two
@@ -24,11 +24,11 @@ _FAVOUR = 16  # Minimax gets this many times the nodes of the tests, until its m
 
 
 class _TurnError(Exception):
-    """Unwinds the search, since it is the other's turn."""
+    """Unwinds one search of the portfolio, since it is the other's turn."""
 
 
 class Portfolio:
-    """An engine. Minimax loses its larger share after `most_nodes`, which is more than its memory holds."""
+    """An engine that runs both searches by turns. Minimax loses its larger share after `most_nodes`."""
 
     def __init__(self, searcher: Searcher, rules: Rules, meter: Meter, most_nodes: float) -> None:
         self._searcher = searcher

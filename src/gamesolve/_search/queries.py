@@ -105,7 +105,7 @@ class Queries(Generic[State, Move]):
         return self._value(state, report=True)
 
     def _value(self, state: State, *, report: bool = False) -> int:
-        """Close in on the value with one threshold after another."""
+        """Close in on the value by MTD(f): one null-window test after another."""
         lower, upper = self._rules.bounds_of(state)
         tests = 0
         while True:

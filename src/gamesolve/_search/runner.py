@@ -29,7 +29,7 @@ _Answer = TypeVar("_Answer")
 
 
 class Runner:
-    """It owns the rules, the meter and the engine. `options` has every key, and has been checked."""
+    """The owner of a solver's rules, meter and engine. `options` has every key, and has been checked."""
 
     def __init__(self, game: Game[Any, Any], options: SolverOptions) -> None:
         self.game = game

@@ -253,7 +253,7 @@ class PackedSpace(StandIn):
         return bool(node.left != 1)
 
     def probes_leaves(self) -> bool:
-        """A question to Python is slow. So past the first, a position must have cost about as much."""
+        """Whether a leaf may be looked up in Python, which is slow, and so is rationed by the nodes searched."""
         return bool(self.job.oracle and self.job.asked < _FREE_QUESTIONS + (self.job.nodes >> _WORTH_ASKING))
 
     @outlined
@@ -282,7 +282,7 @@ class PackedSpace(StandIn):
         return score
 
     def random(self, count: int) -> int:
-        """A counter, scrambled by folding the two halves of its product with a variant of itself."""
+        """A random number below `count`, from a counter that is scrambled by a folded multiplication."""
         seed = self.job.seed = self.job.seed + _GOLDEN
         other = seed ^ 0x2545F4914F6CDD1D
         drawn: int = high_product(seed * other ^ high_product(seed, other), count)

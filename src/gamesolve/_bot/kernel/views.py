@@ -1,4 +1,4 @@
-"""The nodes, jobs and table entries of a bot's searches, as rows of words.
+"""The nodes, jobs and table entries of a bot's searches, as structs of words.
 
 job:    | JobView | history of good moves | walker | root | its children | theirs, for one of them | ...
 node:   | NodeView | packed state | packed key, if the game has a `key` |
@@ -25,18 +25,18 @@ def _view_of(record: type) -> Any:
 
 class NodeView(_view_of(TreeNode)):  # type: ignore[misc]
     first: int = word()
-    """The address of its first child."""
+    """The address of the node's first child."""
     untried: int = word()
     """No child before this index is still to be tried."""
     round: int = word()
-    """How often its children have been gone through."""
+    """How often the node's children have been gone through."""
     taken: int = word()
-    """The last of its parent's rounds in which it was tried."""
+    """The last of the parent's rounds in which this node was tried."""
     history: int = word()
-    """The address of its move's count in the history."""
+    """The address of the count in the history table for the move into this node."""
     is_hinted: int = word()
     hash: int = word()
-    """0 until its key has been found."""
+    """The hash of the node's key, or 0 until the key has been found."""
     is_asked: int = word()
 
 
@@ -68,7 +68,7 @@ class JobView(_view_of(SearchJob)):  # type: ignore[misc]
 
 class EntryView(View):
     lock: int = word()
-    """Of the bucket, in its first entry."""
+    """The bucket's lock. Only its first entry uses this word."""
     hash: int = word()
     lower: int = word()
     upper: int = word()

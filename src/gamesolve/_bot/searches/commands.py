@@ -1,4 +1,4 @@
-"""The way into the searches."""
+"""The entry to a bot's searches: it dispatches on a command."""
 
 from gamesolve._bot.searches.alpha_beta import alpha_beta
 from gamesolve._bot.searches.monte_carlo import monte_carlo

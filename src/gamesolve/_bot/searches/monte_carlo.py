@@ -64,7 +64,7 @@ def monte_carlo(space: Space, job: SearchJob) -> int:
 
 
 def _enter(space: Space, job: SearchJob, node: TreeNode) -> bool:
-    """Give it children, or else one visit."""
+    """Give the node children, or else begin one playout from it."""
     if node.ply:
         space.count_node()
         node.samples = 1
@@ -98,7 +98,7 @@ def _leave(space: Space, node: TreeNode) -> None:
 
 
 def _play_on(space: Space, job: SearchJob, node: TreeNode) -> bool:
-    """One ply of a playout. After the last, the node has its visit."""
+    """Play one ply of a playout. After the last, the playout counts as a visit of its node."""
     walker = job.walker
     if not job.plies:
         job.sign, job.gain = 1, 0
@@ -139,7 +139,7 @@ def _appraise(space: Space, node: TreeNode, child: TreeNode) -> None:
 
 
 def _carried(space: Space, child: TreeNode, visits: int, total: int) -> int:
-    """A child's total, for the player who moved."""
+    """A child's total score, as seen by the player who moved into it."""
     return visits * in_parts(space, child.reward) + (total if child.again else -total)
 
 

@@ -1,4 +1,4 @@
-"""Proven bounds.
+"""Backs up proven bounds on values, which all of a bot's searches keep beside their guesses.
 
 They come only from finished games, hints, the user's table and cache, and children's bounds. So a proof is a
 finite tree, and none runs through a cycle.
@@ -19,7 +19,7 @@ def narrow(space: Space, node: TreeNode, lower: int, upper: int) -> None:
 
 
 def finish(space: Space, node: TreeNode) -> None:
-    """The game is over there, and its `value` is the final score."""
+    """Prove the bounds of a node where the game is over, whose `value` is the final score."""
     node.value = ending(space, node.value, 0)
     narrow(space, node, node.value, node.value)
 
@@ -33,7 +33,7 @@ def most_worth(space: Space, child: TreeNode) -> int:
 
 
 def is_solved(space: Space, node: TreeNode) -> bool:
-    """Whether its score is known, if not its distance."""
+    """Whether the node's score is known, if not its distance."""
     return score_of(space, node.lower) == score_of(space, node.upper)
 
 

@@ -42,7 +42,7 @@ def in_parts(space: Space, score: int) -> int:
 
 
 def score_of(space: Space, value: int) -> int:
-    """Without its distance. A guess and an open bound stay as they are."""
+    """The score that a value stands for, without its distance. A guess and an open bound stay as they are."""
     if not space.counts_plies or not GAP < abs(value) < space.open:
         return value
     size = (abs(value) - GAP - 1) // _STRETCH + 1

@@ -30,7 +30,7 @@ class TreeNode:
     reward: int
     again: int
     weight: int
-    """0 unless the move is an outcome of chance."""
+    """The weight of the outcome that leads to this node, or 0 after a player's move."""
     rank: int
 
     # Its entry in the transposition table.
@@ -39,20 +39,20 @@ class TreeNode:
     """Proven bounds, on the scale of `scale.py`. Nothing else is ever taken for a proof."""
     guess: int
     depth: int
-    """Of the search that made the guess; 0 if there has been none."""
+    """The depth of the search that made the guess, or 0 if there has been none."""
     kind: int
     best: int
     """The index of the best move, or -1."""
     visits: int
     total: int
-    """Of the scores of the visits."""
+    """The sum of the scores of the visits."""
 
     # Its search.
     count: int
-    """Of its children."""
+    """The number of the node's children."""
     coverage: int
     weights: int
-    """Of all its outcomes; 0 where a player chooses."""
+    """The sum of the weights of the node's outcomes, or 0 where a player chooses."""
     started: int
     value: int
     low: int
@@ -62,19 +62,19 @@ class TreeNode:
     In Monte Carlo search, bounds on what the move into it is worth.
     """
     left: int
-    """Plies."""
+    """The plies that are left to search below the node."""
     tried: int
     is_scout: int
     is_thorough: int
-    """Of a root: whether each of its moves gets the whole window, and not only the best."""
+    """At a root, whether every move gets the whole window, in place of a scout window after the first."""
     quota: int
     samples: int
     gain: int
-    """The visits that it is to get from this descent, those that it has had, and their total."""
+    """The visits that the node is to get from this descent, those that it has had, and their total score."""
 
 
 class SearchJob:
-    """One search. It can pause before any node, and resume."""
+    """The registers of one search, which can pause before any node and resume."""
 
     node: TreeNode
     nodes: int
@@ -118,56 +118,56 @@ class Space(Protocol):
     def count_node(self) -> None: ...
 
     def expand(self, node: TreeNode, coverage: int) -> bool:
-        """Make its children, if there is room. Where there are none, `value` is the final score.
+        """Make the node's children, and tell whether there was room. With none, `value` is the final score.
 
         Of a child it sets the move's fields, and an empty entry. `ONE_AT_RANDOM` makes the job's walker.
         """
 
     def release(self, node: TreeNode) -> None:
-        """Its children are needed no more."""
+        """Free the node's children."""
 
     def children(self, node: TreeNode) -> Iterable[TreeNode]: ...
 
     def child_at(self, node: TreeNode, index: int) -> TreeNode: ...
 
     def next_child(self, node: TreeNode) -> TreeNode:
-        """The one of the highest rank, after the `tried` that it has given."""
+        """The node's child of the highest rank, apart from the `tried` children already given."""
 
     def is_over(self, node: TreeNode) -> bool:
-        """It sets `value` to the final score, or else to what `evaluate` gives."""
+        """Whether the game is over at the node. `value` gets the final score, or else what `evaluate` gives."""
 
     def apply_hints(self, node: TreeNode) -> None:
-        """Narrow its bounds by the game's own, unless that has been done. It comes before all else."""
+        """Narrow the node's bounds by the game's own, unless that has been done. Call this first on a node."""
 
     def fetch(self, node: TreeNode) -> None:
-        """`probe` is about to be called."""
+        """Prefetch the node's table entry, since `probe` is about to be called."""
 
     def probe(self, node: TreeNode) -> None:
-        """Read its entry. Unless that takes too long, the user's table and cache are asked too."""
+        """Read the node's table entry. Unless that takes too long, the user's table and cache are asked too."""
 
     def probes_children(self, node: TreeNode) -> bool:
-        """Whether it pays to look up all of its children before searching one."""
+        """Whether it pays to probe all of the node's children before searching one."""
 
     def probes_leaves(self) -> bool: ...
 
     def store(self, node: TreeNode, what: int, work: int) -> None: ...
 
     def is_same(self, node: TreeNode, other: TreeNode) -> bool:
-        """Whether two recalled nodes have one key. A rare mistake does no harm."""
+        """Whether two probed nodes have one key. A rare mistake does no harm."""
 
     def update_history(self, node: TreeNode, amount: int) -> None:
-        """Raise the rank that its move gets wherever the game gives no priority."""
+        """Reward the move into this node in the history table, which orders moves where there is no priority."""
 
     def contradict(self, node: TreeNode) -> None:
-        """Its bounds cross. This ends the search with an error."""
+        """End the search with an error, because the node's bounds cross."""
 
     def checked(self, number: int) -> int:
-        """The number, which must not pass for an open bound."""
+        """Give the number back, or fault if it could pass for an open bound."""
 
     def countable(self, score: int) -> int:
-        """The score, which must leave room for a distance."""
+        """Give the score back, or fault if it leaves no room for a distance."""
 
     def random(self, count: int) -> int:
-        """From 0 to `count - 1`."""
+        """A random number from 0 to `count - 1`."""
 
     def isqrt(self, number: int) -> int: ...

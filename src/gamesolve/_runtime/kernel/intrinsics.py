@@ -40,7 +40,7 @@ def store(b: Context, address: Value, index: Value, word: Value) -> Value:
 
 @primitive
 def copy_words(b: Context, target: Value, source: Value, count: Value) -> Value:
-    """The two must not overlap."""
+    """Copy words between two ranges that do not overlap."""
     b.copy(b.pointer(word_of(b, target)), b.pointer(word_of(b, source)), word_of(b, count))
     return NONE
 
@@ -73,7 +73,7 @@ def _half_of(b: Context, word: Value) -> Register:
 
 @primitive
 def load_half(b: Context, address: Value, index: Value) -> Value:
-    """Like `load_shared`, for a row of signed 32-bit numbers."""
+    """Like `load_shared`, for an array of signed 32-bit numbers."""
     half = b.op(f"load atomic i32, ptr {_half_at(b, address, index)} monotonic, align 4")
     return number(b.op(f"sext i32 {half} to i64"))
 
@@ -131,7 +131,7 @@ def pick(b: Context, condition: Value, if_true: Value, otherwise: Value) -> Valu
 
 @primitive
 def rough_sqrt(b: Context, value: Value) -> Value:
-    """Exact for numbers of up to 52 bits."""
+    """The integer square root, which is exact for numbers of up to 52 bits."""
     root = b.intrinsic("double", "sqrt.f64", ("double", b.op(f"sitofp i64 {word_of(b, value)} to double")))
     return number(b.op(f"fptosi double {root} to i64"))
 
@@ -162,7 +162,7 @@ def arena_top(b: Context) -> Value:
 
 
 def _finite(b: Context, word: Word) -> Value:
-    """The largest words stand for open bounds, so no score may be one."""
+    """The word as a score. It faults on the largest words, which stand for open bounds."""
     b.fail_if(b.compare("ugt", b.binary("add", word, MAX_WORD - 1), -4), NOT_A_WORD)
     return number(word)
 
@@ -184,7 +184,9 @@ def constant(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def hash_of(key: int, words: int) -> int:
-    """Every bit of the key reaches the top bits, which pick its place."""
+    """A hash of the words at an address. Every bit of them reaches the top bits, which pick a place in a
+    table.
+    """
     mixed = 0
     for index in range(words):
         word = mixed ^ load(key, index)

@@ -18,7 +18,7 @@ class Plan:
     rules: Rules
     state: Layout
     key: Layout
-    """The state's own layout, in a game with no `key`."""
+    """The layout of keys, which is the state's own in a game with no `key`."""
     wide: bool
     """Whether scores need whole words in a table."""
 

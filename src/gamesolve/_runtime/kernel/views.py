@@ -1,4 +1,4 @@
-"""Rows of words in raw memory, with a name for each word. Kernels and the Python around them share these."""
+"""Structs of words in raw memory, with a name for each word. Kernels and the Python around them share these."""
 
 import ctypes
 from collections.abc import Callable
@@ -10,7 +10,7 @@ _word_at = ctypes.c_int64.from_address
 
 
 class View(StandIn):
-    """A subclass lists its words in order, each as `name: int = word()`. `size` is then theirs in bytes."""
+    """A struct at an address. A subclass lists its words as `name: int = word()`, and `size` is in bytes."""
 
     imitates = object
     __match_args__ = ("address",)
@@ -51,5 +51,5 @@ class _Word:
 
 
 def word(target: Callable[[], type[View]] | None = None) -> Any:
-    """A number, or the address of a view of the class that `target` gives."""
+    """Declare a word of a view: a number, or the address of a view of the class that `target` gives."""
     return _Word(target)

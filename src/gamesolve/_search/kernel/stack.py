@@ -12,7 +12,7 @@ START, RESUME, COPY = range(3)
 DONE, PAUSED, STACK_FULL, TOO_DEEP, TOO_NARROW, CONTRADICTION = range(6)
 
 HISTORY_WORDS = 2048
-# A team's shared row: a flag that the answer is found, then marks on the positions being searched.
+# A team's shared array: a flag that the answer is found, then marks on the positions being searched.
 FINISHED, MARKS = 0, 8
 MARK_WORDS = 4096
 TEAM_WORDS = MARKS + MARK_WORDS
@@ -60,7 +60,7 @@ class Control(View):
     arena: int = word()
     arena_end: int = word()
     team: int = word()
-    """The row that threads share, or 0 for a thread alone."""
+    """The array that threads share, or 0 for a thread alone."""
     is_exact: int = word()
     """Whether to find each state's value, whatever its threshold."""
     is_checking: int = word()

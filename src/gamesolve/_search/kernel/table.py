@@ -62,7 +62,7 @@ class Geometry:
 
 
 class Table(StandIn):
-    """Keys are given by the address of their words."""
+    """The transposition table at an address. Keys are given by the address of their words."""
 
     imitates = object
     __match_args__ = "geometry", "start", "buckets"
@@ -78,7 +78,7 @@ class Table(StandIn):
         return self.start + self.geometry.bucket_bytes * index
 
     def _entry_at(self, bucket: int, way: int) -> int:
-        """Ways count from 1, and their entries from the end of the bucket."""
+        """The address of a way's entry. Ways count from 1, and their entries from the end of the bucket."""
         return bucket + self.geometry.bucket_bytes - way * self.geometry.entry_bytes
 
     def _find(self, bucket: int, key: int) -> int:

@@ -1,4 +1,4 @@
-"""How threads keep out of each other's way.
+"""ABDADA: how threads keep out of each other's way.
 
 Every thread searches from the root, over one table. Now and then each marks the positions on its path,
 so that the others put those moves off, and looks whether one of them has been settled meanwhile. Marks
@@ -15,7 +15,7 @@ _LEVELS = 64  # How far up its path a thread looks.
 
 
 def _mark_of(node: Node) -> tuple[int, int]:
-    """The place of a node's mark in the team's row, and the mark."""
+    """The place of a node's mark in the team's array, and the mark."""
     word = node.hash + node.threshold
     return MARKS + (word + (word >> 32) & MARK_WORDS - 1), word
 
