@@ -20,7 +20,7 @@ from gamesolve._packing.fitting import fit, with_room
 from gamesolve._runtime import headroom, jit
 from gamesolve._tables import building, packed_table
 from gamesolve._tables.files.key_forms import form_of, packer_of
-from gamesolve._tables.kernel.packed_graph import PAUSED
+from gamesolve._tables.kernel.jobs import PAUSED
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
 
@@ -158,7 +158,8 @@ def test_steps_that_pause_go_on_where_they_were(tmp_path, monkeypatch):
             statuses[status := super().call(address)] += 1
             return status
 
-    monkeypatch.setattr("gamesolve._tables.kernel.settling.EFFORT", 7)
+    monkeypatch.setattr("gamesolve._tables.packed_table._EFFORT", 7)
+    monkeypatch.setattr("gamesolve._tables.retrograde._PYTHON_EFFORT", 11)
     monkeypatch.setattr("gamesolve._tables.kernel.sorting._EFFORT", 7)
     monkeypatch.setattr(packed_table, "routine_for", functools.cache(Counted))
     for reach in 0, 500:

@@ -106,5 +106,5 @@ class WholeGame:
         table = explore_compiled(player.executable, start, max_states, most_moves, meter, player.threads)
         if table is None:
             raise LimitError("the moves outgrew memory_mb")
-        table.settle(is_impartial=False)
+        Minimax(attrs.evolve(self._rules, impartial=False), meter).of_table(table)
         return PackedEntries(table)

@@ -38,7 +38,7 @@ KERNEL = Kernel(explore, expand, _prepare)
 class PackedEntries:
     def __init__(self, table: PackedTable) -> None:
         self._table = table
-        self._count = table.graph.count
+        self._count: int = table.graph.count
         self._form = form_of(table.key)
         self._pack = packer_of(self._form).pack
 

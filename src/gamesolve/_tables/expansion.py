@@ -2,12 +2,14 @@
 
 import ctypes
 
+from gamesolve._runtime.kernel.views import View
 from gamesolve._runtime.memory import Pages
 from gamesolve._runtime.program import Executable
 from gamesolve._runtime.spot_checks import SCRATCH_ARENA_BYTES, SCRATCH_CHILDREN, Expansion
 from gamesolve._tables.kernel import exploring
 from gamesolve._tables.kernel.exploring import Batch, Child
-from gamesolve._tables.kernel.packed_graph import DONE, PackedGraph
+from gamesolve._tables.kernel.jobs import DONE
+from gamesolve._tables.kernel.packed_graph import PackedGraph
 
 _word_at = ctypes.c_int64.from_address
 
@@ -18,7 +20,8 @@ def expand(executable: Executable, packed: bytes) -> list[Expansion]:
     size, key_bytes = exploring.child_bytes(plan), 8 * plan.key_words
     pages, children = Pages(SCRATCH_ARENA_BYTES), Pages(SCRATCH_CHILDREN * size)
     batch, graph = Batch(pages.address), PackedGraph(pages.address + Batch.size)
-    graph.values, graph.first_move, graph.slots, start = range(end := graph.address + graph.size, end + 32, 8)
+    values, first_move, graph.slots, start = range(end := graph.address + graph.size, end + 32, 8)
+    graph.values, graph.first_move = View(values), View(first_move)
     graph.keys = graph.states = ctypes.memmove(start, packed, len(packed))
     graph.is_wide = graph.slot_bits = batch.stop = 1
     batch.command, batch.graph, batch.children, batch.room = (
@@ -40,4 +43,4 @@ def expand(executable: Executable, packed: bytes) -> list[Expansion]:
         }
         for child in map(Child, range(children.address, children.address + batch.made, size))
     ]
-    return [Expansion({} if found else {"final_score": _word_at(graph.values).value}, found)]
+    return [Expansion({} if found else {"final_score": _word_at(values).value}, found)]

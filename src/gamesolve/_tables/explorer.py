@@ -11,7 +11,7 @@ from gamesolve._runtime.program import Executable
 from gamesolve._runtime.slices import Lane, run_slice
 from gamesolve._tables.kernel import exploring
 from gamesolve._tables.kernel.exploring import Batch
-from gamesolve._tables.kernel.packed_graph import BATCH_FULL, DONE, FULL, TOO_NARROW
+from gamesolve._tables.kernel.jobs import BATCH_FULL, DONE, FULL, TOO_NARROW
 from gamesolve._tables.packed_table import PackedTable
 
 _SLICE_SECONDS = 0.01

@@ -1,9 +1,10 @@
-"""Every position that a game can reach, numbered, with its moves stored backwards in compact arrays."""
+"""The graph of a whole game, and the Python engine's exploration of it."""
 
+import functools
 import sys
 from array import array
 from collections import deque
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from typing import Any
 
 import attrs
@@ -13,34 +14,53 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import too_many_states
 from gamesolve._runtime.headroom import require_memory
+from gamesolve._tables.kernel.jobs import Halves, Words
 
-_MOVES_PER_LOOK = 2**14  # At the machine's memory.
+_MOVES_PER_MEMORY_CHECK = 2**14
 
 
 @attrs.frozen
 class Graph:
-    """Positions are numbered from 0 and moves from 1. The moves into a position form a chain:
+    """Every position that a game reaches, with its moves, in flat arrays. Both engines use this form.
 
-        last_into[position] -> earlier[move] -> earlier[that move] -> ... -> 0
+    Positions are numbered from 0, in the order in which a breadth-first walk finds them, and so are moves.
 
-    Chains grow as moves are found, so the moves are never stored forwards and turned around.
+        first_move[position]   its moves are those from here up to first_move[position + 1]
+        targets[move]          twice the position that it leads to, plus 1 if the mover plays again
+        rewards[move]          what it pays. The array is `None` if no move pays anything
+        values[position]       its final score, or 0 if it has moves, until the graph is solved
+        odds[position]         0 unless it is a chance state; then where its moves' weights start in `weights`
+        weights                lists that each follow their length. Positions may share one
+
+    An array whose numbers do not all fit in 64 bits is a list.
     """
 
-    numbers: dict[Any, int]
-    """The number of each key."""
-    move_counts: "array[int]"
-    last_into: "array[int]"
-    earlier: "array[int]"
-    sources: "array[int]"
-    """For each move, twice the number of the position it leaves, plus 1 if the mover plays again."""
-    rewards: MutableSequence[int] | None
-    """For each move. `None` if all are 0."""
-    endings: dict[int, "array[int]"]
-    """The finished positions, by final score."""
-    odds: "array[int]"
-    """In a game with chance, for each position: where its outcomes' weights start, or 0 if it has none."""
-    weights: list[int]
-    """Lists that each follow their length."""
+    count: int
+    first_move: Halves
+    targets: Halves
+    odds: Halves
+    weights: Sequence[int]
+    rewards: Words
+    values: Words
+    key_of: Callable[[int], Any]
+    """`key_of` and `values` keep the numbers from the exploration, even after `ordered` has changed them."""
+    numbers: dict[Any, int] = attrs.Factory(dict)
+    """The number of each key. Only the Python engine fills it."""
+
+    @property
+    def fits_words(self) -> bool:
+        return not isinstance(self.values, list) and not isinstance(self.rewards, list)
+
+    def moves_of(self, position: int) -> range:
+        return range(self.first_move[position], self.first_move[position + 1])
+
+    def children(self, position: int) -> Iterator[int]:
+        return (self.targets[move] >> 1 for move in self.moves_of(position))
+
+    def weights_of(self, position: int) -> Sequence[int]:
+        """The weights of a chance state's outcomes. Any other position has none."""
+        start = self.odds[position]
+        return self.weights[start : start + self.weights[start - 1]] if start else ()
 
 
 def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) -> Graph:
@@ -48,21 +68,21 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
 
     A state is let go once its moves are listed; only its key stays.
     """
-    key_of, branches, step = rules.key, rules.branches, guarded(rules, starts).step
+    rules = rules.guarded(next((start for start in starts if not is_hashable(start)), starts[0]))
+    key_of, branches, step, play = rules.key, rules.branches, rules.step, rules.play
+    is_unpaid, plays_again = rules.reward is None, rules.plays_again
     numbers = {rules.key_of(start): number for number, start in enumerate(starts)}
-    move_counts, earlier, sources = array("I"), array("I", [0]), array("I", [0])
-    last_into = array("I", [0]) * len(starts)
+    first_move, targets, odds, weights = array("I", [0]), array("I"), array("I"), list[int]()
+    values: MutableSequence[int] = array("q")
     rewards: MutableSequence[int] | None = None
-    endings: dict[int, array[int]] = {}
-    odds, weights = array("I"), list[int]()
     known_odds: dict[Sequence[int], int] = {(): 0}
-    waiting, next_look = deque(starts), _MOVES_PER_LOOK
+    waiting, count, next_check = deque(starts), len(numbers), _MOVES_PER_MEMORY_CHECK
 
     while waiting:
         meter.count_node()
-        state, number = waiting.popleft(), len(move_counts)
-        if len(sources) >= next_look:
-            next_look = len(sources) + _MOVES_PER_LOOK
+        state = waiting.popleft()
+        if len(targets) >= next_check:
+            next_check = len(targets) + _MOVES_PER_MEMORY_CHECK
             # A dict doubles all at once, and the values will take about as much.
             require_memory(2 * sys.getsizeof(numbers))
         moves, chances = branches(state)
@@ -71,44 +91,45 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
                 known_odds[chances] = len(weights) + 1
                 weights += len(chances), *chances
             odds.append(known_odds[chances])
-        move_counts.append(len(moves))
-        if not moves:
-            endings.setdefault(rules.score_of(state), array("I")).append(number)
+        if moves:
+            values.append(0)
+        else:
+            values = _appended(values, rules.score_of(state))
         for move in moves:
-            child, reward, again = step(state, move)
+            if is_unpaid and move is not None:  # This is `step`, without the cost of calling it.
+                again = plays_again is not None and bool(plays_again(state, move))
+                child = play(state, move)
+            else:
+                child, reward, again = step(state, move)
+                if rewards is not None and -128 < reward < 128:
+                    rewards.append(reward)
+                elif reward:  # The kernels for chance take whole words.
+                    code = "b" if rules.chances is None else "q"
+                    rewards = _appended(rewards or array(code, [0]) * len(targets), reward)
             key = child if key_of is None else key_of(child)
-            fresh = len(numbers)
             try:
-                target = numbers.setdefault(key, fresh)
+                target = numbers.setdefault(key, count)
             except TypeError:
                 rules.checked_key(child)
                 raise
-            if target != fresh:
-                earlier.append(last_into[target])
-                last_into[target] = len(sources)
-            elif fresh < max_states:
+            if target == count:
+                if count >= max_states:
+                    raise too_many_states(max_states)
                 waiting.append(child)
-                earlier.append(0)
-                last_into.append(len(sources))
-            else:
-                raise too_many_states(max_states)
-            if reward or rewards is not None:
-                rewards = _with_reward(rewards or array("b", bytes(len(sources))), reward)
-            sources.append(2 * number + again)
+                count += 1
+            targets.append(2 * target + 1 if again else 2 * target)
+        first_move.append(len(targets))
 
-    return Graph(numbers, move_counts, last_into, earlier, sources, rewards, endings, odds, weights)
+    keys = functools.cache(lambda: list(numbers))  # Only error messages need them.
+    return Graph(count, first_move, targets, odds, weights, rewards, values, lambda n: keys()[n], numbers)
 
 
-def guarded(rules: Rules, starts: Sequence[Any]) -> Rules:
-    """The rules for play from these states, watched if any of them is mutable."""
-    return rules.guarded(next((start for start in starts if not is_hashable(start)), starts[0]))
-
-
-def _with_reward(rewards: MutableSequence[int], reward: int) -> MutableSequence[int]:
-    """Append a reward, moving to wider storage if it does not fit."""
-    try:
-        rewards.append(reward)
-    except OverflowError:
-        rewards = array("q", rewards) if reward.bit_length() < 64 else list(rewards)
-        rewards.append(reward)
-    return rewards
+def _appended(scores: MutableSequence[int], score: int) -> MutableSequence[int]:
+    """Append a score, after moving to wider storage if that is needed for the score or its negative."""
+    if not -128 < score < 128 and isinstance(scores, array):
+        if score.bit_length() >= 64:
+            scores = list(scores)
+        elif scores.typecode != "q":
+            scores = array("q", scores)
+    scores.append(score)
+    return scores

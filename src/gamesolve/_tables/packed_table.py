@@ -5,23 +5,25 @@ from array import array
 from collections.abc import Callable
 from typing import Any, Literal
 
-from gamesolve._core.table_limits import endless_rewards
 from gamesolve._packing.layouts import Layout, from_bytes, word_count
-from gamesolve._runtime.arrays import GrowingArray, enlarged
+from gamesolve._runtime.arrays import GrowingArray
 from gamesolve._runtime.bailouts import ADVICE
 from gamesolve._runtime.memory import Pages
 from gamesolve._runtime.program import Routine, routine_for
-from gamesolve._tables.kernel import settling, sorting
-from gamesolve._tables.kernel.packed_graph import CYCLE, DONE, FULL, PAUSED, SETTLED, PackedGraph
-from gamesolve._tables.kernel.settling import Settling
+from gamesolve._tables.kernel import sorting
+from gamesolve._tables.kernel.jobs import DONE, PAUSED
+from gamesolve._tables.kernel.packed_graph import PackedGraph
+from gamesolve._tables.kernel.settling import SETTLED
 from gamesolve._tables.kernel.sorting import Sorting
+from gamesolve._tables.kernel.table_commands import FIND, HASHES, INDEX, run_request
 from gamesolve.errors import CompileError
 
+_EFFORT = 2**19  # The positions and moves of one call of the compiled routine.
 _COPIED_AT_ONCE = 2**20
 
 
 def compile_settling() -> Routine:
-    return routine_for(settling.settle, None)
+    return routine_for(run_request, None)
 
 
 def _unhurried() -> None:
@@ -37,57 +39,54 @@ class PackedTable:
         self._settling = compile_settling()
         self._header = Pages(PackedGraph.size)
         self._rows: dict[str, GrowingArray] = {}
-        self.graph = PackedGraph(self._header.address)
-        self.graph.key_words, self.graph.is_wide = word_count(key), is_wide
+        self.graph = graph = PackedGraph(self._header.address)
+        graph.key_words, graph.is_wide, graph.effort = word_count(key), is_wide, _EFFORT
 
     def reserve(self, name: str, size: int) -> GrowingArray:
         row = self._rows.get(name) or self._rows.setdefault(name, GrowingArray(size, self._check_time))
         row.reserve(size)
-        setattr(self.graph, name, row.address)
+        setattr(self.graph, name, row.address if isinstance(getattr(self.graph, name), int) else row)
         return row
+
+    def release(self, name: str, size: int) -> None:
+        self._rows[name].release(size)
 
     def drop(self, *names: str) -> None:
         for name in names:
             self._rows.pop(name, None)
-            setattr(self.graph, name, 0)
 
     def index(self, bits: int) -> None:
         """Put every position in a new hash table. It is built from the keys, in the memory of the old one."""
-        if self.graph.slots:
+        if "slots" in self._rows:
             self._rows["slots"].clear()
         self.reserve("slots", 4 << bits)
-        self.graph.slot_bits = bits
-        self._run(self._task(), settling.INDEX)
+        self.graph.slot_bits, self.graph.done = bits, 0
+        while self.step(INDEX) == PAUSED:
+            pass
 
-    def settle(self, *, is_impartial: bool) -> None:
-        """Work out the values of a graph that is all explored, and let go of its moves."""
-        graph = self.graph
-        self.drop("states")
-        self.reserve("marks", 4 * graph.count)
-        if is_impartial:
-            self.reserve("grundy", 4 * graph.count)
-        repeating = self._descend()
-        if repeating is not None:
-            if graph.is_paid:
-                raise endless_rewards(self.key_of(repeating))
-            self.drop("grundy", "rewards", "slots")
-            self._retrograde()
-        self.close(("value", "distance", "grundy")[: 1 if graph.is_paid else 3 if graph.grundy else 2])
+    def step(self, command: int) -> int:
+        """Run one slice of a command of `run_request`, and return its status."""
+        self._check_time()
+        request = array("q", (command, self.graph.address)) + array("q", [0]) * HASHES
+        status = self._settling.call(request.buffer_info()[0])
+        if status < 0:
+            raise CompileError(f"a sum of rewards outgrows 64 bits. {ADVICE}")
+        return status
 
     def row(self, name: str, code: Literal["I", "i", "q"]) -> memoryview:
         """It is empty if there is no such row, and may be longer than what is in use."""
         return memoryview(self._rows[name].bytes if name in self._rows else bytearray()).cast(code)
 
-    def close(self, columns: tuple[str, ...]) -> None:
+    def finish(self, columns: tuple[str, ...]) -> None:
         """Let go of the moves of a graph whose values are settled, and get ready for questions."""
         graph = self.graph
         self.drop("first_move", "targets", "rewards", "odds", "weights")
-        if not graph.slots:
+        if "slots" not in self._rows:
             self.index(graph.slot_bits)
         self.columns = columns
         self._values = self.row("values", "q" if graph.is_wide else "i")
         self._marks, self._grundy = self.row("marks", "I"), self.row("grundy", "I")
-        self._question = array("q", (settling.FIND, graph.address))
+        self._question = array("q", (FIND, graph.address))
         self._key_bytes = 8 * graph.key_words
 
     def find(self, code: int) -> dict[str, int] | None:
@@ -108,59 +107,6 @@ class PackedTable:
         if self._grundy:
             entry["grundy"] = self._grundy[position]
         return entry
-
-    def _descend(self) -> int | None:
-        """Settle every position, or else give one that is on a cycle."""
-        pages, path, reached = self._task(), self._row(0), self._row(4 * (self.graph.most_moves + 2))
-        task = Settling(pages.address)
-        task.reached = reached.address
-
-        def grow() -> None:
-            task.room = enlarged(task.room)
-            path.reserve(8 * task.room)
-            task.path = path.address
-
-        return task.position if self._run(pages, settling.DESCEND, grow) == CYCLE else None
-
-    def _retrograde(self) -> None:
-        graph, pages = self.graph, self._task()
-        task, first_source, sources = Settling(pages.address), self._row(4 * (graph.count + 1)), self._row(0)
-        task.first_source = first_source.address
-
-        def grow() -> None:
-            # Few moves lead far ahead, so the sources grow about as fast as the targets are let go.
-            self._rows["targets"].release(4 * task.done)
-            task.room = min(enlarged(task.room), graph.move_count)
-            sources.reserve(4 * task.room)
-            task.sources = sources.address
-
-        self._run(pages, settling.COUNT_SOURCES)
-        self._run(pages, settling.PLACE_SOURCES)
-        self._run(pages, settling.TURN_AROUND, grow)
-        self.drop("targets")
-        queue = self._row(4 * graph.count)
-        task.queue = queue.address
-        self._run(pages, settling.GATHER_ENDINGS)
-        self._run(pages, settling.RETROGRADE)
-
-    def _row(self, size: int) -> GrowingArray:
-        return GrowingArray(size, self._check_time)
-
-    def _task(self) -> Pages:
-        pages = Pages(Settling.size + 8 * settling.HASHES)
-        Settling(pages.address).graph = self.graph
-        return pages
-
-    def _run(self, pages: Pages, command: int, grow: Callable[[], None] = _unhurried) -> int:
-        task = Settling(pages.address)
-        task.command, task.done, task.total = command, 0, 0
-        while (status := self._settling.call(task.address)) in (PAUSED, FULL):
-            if status == FULL:
-                grow()
-            self._check_time()
-        if status < 0:
-            raise CompileError(f"a sum of rewards outgrows 64 bits. {ADVICE}")
-        return status
 
 
 class SortedRows:

@@ -1,21 +1,28 @@
-"""Values from the finished positions backwards. Each move is looked at once."""
+"""Takes a graph through the steps of `kernel.settling`, on either engine."""
 
+import operator
 from array import array
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import endless_rewards
+from gamesolve._runtime.arrays import enlarged
 from gamesolve._runtime.jit import Jit
 from gamesolve._tables.dict_entries import DictEntries
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import Graph
+from gamesolve._tables.kernel import settling
+from gamesolve._tables.kernel.jobs import CYCLE, FULL, PAUSED
+from gamesolve._tables.kernel.settling import SETTLED, Settling
 
 if TYPE_CHECKING:
     from gamesolve._tables.packed_table import PackedTable
+
+_PYTHON_EFFORT = 2**10
 
 
 @attrs.frozen
@@ -26,118 +33,106 @@ class Minimax:
     _meter: Meter
 
     def of_graph(self, graph: Graph, jit: Jit | None) -> Entries:
-        if graph.rewards is not None:
-            return DictEntries(graph.numbers, {"value": backward_induction(graph, self._meter)})
-        values, distances = retrograde_analysis(graph, self._meter)
-        columns: dict[str, Sequence[int]] = {"value": values, "distance": distances}
-        if self._rules.impartial and (grundy := grundy_values(graph, self._meter)) is not None:
-            columns["grundy"] = grundy
+        table = _PythonTable(graph, self._meter)
+        names = _settle(table, is_impartial=self._rules.impartial)
+        job, shared = table.graph, dict[int, int]()  # Equal values share one object.
+        # The rule id of a game that holds this table depends on the classes of these columns.
+        columns: dict[str, Sequence[int]] = {"value": list(map(shared.setdefault, job.values, job.values))}
+        if "distance" in names:
+            columns["distance"] = array("I", map((-SETTLED).__add__, job.marks))
+        if "grundy" in names:
+            columns["grundy"] = job.grundy.tolist()
         return DictEntries(graph.numbers, columns)
 
     def of_table(self, table: "PackedTable") -> None:
-        table.settle(is_impartial=self._rules.impartial)
+        table.drop("states")
+        table.finish(_settle(table, is_impartial=self._rules.impartial))
 
 
-def retrograde_analysis(graph: Graph, meter: Meter) -> tuple[list[int], "array[int]"]:
-    """The values and distances of a game without rewards, where endless play is worth 0.
+class _Table(Protocol):
+    """An engine's side of the analysis. It owns the arrays of `graph`, by their names and sizes in bytes."""
 
-    Stakes, the sizes of the final scores, are settled from the highest down. At one stake:
+    @property
+    def graph(self) -> Settling: ...
 
-    - An open position with a move that wins the stake has that value: no move wins a higher one.
-    - A position whose last open move loses the stake has that value: the others lose as much or more.
+    def key_of(self, position: int) -> Any: ...
 
-    The queue is in order of distance, so the first winning move is the quickest and the last losing
-    move is the slowest of those that lose no more than the stake. What stays open is worth 0.
-    """
-    last_into, earlier, sources = graph.last_into, graph.earlier, graph.sources
-    open_moves = graph.move_counts[:]
-    values = [0] * len(open_moves)
-    distances = array("I", [0]) * len(open_moves)
+    def reserve(self, name: str, size: int) -> object: ...
 
-    for stake in sorted({abs(score) for score in graph.endings} - {0}, reverse=True):
-        win, loss = stake, -stake
-        queue = array("I")
-        for score in win, loss:
-            for position in graph.endings.get(score, ()):
-                values[position] = score
-                queue.append(position)
-        for position in queue:
-            meter.check_time()
-            won, distance = values[position] > 0, distances[position] + 1
-            move = last_into[position]
-            while move:
-                source, again = sources[move] >> 1, sources[move] & 1
-                if not values[source]:
-                    open_moves[source] -= 1
-                    if won == again or not open_moves[source]:
-                        values[source] = win if won == again else loss
-                        distances[source] = distance
-                        queue.append(source)
-                move = earlier[move]
-    return values, distances
+    def release(self, name: str, size: int) -> None: ...
+
+    def drop(self, *names: str) -> None: ...
+
+    def step(self, command: int) -> int: ...
 
 
-def backward_induction(graph: Graph, meter: Meter) -> list[int]:
-    """The values of a game with rewards. A position is settled once all of its moves are."""
-    last_into, earlier, sources, rewards = graph.last_into, graph.earlier, graph.sources, graph.rewards
-    assert rewards is not None
-    open_moves = graph.move_counts[:]
-    values: list[Any] = [None] * len(open_moves)
-    queue = array("I")
-    for score, positions in graph.endings.items():
-        queue += positions
-        for position in positions:
-            values[position] = score
+def _settle(table: _Table, *, is_impartial: bool) -> tuple[str, ...]:
+    """Work out the entries of a graph that is all explored, and return the names of their columns."""
+    job = table.graph
 
-    for position in queue:
-        meter.check_time()
-        value, move = values[position], last_into[position]
-        while move:
-            source, again = sources[move] >> 1, sources[move] & 1
-            worth = rewards[move] + value if again else rewards[move] - value
-            if values[source] is None or worth > values[source]:
-                values[source] = worth
-            open_moves[source] -= 1
-            if not open_moves[source]:
-                queue.append(source)
-            move = earlier[move]
+    def grow_path() -> None:
+        job.room = enlarged(job.room)
+        table.reserve("path", 8 * job.room)
 
-    if len(queue) < len(values):
-        raise endless_rewards(_on_cycle(graph, open_moves, meter))
-    return values
+    def grow_sources() -> None:
+        # Few moves lead far ahead, so the sources grow about as fast as the targets are released.
+        table.release("targets", 4 * job.done)
+        job.room = min(enlarged(job.room), job.move_count)
+        table.reserve("sources", 4 * job.room)
 
+    def run(command: int, grow: Callable[[], None] = grow_sources) -> int:
+        job.done = job.total = job.position = job.room = 0
+        while (status := table.step(command)) in (PAUSED, FULL):
+            if status == FULL:
+                grow()
+        return status
 
-def grundy_values(graph: Graph, meter: Meter) -> list[int] | None:
-    """The Sprague-Grundy values of an impartial game, or `None` if it has a cycle."""
-    last_into, earlier, sources = graph.last_into, graph.earlier, graph.sources
-    open_moves = graph.move_counts[:]
-    values = [0] * len(open_moves)  # Until a position is settled, a bit for each value that it can move to.
-    queue = graph.endings.get(-1, array("I"))[:]
-    for position in queue:
-        meter.check_time()
-        reached = values[position]
-        least_missing = ~reached & reached + 1
-        values[position] = least_missing.bit_length() - 1
-        move = last_into[position]
-        while move:
-            source = sources[move] >> 1
-            values[source] |= least_missing
-            open_moves[source] -= 1
-            if not open_moves[source]:
-                queue.append(source)
-            move = earlier[move]
-    return values if len(queue) == len(values) else None
+    table.reserve("marks", 4 * job.count)
+    if is_impartial:
+        job.has_grundy = 1
+        table.reserve("grundy", 4 * job.count)
+        table.reserve("reached", 4 * (job.most_moves + 2))
+    if run(settling.DESCEND, grow_path) == CYCLE:
+        if job.is_paid:
+            raise endless_rewards(table.key_of(job.position))
+        job.has_grundy = 0
+        table.drop("path", "grundy", "rewards", "slots")
+        table.reserve("first_source", 4 * (job.count + 1))
+        for command in settling.COUNT_SOURCES, settling.PLACE_SOURCES, settling.REVERSE_MOVES:
+            run(command)
+        table.drop("targets")
+        table.reserve("queue", 4 * job.count)
+        run(settling.GATHER_ENDINGS)
+        run(settling.RETROGRADE)
+    table.drop("path", "reached", "first_source", "sources", "queue")
+    return ("value", "distance", "grundy")[: 1 if job.is_paid else 2 + job.has_grundy]
 
 
-def _on_cycle(graph: Graph, open_moves: "array[int]", meter: Meter) -> Any:
-    """The key of a position that repeats. Every open position has a move to another open one."""
-    onward = array("I", [0]) * len(open_moves)
-    for position, move in enumerate(graph.last_into):
-        meter.check_time()
-        while move and open_moves[position]:
-            onward[graph.sources[move] >> 1] = position
-            move = graph.earlier[move]
-    position = next(position for position, count in enumerate(open_moves) if count)
-    for _ in onward:
-        position = onward[position]
-    return next(key for key, number in graph.numbers.items() if number == position)
+class _PythonTable:
+    """The `_Table` of the Python engine."""
+
+    def __init__(self, graph: Graph, meter: Meter) -> None:
+        first_move, is_paid = graph.first_move, graph.rewards is not None
+        most_moves = max(map(operator.sub, memoryview(first_move)[1:], first_move))
+        values = list(graph.values) if is_paid else graph.values  # Sums of rewards may be of any size.
+        arrays = first_move, graph.targets, graph.rewards, values
+        self.graph = Settling(
+            graph.count, first_move[-1], most_moves, is_paid, *arrays, effort=_PYTHON_EFFORT
+        )
+        self.key_of, self._meter = graph.key_of, meter
+
+    def reserve(self, name: str, size: int) -> None:
+        numbers = getattr(self.graph, name) or array("I")
+        numbers.frombytes(bytes(size - 4 * len(numbers)))
+        setattr(self.graph, name, numbers)
+
+    def release(self, name: str, size: int) -> None:
+        """Python cannot free a part of an array."""
+
+    def drop(self, *names: str) -> None:
+        for name in attrs.fields_dict(Settling).keys() & names:
+            setattr(self.graph, name, None)
+
+    def step(self, command: int) -> int:
+        self._meter.check_time()
+        return settling.settle(self.graph, command)

@@ -10,7 +10,10 @@ import attrs
 from gamesolve._runtime.program import routine_for
 from gamesolve._runtime.slices import call_together
 from gamesolve._tables.chance.kernel.chance_job import ChanceJob
-from gamesolve._tables.chance.kernel.chance_view import ROWS, ChanceJobView, work_at
+from gamesolve._tables.chance.kernel.chance_view import ChanceJobView, work_at
+from gamesolve._tables.kernel.job_views import ARRAY_VIEWS
+
+_ARRAYS = frozenset(field.name for field in attrs.fields(ChanceJob) if field.type in ARRAY_VIEWS)
 
 
 class CompiledJobs:
@@ -27,13 +30,13 @@ class CompiledJobs:
         statuses = call_together([partial(self._routine.call, ctypes.addressof(each)) for each in records])
         for job, record in zip(jobs, records, strict=True):
             for name, word in zip(names, record, strict=True):
-                if name not in ROWS:
+                if name not in _ARRAYS:
                     setattr(job, name, word)
         return statuses
 
 
 def _word(job: ChanceJob, name: str) -> Any:
     value = getattr(job, name)
-    if name not in ROWS:
+    if name not in _ARRAYS:
         return value
     return ctypes.addressof(ctypes.c_char.from_buffer(value)) if value else 0

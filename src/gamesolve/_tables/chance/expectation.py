@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from gamesolve._runtime.headroom import require_memory
-from gamesolve._tables.chance.forward import ForwardGraph
 from gamesolve._tables.chance.kernel import chance_job as status
 from gamesolve._tables.chance.kernel.chance_job import BOUND, ROUND, WORD_PRECISION, ChanceJob
 from gamesolve._tables.chance.kernel_runner import KernelRunner
 from gamesolve._tables.chance.strategies import exact_values
+from gamesolve._tables.graph import Graph
 from gamesolve.errors import LimitError
 
 _FLOAT_BITS = 53
@@ -37,7 +37,7 @@ class Accuracy(NamedTuple):
     """How often a position's bounds were worked out, in all."""
 
 
-def exact_expectations(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner) -> list[Fraction]:
+def exact_expectations(graph: Graph, job: ChanceJob, runner: KernelRunner) -> list[Fraction]:
     """The job is from `ordered`. The values come under the positions' old numbers."""
     values, order, start = [Fraction(0)] * graph.count, job.order, 0
 
@@ -58,7 +58,7 @@ def exact_expectations(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner
 
 
 def approximate_expectations(
-    graph: ForwardGraph, job: ChanceJob, runner: KernelRunner, tolerance: float
+    graph: Graph, job: ChanceJob, runner: KernelRunner, tolerance: float
 ) -> Accuracy:
     """The job is from `ordered`. The values are left in `graph.values`."""
     allowed, score, reward = Fraction(tolerance), job.largest, job.largest_reward
@@ -96,7 +96,7 @@ def _require_floats(size: Fraction, room: Fraction) -> None:
         )
 
 
-def _bound(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner) -> int:
+def _bound(graph: Graph, job: ChanceJob, runner: KernelRunner) -> int:
     """One attempt, at the job's precision and unit."""
 
     def zeros(count: int) -> list[int]:
@@ -128,7 +128,7 @@ def _bound(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner) -> int:
             return outcome
 
 
-def _fill_probabilities(graph: ForwardGraph, job: ChanceJob, check_time: Callable[[], None]) -> None:
+def _fill_probabilities(graph: Graph, job: ChanceJob, check_time: Callable[[], None]) -> None:
     weights, start = graph.weights, 1
     while start < len(weights):
         check_time()
@@ -149,7 +149,7 @@ class _SpentError(Exception):
     pass
 
 
-def _hasten(graph: ForwardGraph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: bool) -> int:
+def _hasten(graph: Graph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: bool) -> int:
     """Try to solve the component in hand exactly, for about as long as it has been swept.
 
     The positions that it leads to count as the middle of their bounds. No value moves by more than those do.

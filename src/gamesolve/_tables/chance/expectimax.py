@@ -13,7 +13,6 @@ from gamesolve._tables.chance.expectation import (
     approximate_expectations,
     exact_expectations,
 )
-from gamesolve._tables.chance.forward import ForwardGraph, turned_forwards
 from gamesolve._tables.chance.kernel_runner import KernelRunner, Run
 from gamesolve._tables.chance.ordering import ordered
 from gamesolve._tables.dict_entries import DictEntries
@@ -45,12 +44,12 @@ class Expectimax:
     def of_graph(self, graph: Graph, jit: Jit | None = None) -> DictEntries:
         """Given a JIT, it compiles long sweeps, even if the rules did not compile."""
         offer = jit.when_due(self.compile) if jit else lambda: None
-        return DictEntries(graph.numbers, self._columns(turned_forwards(graph, self._meter), offer))
+        return DictEntries(graph.numbers, self._columns(graph, offer))
 
     def of_table(self, table: "PackedTable") -> Entries | None:
         graph = table.graph
         table.drop("states", "slots")
-        forward = ForwardGraph(
+        forward = Graph(
             graph.count,
             table.row("first_move", "I"),
             table.row("targets", "I"),
@@ -65,10 +64,10 @@ class Expectimax:
         if self._tolerance is None:
             numbers = {table.key_of(position): position for position in range(graph.count)}
             return DictEntries(numbers, columns, is_in_order=not graph.is_shuffled)
-        table.close(("value",))
+        table.finish(("value",))
         return None
 
-    def _columns(self, graph: ForwardGraph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
+    def _columns(self, graph: Graph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
         runner = KernelRunner(self._meter, self._threads, offer)
         job = ordered(graph, runner, self._rules, self._start)
         if self._tolerance is not None:

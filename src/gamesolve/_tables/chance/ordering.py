@@ -7,7 +7,6 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
 from gamesolve._runtime.arrays import enlarged
-from gamesolve._tables.chance.forward import ForwardGraph
 from gamesolve._tables.chance.kernel.chance_job import (
     CHECK,
     CRAMPED,
@@ -19,13 +18,14 @@ from gamesolve._tables.chance.kernel.chance_job import (
     ChanceJob,
 )
 from gamesolve._tables.chance.kernel_runner import KernelRunner
+from gamesolve._tables.graph import Graph
 from gamesolve._tables.solved import mismatch
 from gamesolve.errors import RulesError
 
 _COPIED_AT_ONCE = 2**22
 
 
-def ordered(graph: ForwardGraph, runner: KernelRunner, rules: Rules, start: Any) -> ChanceJob:
+def ordered(graph: Graph, runner: KernelRunner, rules: Rules, start: Any) -> ChanceJob:
     """Renumber the graph in place, and give the job that has its components."""
     job = ChanceJob(
         graph.first_move,
@@ -82,7 +82,7 @@ def _copy(source: Any, target: Any, meter: Meter) -> None:
         meter.check_time()
 
 
-def _endless_play(graph: ForwardGraph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
+def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
     """From the marked positions of the component in hand, every outcome and some move leads to another."""
 
     def is_trapped(position: int) -> bool:
@@ -118,7 +118,7 @@ def _endless_play(graph: ForwardGraph, job: ChanceJob, rules: Rules, start: Any,
     )
 
 
-def _way_to(graph: ForwardGraph, position: int, meter: Meter) -> list[int]:
+def _way_to(graph: Graph, position: int, meter: Meter) -> list[int]:
     """The positions after the start, which is the last. Each was entered from one with a higher number."""
     way = [position]
     for later in range(position + 1, graph.count):

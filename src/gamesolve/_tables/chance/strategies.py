@@ -10,7 +10,7 @@ import heapq
 from collections.abc import Callable
 from fractions import Fraction
 
-from gamesolve._tables.chance.forward import ForwardGraph
+from gamesolve._tables.graph import Graph
 
 Spend = Callable[[int], None]
 """It is told the cost of each step, in operations on small fractions, and may raise."""
@@ -23,7 +23,7 @@ _Sum = dict[int, Fraction]
 
 
 def exact_values(
-    graph: ForwardGraph, members: range, value_of: Callable[[int], Fraction], spend: Spend
+    graph: Graph, members: range, value_of: Callable[[int], Fraction], spend: Spend
 ) -> list[Fraction]:
     """The `members` all have moves, and `value_of` knows the other positions that they lead to."""
     options: dict[int, list[_Sum]] = {}
@@ -42,7 +42,7 @@ def exact_values(
 
 
 def _options(
-    graph: ForwardGraph,
+    graph: Graph,
     position: int,
     player: int,
     members: range,

@@ -20,19 +20,8 @@ from gamesolve._runtime.kernel.intrinsics import (
 )
 from gamesolve._runtime.kernel.plan import Plan
 from gamesolve._runtime.kernel.views import View, word
-from gamesolve._tables.kernel.packed_graph import (
-    BATCH_FULL,
-    DONE,
-    FULL,
-    PAUSED,
-    TOO_NARROW,
-    KeyIndex,
-    PackedGraph,
-    copy_words,
-    index_of,
-    number_at,
-    set_value,
-)
+from gamesolve._tables.kernel.jobs import BATCH_FULL, DONE, FULL, PAUSED, TOO_NARROW
+from gamesolve._tables.kernel.packed_graph import KeyIndex, PackedGraph, copy_words, index_of
 
 FIND_KEYS, EXPLORE, EXPAND, MERGE = range(4)
 """`EXPLORE` is for a thread alone, which expands and merges by turns."""
@@ -130,7 +119,7 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
         final = score(rules.final_score(state))
         if not graph.is_wide and not -(2**31) < final < 2**31:
             return TOO_NARROW
-        set_value(graph, position, final)
+        graph.value_array()[position] = final
 
     end, after_moves = batch.children + batch.made, arena_top()
     for place in range(count):
@@ -160,7 +149,7 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
         child.position, child.hash_and_again = -1, 2 * hashed + again
         end += _size(plan)
 
-    store_half(graph.first_move, position + 1, count)
+    graph.first_move[position + 1] = count
     batch.made, batch.position = end - batch.children, position + 1
     batch.effort -= 1 + count
     return DONE
@@ -199,10 +188,10 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
                     copy_words(
                         _state_of(plan, graph, position), key + 8 * _key_words(plan), _state_words(plan)
                     )
-        store_half(targets, move, 2 * position + (child.hash_and_again & 1))
+        targets[move] = 2 * position + (child.hash_and_again & 1)
         if plan.rules.reward is not None:
             reward = load(place + size, -1)
-            store(graph.rewards, move, reward)
+            graph.rewards[move] = reward
             graph.is_paid |= reward != 0
         place, move = place + size, move + 1
     graph.count, graph.move_count, batch.merged = count, move, place - batch.children
@@ -211,13 +200,13 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
 
     place = batch.children
     for position in range(graph.expanded, batch.position):
-        moves = number_at(graph.first_move, position + 1)
+        moves = graph.first_move[position + 1]
         if plan.rules.chances is not None:
             if moves and load(place + _weight_offset(plan), 0):
                 store_half(graph.odds, position, _odds_for(plan, graph, place, moves))
             place += moves * size
         graph.most_moves = max(graph.most_moves, moves)
-        store_half(graph.first_move, position + 1, number_at(graph.first_move, position) + moves)
+        graph.first_move[position + 1] = graph.first_move[position] + moves
     graph.is_shuffled |= batch.is_shuffled
     graph.expanded, batch.made, batch.merged = batch.position, 0, 0
     return True

@@ -1,39 +1,30 @@
-"""A whole game in flat rows, as the kernels for tables and their drivers share it.
+"""A `Graph` in raw memory, with a hash table of its packed keys, as compiled kernels see it."""
 
-Positions are numbered from 0, in the order in which a breadth-first walk finds them, and so are moves.
-
-    keys[position]         its packed key
-    first_move[position]   its moves are those from here up to first_move[position + 1]
-    targets[move]          twice the position that it leads to, plus 1 if the mover plays again
-    odds[position]         0 unless it is a chance state; then where its moves' weights start in `weights`
-    weights                lists that each follow their length. Positions may share one
-    slots                  a hash table of positions, by linear probing
-
-Numbers of positions and moves are unsigned half words.
-"""
+from typing import Any
 
 from gamesolve._compiler import StandIn
-from gamesolve._runtime.kernel.intrinsics import hash_of, load, load_half, pick, prefetch, store, store_half
-from gamesolve._runtime.kernel.views import View, word
+from gamesolve._runtime.kernel.intrinsics import (
+    combine,
+    hash_of,
+    load,
+    load_half,
+    pick,
+    prefetch,
+    store,
+    store_half,
+)
+from gamesolve._runtime.kernel.plan import OPEN
+from gamesolve._runtime.kernel.views import word
+from gamesolve._tables.kernel.job_views import HALF_MASK, number_at, view_of
+from gamesolve._tables.kernel.settling import Settling
 
-# Negative statuses are faults.
-DONE, PAUSED, FULL, BATCH_FULL, TOO_NARROW, CYCLE = range(6)
 
-UNMET, ON_PATH, SETTLED = range(3)
-"""A position's mark. One that is settled has its distance added."""
+class PackedGraph(view_of(Settling)):  # type: ignore[misc]
+    """The words of a `Settling`, and then those that exploring and looking up need."""
 
-_HALF = 2**32 - 1
-
-
-class PackedGraph(View):
     key_words: int = word()
-    count: int = word()
-    """The positions found."""
     expanded: int = word()
-    """The positions whose moves are stored."""
-    move_count: int = word()
-    most_moves: int = word()
-    """Of one position."""
+    """How many positions have their moves stored. `count` is how many have been found."""
     position_room: int = word()
     move_room: int = word()
     weight_count: int = word()
@@ -42,42 +33,47 @@ class PackedGraph(View):
     """Where the last list in `weights` starts."""
     is_wide: int = word()
     """Whether a value takes a whole word, and not half of one."""
-    is_paid: int = word()
-    """Whether any reward is not 0."""
     is_shuffled: int = word()
     """Whether some moves came out of a set, and so perhaps in another order than Python's."""
     slot_bits: int = word()
-    # The rest are the addresses of rows.
+    # The rest are the addresses of arrays.
     slots: int = word()
+    """A hash table of positions, with linear probing."""
     keys: int = word()
     states: int = word()
-    """Of the positions not yet expanded. In a game with no `key`, the keys serve."""
-    first_move: int = word()
-    targets: int = word()
-    rewards: int = word()
+    """The states of the positions not yet expanded. In a game with no `key`, the keys serve."""
     odds: int = word()
     weights: int = word()
-    values: int = word()
-    """At first, only the final scores."""
-    marks: int = word()
-    grundy: int = word()
+
+    lookahead = property(lambda _: 16)
+    below_scores = property(lambda _: -OPEN)
+
+    def add_scores(self, first: int, second: int) -> Any:
+        return combine(first, "add", second)
+
+    def value_array(self) -> "_Values":
+        return _Values(self.values.address, self.is_wide)
 
 
-def number_at(row: int, index: int) -> int:
-    number: int = load_half(row, index) & _HALF
-    return number
+class _Values(StandIn):
+    """An array of signed numbers that take a word each if it `is_wide`, and otherwise half of one."""
 
+    imitates = object
+    __match_args__ = "address", "is_wide"
+    address: int
+    is_wide: int
 
-def value_of(graph: PackedGraph, position: int) -> int:
-    value: int = load(graph.values, position) if graph.is_wide else load_half(graph.values, position)
-    return value
+    def __getitem__(self, position: int) -> Any:
+        return load(self.address, position) if self.is_wide else load_half(self.address, position)
 
+    def __setitem__(self, position: int, value: int) -> None:
+        if self.is_wide:
+            store(self.address, position, value)
+        else:
+            store_half(self.address, position, value)
 
-def set_value(graph: PackedGraph, position: int, value: int) -> None:
-    if graph.is_wide:
-        store(graph.values, position, value)
-    else:
-        store_half(graph.values, position, value)
+    def prefetch(self, position: int) -> None:
+        prefetch(self.address + (4 + 4 * self.is_wide) * position)
 
 
 def copy_words(target: int, source: int, count: int) -> None:
@@ -100,7 +96,7 @@ class KeyIndex(StandIn):
     bits: int
 
     def hash_of(self, key: int) -> int:
-        return hash_of(key, self.key_words) >> 32 & _HALF
+        return hash_of(key, self.key_words) >> 32 & HALF_MASK
 
     def key_of(self, position: int) -> int:
         return self.keys + 8 * self.key_words * position
@@ -157,7 +153,7 @@ class KeyIndex(StandIn):
         return hashed >> (32 - self.bits & 63)
 
     def _tag(self, hashed: int) -> int:
-        return hashed << (self.bits & 63) & _HALF
+        return hashed << (self.bits & 63) & HALF_MASK
 
     def _mask(self) -> int:
         return (1 << (self.bits & 63)) - 1

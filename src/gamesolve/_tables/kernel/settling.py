@@ -1,281 +1,282 @@
-"""Works out a packed graph's values. It knows no game, so one compilation serves them all.
+"""Works out the values, distances and Grundy values of a graph. Both engines run this code.
 
-Without cycles, a depth-first walk settles each position after its children. With them, the moves are turned
-around for retrograde analysis, as `_tables.retrograde` describes it. Each step is short, and can be resumed.
+Without cycles, a depth-first descent settles each position after its children. With them, the moves are
+reversed for retrograde analysis. Each call does a bounded amount of work, and the next one resumes it.
 """
 
-from gamesolve._runtime.kernel.intrinsics import combine, load, pick, prefetch, store, store_half
-from gamesolve._runtime.kernel.plan import OPEN
-from gamesolve._runtime.kernel.views import View, word
-from gamesolve._tables.kernel.packed_graph import (
-    CYCLE,
-    DONE,
-    FULL,
-    ON_PATH,
-    PAUSED,
-    SETTLED,
-    UNMET,
-    PackedGraph,
-    index_of,
-    number_at,
-    set_value,
-    value_of,
-)
+import math
+import operator
+from typing import Any, ClassVar
 
-FIND, INDEX, DESCEND, COUNT_SOURCES, PLACE_SOURCES, TURN_AROUND, GATHER_ENDINGS, RETROGRADE = range(8)
+import attrs
 
-EFFORT = 2**19
-"""The positions and moves of one call."""
-HASHES = 256
-"""The words after a `Settling`, for the hashes of keys whose slots are on their way."""
-_AHEAD = 16
+from gamesolve._tables.kernel.jobs import CYCLE, DONE, FULL, PAUSED, Halves, Words
+
+DESCEND, COUNT_SOURCES, PLACE_SOURCES, REVERSE_MOVES, GATHER_ENDINGS, RETROGRADE = range(6)
+"""The commands of `settle`. Retrograde analysis is the last five, in this order."""
+
+UNMET, ON_PATH, SETTLED = range(3)
+"""The marks of positions. A settled position's mark is `SETTLED` plus its distance."""
 
 
-class Settling(View):
-    command: int = word()
-    graph: PackedGraph = word(lambda: PackedGraph)
-    # For `FIND`, a key stands in place of the rest.
-    done: int = word()
+@attrs.define(eq=False)
+class Settling:
+    """The arrays of a `Graph`, and the state of their analysis. `PackedGraph` is the compiled twin."""
+
+    count: int
+    move_count: int
+    most_moves: int
+    """The greatest number of moves that one position has."""
+    is_paid: int
+    """Whether any reward is not 0."""
+    first_move: Halves
+    targets: Halves
+    rewards: Words
+    values: Words
+    marks: Halves = None
+    has_grundy: int = 0
+    grundy: Halves = None
+
+    effort: int = 0
+    """About how many positions and moves one call may take."""
+    done: int = 0
     """How many positions or moves the command has dealt with."""
-    position: int = word()
-    total: int = word()
-    """The depth of the path, a sum so far, or the length of the queue."""
-    room: int = word()
-    """Of the path, or of the sources."""
-    stake: int = word()
-    endings: int = word()
-    """How many are in the heap."""
-    path: int = word()
-    """For each position on it, its number above that of its next move."""
-    reached: int = word()
-    """For each Grundy value, 1 more than the last position with a move to it."""
-    first_source: int = word()
-    sources: int = word()
-    """Like `first_move` and `targets`, for the moves into a position."""
-    queue: int = word()
-    """The endings are a heap at its start, by stake, and the queue grows down from its end."""
+    total: int = 0
+    """The depth of the path, a running sum, or the length of the queue, as the command needs."""
+    position: int = 0
+    """A position on the cycle after `CYCLE`, or the source of the next move to be reversed."""
+    room: int = 0
+    """The capacity of `path` or of `sources`. The status `FULL` asks for more."""
+    path: Halves = None
+    """For each position on the descent's path, its number and then that of its next move."""
+    reached: Halves = None
+    """For each Grundy value, 1 more than the last position that has a move to it."""
+    first_source: Halves = None
+    sources: Halves = None
+    """These two are like `first_move` and `targets`, for the moves into each position."""
+    queue: Halves = None
+    """A heap of finished positions, by stake, is at its start, and the queue grows down from its end."""
+    endings: int = 0
+    """The size of the heap."""
+    stake: int = 0
+
+    lookahead: ClassVar[int] = 0
+    """How many steps ahead memory is prefetched. Python prefetches nothing."""
+    below_scores: ClassVar[Any] = -math.inf
+    add_scores: ClassVar[Any] = operator.add
+
+    def value_array(self) -> Words:
+        return self.values
 
 
-def settle(_: None, address: int) -> int:
-    """Carry out the command in the `Settling` at this address, and give a status."""
-    task = Settling(address)
-    graph, command = task.graph, task.command
-    if command == FIND:  # The status is the position plus 1.
-        index, key = index_of(graph, graph.key_words), address + 16
-        return index.position_in(index.slot_for(index.hash_of(key), key)) + 1
+def settle(job: Settling, command: int) -> int:
+    """Carry out a command, or the next part of one that has paused, and return a status."""
     if command == DESCEND:
-        return _descend(task, graph)
+        return _descend(job)
     if command == RETROGRADE:
-        return _retrograde(task, graph)
-    whole = graph.move_count if command in (COUNT_SOURCES, TURN_AROUND) else graph.count
-    stop = min(task.done + EFFORT, whole)
-    if command == INDEX:
-        _index(graph, address + Settling.size, task.done, stop)
-    elif command == COUNT_SOURCES:
-        _count_sources(task, graph, stop)
+        return _retrograde(job)
+    whole = job.move_count if command in (COUNT_SOURCES, REVERSE_MOVES) else job.count
+    stop = min(job.done + job.effort, whole)
+    if command == COUNT_SOURCES:
+        _count_sources(job, stop)
     elif command == PLACE_SOURCES:
-        _place_sources(task, stop)
+        _place_sources(job, stop)
     elif command == GATHER_ENDINGS:
-        _gather_endings(task, graph, stop)
-    elif not _turn_around(task, graph, stop):
+        _gather_endings(job, stop)
+    elif not _reverse_moves(job, stop):
         return FULL
-    task.done = stop
+    job.done = stop
     return DONE if stop == whole else PAUSED
 
 
-def _index(graph: PackedGraph, hashes: int, start: int, stop: int) -> None:
-    index = index_of(graph, graph.key_words)
-    for first in range(start, stop, HASHES):
-        count = min(HASHES, stop - first)
-        for place in range(count):
-            store(hashes, place, index.hash_of(index.key_of(first + place)))
-            index.fetch_slot(load(hashes, place))
-        for place in range(count):
-            index.add(load(hashes, place), first + place)
-
-
-def _descend(task: Settling, graph: PackedGraph) -> int:
-    """Walks start from the last position, since most moves lead to later ones."""
-    marks, first_move, targets, path = graph.marks, graph.first_move, graph.targets, task.path
-    depth, effort = task.total, EFFORT
-    while effort > 0 and depth < task.room:
-        effort -= 1
+def _descend(job: Settling) -> int:
+    """Settle every position, or find a cycle. It starts from the last, as most moves lead to later ones."""
+    marks, first_move, targets, path = job.marks, job.first_move, job.targets, job.path
+    depth, effort, room = job.total, job.effort, job.room
+    while effort > 0 and depth < room:
         if depth:
-            position, move = number_at(path, 2 * depth - 2), number_at(path, 2 * depth - 1)
-            end, mark, child = number_at(first_move, position + 1), SETTLED, 0
-            while move < end and mark >= SETTLED:
-                child = number_at(targets, move) >> 1
-                mark, move = number_at(marks, child), move + 1
-            if mark >= SETTLED:
-                _back_up(task, graph, position)
-                effort -= end - number_at(first_move, position)
+            position, move = path[2 * depth - 2], path[2 * depth - 1]
+            end = first_move[position + 1]
+            while move < end and marks[targets[move] >> 1] >= SETTLED:
+                move += 1
+            if move < end:
+                path[2 * depth - 1], position = move + 1, targets[move] >> 1
+                if marks[position] == ON_PATH:
+                    job.position = position
+                    return CYCLE
+            else:
                 depth -= 1
-                continue
-            if mark == ON_PATH:
-                task.position = child
-                return CYCLE
-            store_half(path, 2 * depth - 1, move)
-        elif task.done == graph.count:
+        elif job.done == job.count:
             return DONE
         else:
-            task.done += 1
-            child = graph.count - task.done
-            if number_at(marks, child) != UNMET:
+            job.done += 1
+            position = job.count - job.done
+            if marks[position] != UNMET:
+                effort -= 1
                 continue
-            effort -= number_at(first_move, child + 1) - number_at(first_move, child)
-            if _back_up(task, graph, child):
-                continue
-        store_half(marks, child, ON_PATH)
-        store_half(path, 2 * depth, child)
-        store_half(path, 2 * depth + 1, number_at(first_move, child))
-        depth += 1
-    task.total = depth
-    return PAUSED if depth < task.room else FULL
+        first, end = first_move[position], first_move[position + 1]
+        effort -= 1 + end - first
+        move = _back_up(job, position, first, end)
+        if move < end:
+            marks[position], path[2 * depth], path[2 * depth + 1] = ON_PATH, position, move
+            depth += 1
+    job.total = depth
+    return PAUSED if depth < room else FULL
 
 
-def _back_up(task: Settling, graph: PackedGraph, position: int) -> bool:
-    """Settle a position, unless some child is not settled yet."""
-    first, end = number_at(graph.first_move, position), number_at(graph.first_move, position + 1)
-    best, nearest, farthest, is_ready = -OPEN, 0, 0, True
+def _back_up(job: Settling, position: int, first: int, end: int) -> int:
+    """Settle a position from its children and return `end`, or else return a move to an unsettled child."""
+    targets, values, marks = job.targets, job.value_array(), job.marks
+    best, best_rank, is_paid, has_grundy = job.below_scores, 0, job.is_paid, job.has_grundy
     for move in range(first, end):
-        target = number_at(graph.targets, move)
-        value, mark = value_of(graph, target >> 1), number_at(graph.marks, target >> 1)
-        worth = pick(target & 1, value, -value)
-        if graph.is_paid:
-            worth = combine(load(graph.rewards, move), "add", worth)
-        nearest = pick(worth > best, mark, pick(worth == best, min(nearest, mark), nearest))
-        farthest = pick(worth > best, mark, pick(worth == best, max(farthest, mark), farthest))
-        best, is_ready = max(best, worth), is_ready & (mark >= SETTLED)
-        if graph.grundy:
-            store_half(task.reached, number_at(graph.grundy, target >> 1), pick(is_ready, position + 1, 0))
-    if not is_ready:
-        return False
-    set_value(graph, position, pick(first < end, best, value_of(graph, position)))
-    distant = pick(best > 0, nearest, farthest) + 1
-    store_half(graph.marks, position, pick(first < end and best != 0, distant, SETTLED))
-    if graph.grundy:
+        target = targets[move]
+        child = target >> 1
+        value, mark = values[child], marks[child]
+        if mark < SETTLED:
+            return move
+        worth = value if target & 1 else -value
+        if is_paid:
+            worth = job.add_scores(job.rewards[move], worth)
+        rank = -mark if worth > 0 else mark  # A winner wants the shortest way, and a loser the longest.
+        rival = rank if worth > best else best_rank
+        best_rank = rank if worth >= best and rank > rival else rival
+        best = worth if worth > best else best
+        if has_grundy:
+            job.reached[job.grundy[child]] = position + 1
+    if first < end:
+        values[position] = best
+    marks[position] = abs(best_rank) + 1 if first < end and best != 0 else SETTLED
+    if has_grundy:
         least_missing = 0
-        while number_at(task.reached, least_missing) == position + 1:
+        while job.reached[least_missing] == position + 1:
             least_missing += 1
-        store_half(graph.grundy, position, least_missing)
-    return True
+        job.grundy[position] = least_missing
+    return end
 
 
-def _count_sources(task: Settling, graph: PackedGraph, stop: int) -> None:
-    counts, targets = task.first_source + 4, graph.targets
-    for move in range(task.done, stop):
-        prefetch(counts + 4 * (number_at(targets, min(move + 2 * _AHEAD, stop - 1)) >> 1))
-        position = number_at(targets, move) >> 1
-        store_half(counts, position, number_at(counts, position) + 1)
+def _count_sources(job: Settling, stop: int) -> None:
+    """Count the moves into each position, in the next position's item of `first_source`."""
+    counts, targets, ahead = job.first_source, job.targets, job.lookahead
+    for move in range(job.done, stop):
+        if ahead:
+            counts.prefetch((targets[min(move + 2 * ahead, stop - 1)] >> 1) + 1)
+        counts[(targets[move] >> 1) + 1] += 1
 
 
-def _place_sources(task: Settling, stop: int) -> None:
-    """Each count becomes the place of the position's first source. Filling them moves it to the next's."""
-    counts, total = task.first_source + 4, task.total
-    for position in range(task.done, stop):
-        count = number_at(counts, position)
-        store_half(counts, position, total)
-        total += count
-    task.total = total
+def _place_sources(job: Settling, stop: int) -> None:
+    """Turn each count into the place of the position's first source. Reversing moves it to the next's."""
+    counts, total = job.first_source, job.total
+    for after in range(job.done + 1, stop + 1):
+        counts[after], total = total, total + counts[after]
+    job.total = total
 
 
-def _turn_around(task: Settling, graph: PackedGraph, stop: int) -> bool:
-    """It stops where the sources have no room."""
-    places, sources, targets, source = task.first_source + 4, task.sources, graph.targets, task.position
-    for move in range(task.done, stop):
-        prefetch(places + 4 * (number_at(targets, min(move + 3 * _AHEAD, stop - 1)) >> 1))
-        prefetch(sources + 4 * number_at(places, number_at(targets, min(move + _AHEAD, stop - 1)) >> 1))
-        while number_at(graph.first_move, source + 1) <= move:
+def _reverse_moves(job: Settling, stop: int) -> bool:
+    """Put the moves up to `stop` in `sources`, and tell whether there was room for all of them."""
+    places, sources, targets, first_move = job.first_source, job.sources, job.targets, job.first_move
+    source, room, ahead = job.position, job.room, job.lookahead
+    end = first_move[source + 1]
+    for move in range(job.done, stop):
+        if ahead:
+            places.prefetch((targets[min(move + 3 * ahead, stop - 1)] >> 1) + 1)
+            sources.prefetch(places[(targets[min(move + ahead, stop - 1)] >> 1) + 1])
+        while end <= move:
             source += 1
-        target = number_at(targets, move)
-        place = number_at(places, target >> 1)
-        if place >= task.room:
-            task.done, task.position = move, source
+            end = first_move[source + 1]
+        target = targets[move]
+        after = (target >> 1) + 1
+        place = places[after]
+        if place >= room:
+            job.done, job.position = move, source
             return False
-        store_half(sources, place, 2 * source + (target & 1))
-        store_half(places, target >> 1, place + 1)
-    task.position = source
+        sources[place], places[after] = 2 * source + (target & 1), place + 1
+    job.position = source
     return True
 
 
-def _gather_endings(task: Settling, graph: PackedGraph, stop: int) -> None:
-    """From here on, `first_move` has the number of each position's open moves, and 0 once it is settled."""
-    heap = task.queue
-    for position in range(task.done, stop):
-        moves = number_at(graph.first_move, position + 1) - number_at(graph.first_move, position)
-        store_half(graph.first_move, position, moves)
-        store_half(graph.marks, position, SETTLED)
+def _gather_endings(job: Settling, stop: int) -> None:
+    """Put the won and lost endings in the heap. `first_move` becomes each position's count of open moves."""
+    first_move, values, marks, heap = job.first_move, job.value_array(), job.marks, job.queue
+    for position in range(job.done, stop):
+        moves = first_move[position + 1] - first_move[position]
+        first_move[position], marks[position] = moves, SETTLED
         if moves:
-            set_value(graph, position, 0)
-        elif stake := _stake_of(graph, position):
-            place = task.endings
-            while place and _stake_of(graph, number_at(heap, place - 1 >> 1)) < stake:
-                store_half(heap, place, number_at(heap, place - 1 >> 1))
+            values[position] = 0
+        elif stake := abs(values[position]):
+            place = job.endings
+            while place and abs(values[heap[place - 1 >> 1]]) < stake:
+                heap[place] = heap[place - 1 >> 1]
                 place = place - 1 >> 1
-            store_half(heap, place, position)
-            task.endings += 1
+            heap[place] = position
+            job.endings += 1
 
 
-def _stake_of(graph: PackedGraph, position: int) -> int:
-    value = value_of(graph, position)
-    return max(value, -value)
-
-
-def _take_ending(task: Settling, graph: PackedGraph) -> int:
-    heap, size = task.queue, task.endings - 1
-    top, last, place = number_at(heap, 0), number_at(heap, size), 0
+def _take_ending(job: Settling, values: Words) -> int:
+    """Remove the finished position with the highest stake from the heap, and return it."""
+    heap, size = job.queue, job.endings - 1
+    top: int = heap[0]
+    last, place = heap[size], 0
     while (below := 2 * place + 1) < size:
         if below + 1 < size:
-            below += _stake_of(graph, number_at(heap, below + 1)) > _stake_of(graph, number_at(heap, below))
-        if _stake_of(graph, number_at(heap, below)) <= _stake_of(graph, last):
+            below += abs(values[heap[below + 1]]) > abs(values[heap[below]])
+        if abs(values[heap[below]]) <= abs(values[last]):
             break
-        store_half(heap, place, number_at(heap, below))
+        heap[place] = heap[below]
         place = below
-    store_half(heap, place, last)
-    task.endings = size
+    heap[place], job.endings = last, size
     return top
 
 
-def _retrograde(task: Settling, graph: PackedGraph) -> int:
-    queue, head, tail, effort = task.queue + 4 * (graph.count - 1), task.done, task.total, EFFORT
-    first_source, sources, open_moves = task.first_source, task.sources, graph.first_move
+def _retrograde(job: Settling) -> int:
+    """Find the values and distances of a game without rewards, where endless play is worth 0.
+
+    Stakes, the sizes of the final scores, are settled from the highest down. At one stake:
+
+    - An open position with a move that wins the stake has that value: no move wins a higher one.
+    - A position whose last open move loses the stake has that value: the others lose as much or more.
+
+    The queue is in order of distance, so the first winning move is the quickest and the last losing
+    move is the slowest of those that lose no more than the stake. What stays open is worth 0.
+    """
+    first_source, sources, open_moves = job.first_source, job.sources, job.first_move
+    values, marks, queue, last, ahead = job.value_array(), job.marks, job.queue, job.count - 1, job.lookahead
+    head, tail, stake, effort = job.done, job.total, job.stake, job.effort
     while effort > 0:
         effort -= 1
-        if task.endings and _stake_of(graph, number_at(task.queue, 0)) == task.stake:
-            store_half(queue, -tail, _take_ending(task, graph))
+        if not head and job.endings and abs(values[queue[0]]) == stake:
+            queue[last - tail] = _take_ending(job, values)
             tail += 1
         elif head < tail:
-            if head + 3 * _AHEAD < tail:
-                _fetch_ahead(task, graph, queue - 4 * head)
-            position = number_at(queue, -head)
+            if ahead and head + 3 * ahead < tail:
+                _prefetch_queue(job, last - head)
+            position = queue[last - head]
             head += 1
-            is_won, mark = value_of(graph, position) > 0, number_at(graph.marks, position) + 1
-            first, end = number_at(first_source, position), number_at(first_source, position + 1)
+            is_won, mark = values[position] > 0, marks[position] + 1
+            first, end = first_source[position], first_source[position + 1]
             effort -= end - first
             for move in range(first, end):
-                source, wins = number_at(sources, move) >> 1, number_at(sources, move) & 1 == is_won
-                left = number_at(open_moves, source)
-                store_half(open_moves, source, pick(wins, 0, max(left - 1, 0)))
-                if left == 1 or (left and wins):
-                    set_value(graph, source, pick(wins, task.stake, -task.stake))
-                    store_half(graph.marks, source, mark)
-                    store_half(queue, -tail, source)
+                source, wins = sources[move] >> 1, sources[move] & 1 == is_won
+                before = open_moves[source]
+                open_moves[source] = left = before - 1 if before and not wins else 0
+                if before and not left:
+                    values[source], marks[source] = stake if wins else -stake, mark
+                    queue[last - tail] = source
                     tail += 1
-        elif task.endings:
-            task.stake, head, tail = _stake_of(graph, number_at(task.queue, 0)), 0, 0
+        elif job.endings:
+            stake, head, tail = abs(values[queue[0]]), 0, 0
         else:
             return DONE
-    task.done, task.total = head, tail
+    job.done, job.total, job.stake = head, tail, stake
     return PAUSED
 
 
-def _fetch_ahead(task: Settling, graph: PackedGraph, head: int) -> None:
-    """Each of three positions further down the queue gets the next link of the chain that it will follow."""
-    far, middle, near = number_at(head, -3 * _AHEAD), number_at(head, -2 * _AHEAD), number_at(head, -_AHEAD)
-    prefetch(task.first_source + 4 * far)
-    prefetch(graph.marks + 4 * far)
-    prefetch(graph.values + (4 + 4 * graph.is_wide) * far)
-    prefetch(task.sources + 4 * number_at(task.first_source, middle))
-    first = number_at(task.first_source, near)
-    for move in range(first, min(number_at(task.first_source, near + 1), first + _AHEAD)):
-        prefetch(graph.first_move + 4 * (number_at(task.sources, move) >> 1))
+def _prefetch_queue(job: Settling, head: int) -> None:
+    """For each of three positions further down the queue, prefetch the next link that it will follow."""
+    queue, first_source, ahead = job.queue, job.first_source, job.lookahead
+    far, middle, near = queue[head - 3 * ahead], queue[head - 2 * ahead], queue[head - ahead]
+    first_source.prefetch(far)
+    job.marks.prefetch(far)
+    job.value_array().prefetch(far)
+    job.sources.prefetch(first_source[middle])
+    for move in range(first_source[near], min(first_source[near + 1], first_source[near] + ahead)):
+        job.first_move.prefetch(job.sources[move] >> 1)

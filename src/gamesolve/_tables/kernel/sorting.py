@@ -2,15 +2,9 @@
 
 from gamesolve._runtime.kernel.intrinsics import hash_of, high_product, load, store
 from gamesolve._runtime.kernel.views import View, word
-from gamesolve._tables.kernel.packed_graph import (
-    DONE,
-    PAUSED,
-    SETTLED,
-    PackedGraph,
-    copy_words,
-    number_at,
-    value_of,
-)
+from gamesolve._tables.kernel.jobs import DONE, PAUSED
+from gamesolve._tables.kernel.packed_graph import PackedGraph, copy_words
+from gamesolve._tables.kernel.settling import SETTLED
 
 COPY, SORT, WRITE_ROWS = range(3)
 PENDING_WORDS = 2 * 32
@@ -51,9 +45,9 @@ def sort_entries(key_words: int, address: int) -> int:
     for place in range(job.start, job.stop):
         record = job.records + size * place
         position = place if job.command == COPY else load(record, key_words)
-        value = value_of(graph, position)
-        distance = number_at(graph.marks, position) - SETTLED if graph.marks else 0
-        folded, grundy = value << 1 ^ value >> 63, number_at(graph.grundy, position) if graph.grundy else 0
+        value = graph.value_array()[position]
+        distance = graph.marks[position] - SETTLED if job.columns > 1 else 0
+        folded, grundy = value << 1 ^ value >> 63, graph.grundy[position] if job.columns > 2 else 0
         if job.command == COPY:
             copy_words(record, graph.keys + 8 * key_words * position, key_words)
             store(record, key_words, position)

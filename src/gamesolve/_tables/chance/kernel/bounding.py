@@ -26,9 +26,9 @@ from gamesolve._tables.chance.kernel.chance_job import (
     TOO_COARSE,
     TOO_LARGE,
     ChanceJob,
-    Words,
 )
 from gamesolve._tables.chance.kernel.components import check, rank, renumber, split, take_next
+from gamesolve._tables.kernel.jobs import Words
 
 _FETCHED = 8  # The positions whose targets are asked for at a time, ahead of their use.
 _LEAST_PATIENCE = 256

@@ -1,17 +1,8 @@
-"""What the kernels for expectations work on.
-
-They only index rows and set the job's numbers, so Python runs them as they stand, on integers of any size,
-and the compiled engine translates them. Nothing here or in them imports the compiler.
-"""
-
-from typing import Annotated, Any
+"""The job that the kernels for expectations work on, in Python or compiled (see `kernel.jobs`)."""
 
 import attrs
 
-Halves = Annotated[Any, "I"]
-"""A row of unsigned 32-bit numbers."""
-Words = Annotated[Any, "q"]
-"""A row of signed 64-bit numbers or, in Python, of any integers."""
+from gamesolve._tables.kernel.jobs import Halves, Words
 
 FINISHED, RESTING, CRAMPED, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
 """Statuses. After `RESTING` a call goes on where the last one stopped."""
@@ -25,7 +16,7 @@ WORD_PRECISION = 62
 
 @attrs.define(eq=False)
 class ChanceJob:
-    """The graph's rows are as in `packed_graph`.
+    """The arrays of a `Graph`, and the state of the work on them.
 
     After `RENUMBER`, a position's number is its place in `order`, so that a sweep reads memory
     nearby. Only `values` keeps the old numbers.
