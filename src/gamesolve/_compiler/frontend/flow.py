@@ -52,6 +52,8 @@ class Flow:
     """The instructions from which every path raises."""
     late_cells: frozenset[str]
     """The variables that may be assigned after a closure has captured them."""
+    reassigned: frozenset[str]
+    """The captured variables that may be assigned when they have a value already."""
 
 
 def flow_of(code: types.CodeType, boxed: frozenset[str] = frozenset()) -> Flow:
@@ -122,6 +124,8 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
                 doomed.add(index)
 
     for_loops = [each.body for each in traversals.values() if not each.work_list]
+    cells = {index: instructions[index].argument for index in reached if instructions[index].op == "store_cell"}
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
     captures = [index for index in reached if instructions[index].op == "capture"]
     return Flow(
         instructions,
@@ -139,6 +143,11 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
             for capture in captures
             for index in reachable([capture], successors)
             if instructions[index][:2] == ("store_cell", instructions[capture].argument)
+        ),
+        frozenset(
+            name
+            for store, name in cells.items()
+            if name in parameters or name in map(cells.get, reachable(successors[store], successors))
         ),
     )
 

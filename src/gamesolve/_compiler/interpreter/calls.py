@@ -165,7 +165,9 @@ class Translator(Context):
         if is_folded and (result := fold_fresh(self, function, arguments, keywords, is_cached=is_cached)):
             return result
         if is_cached:
-            return self._call_cached(inner, arguments, keywords)
+            return lists.without_cache(
+                self, inner.__name__, arguments, lambda: self._call_cached(inner, arguments, keywords)
+            )
         arguments = arguments.copy()
         function = functions.stand_in(self, function, arguments) or function
         if isinstance(function, Primitive):
@@ -357,19 +359,11 @@ class Translator(Context):
     def _run_to_end(self, routine: PythonRoutine, generator: Value) -> Value:
         """A recursive generator gives all its items at once. That shows only if something shared changes."""
         items = self.run(list, generator)
-        assert isinstance(items.shape, Buffer)
-        shared = *within(generator.shape), *within(self.findings.shape_at(items.shape.site) or UNBOUND.shape)
-        if any(isinstance(shape, Buffer) and self._may_change(shape) for shape in shared):
+        shared = record(tuple, (generator, items)).shape
+        if any(self.findings.members(("changed", site)) for site in lists.sites_in(self, shared, with_closures=True)):
             name = routine.code.co_name
             raise UnsupportedError(f"the recursive generator {name}, whose data changes; return a list")
         return items
-
-    def _may_change(self, buffer: Buffer) -> bool:
-        content = self.findings.shape_at(buffer.site) or UNBOUND.shape
-        if buffer.cls == CELL:  # One that holds a function is the generator's own name.
-            return not routines_in(content) or holds_iterator(content)
-        inner = [shape for shape in within(content) if isinstance(shape, Buffer) and shape != buffer]
-        return self.findings.holds(("changed", buffer.site)) or any(map(self._may_change, inner))
 
 
 _OUTLINE = PythonRoutine(Translator.call.__code__, globals())

@@ -130,6 +130,8 @@ class Context(ValueBuilder, abc.ABC):
         """The bits that the results of "+", "*" and "<<" get at least, where that is more than 64."""
         self.calls: list[Activation] = []
         self.last_users: Activation | None = None
+        self.cache_depth = 0
+        """How many cached functions and properties the current instruction is inside."""
         self._sites: dict[Hashable, int] = {}
         self._folds: dict[Hashable, Read] = {}
         self._kept: dict[Read, tuple[int, Shape] | None] = {}

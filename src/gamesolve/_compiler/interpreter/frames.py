@@ -298,7 +298,10 @@ class CallFrame(OrderChecks):
         code = self.call.routine.code
         if name in self._boxed or name in code.co_freevars:
             value = self.stack.pop()
-            self.b.split(lambda cell: self._fill(cell, value), self._variables.get(name, UNBOUND))
+            cells = self._variables.get(name, UNBOUND)
+            self.b.split(lambda cell: self._fill(cell, value), cells)
+            for cell in variants_of(cells.shape) if name in self.flow.reassigned else ():
+                self.b.findings.add(("changed", getattr(cell, "site", None)), self.b.cache_depth)
             return
         self._op_store(name)
         if name in self.flow.late_cells:

@@ -186,7 +186,8 @@ def identical(b: Context, left: Value, right: Value) -> Value:
             return known(left.constant is right.constant)
         return from_flag(b, b.compare("eq", word_of(b, left), word_of(b, right)))
     elif isinstance(left.shape, Buffer) and isinstance(right.shape, Buffer) and cls is list:
-        return from_flag(b, b.compare("eq", left.words[0], right.words[0]))
+        if not b.findings.holds(("cached", left.shape.site)):  # Each call makes a cached list anew.
+            return from_flag(b, b.compare("eq", left.words[0], right.words[0]))
     # Whether equal numbers or tuples are one object is an accident, which folding would not repeat.
     elif left.is_known and right.is_known and _is_by_identity(cls):
         return known(True) if left.shape == right.shape else b.fold(operator.is_, left, right)

@@ -179,7 +179,27 @@ def _note_change(b: Context, target: Value) -> None:
     """Building a list, in a display, a comprehension or a built-in, does not count as changing it."""
     call = b.last_users
     if call in b.calls and not call.is_building and _site(target) not in call.made_now:
-        b.findings.note(("changed", _site(target)))
+        b.findings.add(("changed", _site(target)), b.cache_depth)
+
+
+def without_cache(b: Context, name: str, arguments: list[Value], call: Callable[[], Value]) -> Value:
+    """Compile a cached function or property as a plain call, unless the rules could tell the difference."""
+    b.cache_depth += 1
+    try:
+        result = call()
+    finally:
+        b.cache_depth -= 1
+    given = [site for value in arguments for site in sites_in(b, value.shape, with_closures=True)]
+    made = list(sites_in(b, result.shape, with_closures=True))
+    if (
+        holds_iterator(result.shape)
+        or any(b.findings.members(("changed", site)) for site in given)
+        or any(depth <= b.cache_depth for site in made for depth in b.findings.members(("changed", site)))
+    ):
+        raise UnsupportedError(f"{name}, which is cached, but whose data changes; work on a copy")
+    for site in made:
+        b.findings.note(("cached", site))
+    return result
 
 
 def _open_for(b: Context, target: Value, shape: Shape) -> Shape:

@@ -6,7 +6,7 @@ import types
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import Context, Primitive
-from gamesolve._compiler.operations import construction, formatting
+from gamesolve._compiler.operations import construction, formatting, lists
 from gamesolve._compiler.operations.arithmetic import bit_count
 from gamesolve._compiler.operations.containers import STAND_IN_CLASSES, lifted
 from gamesolve._compiler.types.markers import BINARY_DIGITS, METHOD
@@ -114,7 +114,7 @@ def _of_variable(b: Context, owner: Value, name: str, member: Any) -> Value:
     if type(member) is property:
         return b.run(member.fget, owner)
     if isinstance(cls, type) and (getter := cached_getter(cls, name)):
-        return b.run(getter, owner)
+        return lists.without_cache(b, name, [owner], lambda: b.run(getter, owner))
     if name == "__class__" and isinstance(cls, type):
         return known(cls)
     is_shared = isinstance(member, staticmethod | classmethod) or not hasattr(member, "__get__")

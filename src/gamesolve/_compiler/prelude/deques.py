@@ -54,7 +54,8 @@ class Deque(StandIn):
         self.queued.extend(items.queued if isinstance(items, collections.deque) else items)  # type: ignore[attr-defined]
 
     def extendleft(self, items: Any, /) -> None:
-        self.queued[:0] = list(items)[::-1]
+        for item in list(items) if isinstance(items, collections.deque) else items:
+            self.appendleft(item)
 
     def pop(self) -> Any:
         return self.changing().pop()

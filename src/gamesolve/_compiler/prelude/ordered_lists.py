@@ -78,8 +78,19 @@ def _sink(heap: Any, top: int, item: Any) -> None:
 
 
 def nsmallest(n: int, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key)[: max(index(n), 0)]
+    return _first_of_sorted(index(n), iterable, key, False)
 
 
 def nlargest(n: int, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key, reverse=True)[: max(index(n), 0)]
+    return _first_of_sorted(index(n), iterable, key, True)
+
+
+def _first_of_sorted(count: int, items: Any, key: Any, reverse: bool) -> Any:
+    """Like Python, it ranks each item before it takes the next, and takes none if none is wanted."""
+    wanted = iter(items)
+    if count <= 0:
+        return []
+    if key is None:
+        return sorted(wanted, reverse=reverse)[:count]
+    ranked = sorted([(key(item), item) for item in wanted], key=lambda pair: pair[0], reverse=reverse)
+    return [item for _, item in ranked[:count]]

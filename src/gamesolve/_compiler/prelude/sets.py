@@ -13,6 +13,9 @@ from gamesolve._compiler.types.shapes import StandIn
 _SETS = set, frozenset
 _ABSENT = object()  # An argument may be an iterator, and a tuple that holds one can be looked at only once.
 
+# From 3.12, `issubset` stops reading an iterator once it has met every member.
+_SUBSET_STOPS_EARLY = {0}.issubset(_probe := iter((0, 1))) and bool(list(_probe))
+
 
 def new_set(items: Any = (), /) -> Any:
     if isinstance(items, _SETS):
@@ -52,6 +55,18 @@ def _those(keys: list[Any], source: Any, other: Any, wanted: bool) -> list[Any]:
         if (key in other) == wanted:
             push(keys, key)
     return keys
+
+
+@any_order
+def _common(source: Any, items: Any) -> Any:
+    """The items that are in `source`. Like Python, it reads no further once it has found all the members."""
+    common = new_set()
+    for item in items:
+        if item in source:
+            common.add(item)
+            if len(common) >= len(source):
+                break
+    return common
 
 
 def _is_within(inner: Any, outer: Any) -> bool:
@@ -126,19 +141,26 @@ class FrozenSet(StandIn):
     def intersection(self, first: Any = _ABSENT, second: Any = _ABSENT, /, *others: Any) -> Any:
         if first is _ABSENT:
             return self.copy()
-        common = self & first if isinstance(first, _SETS) else self.of(_those([], new_set(first), self, True))
+        common = self & first if isinstance(first, _SETS) else self.of(_common(self, first).members)
         return common if second is _ABSENT else common.intersection(second, *others)
 
     def difference(self, first: Any = _ABSENT, second: Any = _ABSENT, /, *others: Any) -> Any:
         if first is _ABSENT:
             return self.copy()
-        rest = self - _as_set(first)
+        if isinstance(first, _SETS):
+            rest = self - first
+        else:
+            rest = new_set(self)
+            rest.difference_update(first)
+            rest = self.of(rest.members)
         return rest if second is _ABSENT else rest.difference(second, *others)
 
     def symmetric_difference(self, other: Any, /) -> Any:
         return self ^ _as_set(other)
 
     def issubset(self, other: Any, /) -> bool:
+        if _SUBSET_STOPS_EARLY and not isinstance(other, _SETS):
+            return len(_common(self, other)) == len(self)
         return _is_within(self, _as_set(other))
 
     def issuperset(self, other: Any, /) -> bool:
@@ -202,8 +224,14 @@ class Set(FrozenSet):
             _add_all(self, first)
             self.update(*others)
 
-    def difference_update(self, *others: Any) -> None:
-        self.become(self.difference(*others))
+    def difference_update(self, first: Any = _ABSENT, /, *others: Any) -> None:
+        if isinstance(first, _SETS):
+            self.__isub__(first)
+        elif first is not _ABSENT:
+            for item in first:
+                self.discard(item)
+        if first is not _ABSENT:
+            self.difference_update(*others)
 
     def intersection_update(self, *others: Any) -> None:
         self.become(self.intersection(*others))
