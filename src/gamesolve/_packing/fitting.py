@@ -43,6 +43,8 @@ def fit(values: Iterable[Any], known: Layout = NOTHING) -> Layout:
 def _fit_class(cls: type, values: list[Any]) -> Variant:
     if is_number_type(cls):
         every: Any = cls if issubclass(cls, enum.Enum) else (False, True) if cls is bool else values
+        if cls.__module__ == "numpy" and int(max(every)) >= 2**63:
+            raise UnstorableError("a NumPy integer of more than 63 bits; convert it with int() or tolist()")
         return _spanning(cls, int(min(every)), int(max(every)))
     if cls is type(None):
         return Symbol(cls, (None,))

@@ -54,13 +54,29 @@ def is_number_type(cls: type) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def mixed_in_type(cls: type) -> type | None:
+    """The `str`, `int` or `float` that an enum class mixes in, if its members behave as plain ones do."""
+    if not issubclass(cls, enum.Enum) or issubclass(cls, enum.Flag) or is_number_type(cls):
+        return None
+    base = next((base for base in (str, int, float) if issubclass(cls, base)), None)
+    return None if _overridden(cls, _OPERATORS | {"__hash__", "__truediv__", "__rtruediv__"}) else base
+
+
+def without_enum(value: Any) -> Any:
+    """The plain string or number that a member of such a class is. Any other value is given back."""
+    cls: Any = type(value)
+    base: Any = mixed_in_type(cls)
+    return value if base is None else str.__str__(value) if base is str else base.__pos__(value)
+
+
+@functools.lru_cache(maxsize=256)
 def _field_names(cls: Any) -> tuple[str, ...] | None:
     return declared_fields(cls) if objection(cls) is None else None
 
 
 def forget_classes() -> None:
     """A class may have been patched since it was last examined."""
-    for remembered in is_number_type, _field_names, _cached_names:
+    for remembered in is_number_type, mixed_in_type, _field_names, _cached_names:
         remembered.cache_clear()
 
 
@@ -72,6 +88,8 @@ def field_names(cls: object) -> tuple[str, ...] | None:
 def objection(cls: Any) -> str | None:
     """Why the class cannot be compiled as a record, if it cannot."""
     names = declared_fields(cls)
+    if cls.__module__ == "numpy":
+        return "is a class of NumPy's; convert it with int() or tolist()"
     if names is None or is_game_class(cls):
         return "is not an int, a string, a tuple, a frozenset, or a frozen attrs class or dataclass"
     if _owner(type(cls), "__call__") is not type:

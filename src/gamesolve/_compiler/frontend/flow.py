@@ -124,7 +124,9 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
                 doomed.add(index)
 
     for_loops = [each.body for each in traversals.values() if not each.work_list]
-    cells = {index: instructions[index].argument for index in reached if instructions[index].op == "store_cell"}
+    cells = {
+        index: instructions[index].argument for index in reached if instructions[index].op == "store_cell"
+    }
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
     captures = [index for index in reached if instructions[index].op == "capture"]
     return Flow(

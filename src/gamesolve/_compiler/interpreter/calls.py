@@ -1,5 +1,6 @@
 """Calls: which are worked out by Python, which are inlined, and which get a function of their own."""
 
+import enum
 import functools
 import inspect
 import operator
@@ -30,13 +31,10 @@ from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import construction, functions, hashing, lists, objects, operators
 from gamesolve._compiler.types.findings import Findings
 from gamesolve._compiler.types.markers import (
-    CELL,
     METHOD,
     Closure,
     Paused,
     PythonRoutine,
-    holds_iterator,
-    routines_in,
 )
 from gamesolve._compiler.types.shapes import (
     Buffer,
@@ -178,12 +176,9 @@ class Translator(Context):
             return self._call_instance(known(function), arguments, keywords)
         if is_stand_in(function):
             return record(function, arguments)
-        if (
-            is_number_type(function)
-            and hasattr(function, "__members__")
-            and len(arguments) == 1
-            and not keywords
-        ):
+        if issubclass(function, enum.Enum) and len(arguments) == 1 and not keywords:
+            if not is_number_type(function):
+                return construction.member_by_value(self, function, arguments[0])
             return self.split(lambda value: construction.enum_member(self, function, value), arguments[0])
         if is_library_class(function) and not function.__module__.startswith("gamesolve."):
             raise _unknown(function)
@@ -360,7 +355,10 @@ class Translator(Context):
         """A recursive generator gives all its items at once. That shows only if something shared changes."""
         items = self.run(list, generator)
         shared = record(tuple, (generator, items)).shape
-        if any(self.findings.members(("changed", site)) for site in lists.sites_in(self, shared, with_closures=True)):
+        if any(
+            self.findings.members(("changed", site))
+            for site in lists.sites_in(self, shared, with_closures=True)
+        ):
             name = routine.code.co_name
             raise UnsupportedError(f"the recursive generator {name}, whose data changes; return a list")
         return items

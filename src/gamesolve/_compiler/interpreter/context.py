@@ -15,10 +15,10 @@ from gamesolve._compiler.interpreter.observations import Raised, outcome
 from gamesolve._compiler.interpreter.reads import Read, Reads, member_ids
 from gamesolve._compiler.types.findings import Findings
 from gamesolve._compiler.types.markers import PythonRoutine
-from gamesolve._compiler.types.shapes import Known, Shape, UnsupportedError, Value, known, within
+from gamesolve._compiler.types.shapes import Known, Shape, TaggedUnion, UnsupportedError, Value, known, within
 from gamesolve._compiler.types.trust import is_own
 from gamesolve._identity.naming import IMMUTABLE_TYPE
-from gamesolve._packing.records import member_of
+from gamesolve._packing.records import member_of, mixed_in_type, without_enum
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -121,6 +121,10 @@ class Activation:
     """Its variables that may be assigned after a closure has captured them."""
 
 
+def _is_mixin(shape: Shape) -> bool:
+    return type(shape) is Known and isinstance(shape.value, enum.Enum) and bool(mixed_in_type(shape.cls))
+
+
 class Context(ValueBuilder, abc.ABC):
     def __init__(self, lift: Lift, reads: Reads, findings: Findings, widths: Mapping[str, int]) -> None:
         super().__init__(lift)
@@ -130,6 +134,7 @@ class Context(ValueBuilder, abc.ABC):
         """The bits that the results of "+", "*" and "<<" get at least, where that is more than 64."""
         self.calls: list[Activation] = []
         self.last_users: Activation | None = None
+        self.has_numpy_state = False
         self.cache_depth = 0
         """How many cached functions and properties the current instruction is inside."""
         self._sites: dict[Hashable, int] = {}
@@ -151,6 +156,14 @@ class Context(ValueBuilder, abc.ABC):
     def place(self) -> str:
         call = self.last_users
         return "" if call is None else f"{call.routine.code.co_filename}, line {call.line}"
+
+    def with_cause(self, message: str) -> str:
+        """A refusal or a fault, with the remedy if it is about NumPy's integers and a state holds some."""
+        is_from_state = self.has_numpy_state and "NumPy's" in message
+        return (
+            message
+            + "; the state holds NumPy integers, so convert them with int() or tolist()" * is_from_state
+        )
 
     @property
     def shuffled_below(self) -> Word:
@@ -264,6 +277,15 @@ class Context(ValueBuilder, abc.ABC):
             for base in cls.__mro__:
                 if not base.__flags__ & IMMUTABLE_TYPE and not is_own(base):
                     self.fold(member_ids, known(base))
+
+    def plain(self, value: Value) -> Value:
+        """The value as an operand, for which a member of a `StrEnum` or the like is its string or number."""
+        if isinstance(value.shape, TaggedUnion) and any(map(_is_mixin, value.shape.variants)):
+            return self.split(self.plain, value)
+        if not _is_mixin(value.shape):
+            return value
+        self.rely_on(value.cls)
+        return known(without_enum(value.constant))
 
     def member(self, cls: object, name: str) -> Any:
         self.rely_on(cls)

@@ -82,6 +82,9 @@ class CallFrame(OrderChecks):
             if not paused.cls.index:  # It holds its arguments, of which only some are live.
                 self._variables = dict(zip(argument_names(self.call.routine.code), items, strict=True))
                 items = self._state(0)
+            elif paused.cls.boxed != self._boxed:  # Only an earlier attempt made this variant.
+                block.end("unreachable")
+                continue
             self._waiting.setdefault(paused.cls.index, []).append((block, items))
         self._run()
 
@@ -143,7 +146,7 @@ class CallFrame(OrderChecks):
 
     def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
         b, names, assigned = self.b, self.flow.live[index], self.flow.loops[index]
-        loop, shapes = (self.call.copy, index), {}
+        loop, shapes = (self.call.copy, self._boxed, index), {}
         for place, value in enumerate(values):
             shape, is_assigned = value.shape, place < len(names) and names[place] in assigned
             if is_assigned and (
@@ -170,9 +173,12 @@ class CallFrame(OrderChecks):
         b, loop, fits = self.b, self._loops[index], True
         for place, value in enumerate(values):
             if place in loop.shapes:
-                fits &= b.findings.widen(((self.call.copy, index), place), value.shape) == loop.shapes[place]
+                fits &= (
+                    b.findings.widen(((self.call.copy, self._boxed, index), place), value.shape)
+                    == loop.shapes[place]
+                )
             elif value is not loop.values[place] and value != loop.values[place]:
-                b.findings.note(("varies", (self.call.copy, index), place))
+                b.findings.note(("varies", (self.call.copy, self._boxed, index), place))
                 fits = False
         if fits:
             sources = b.leave((b.block, values), loop.header, loop.shapes)
@@ -230,7 +236,7 @@ class CallFrame(OrderChecks):
         if routines_in(item.shape):
             raise UnsupportedError("a generator that yields functions or generators")
         is_shuffled = from_flag(b, b.compare("ne", self._own_order(), 0))
-        rest = record(Paused(self.call.routine, index), self._state(index))
+        rest = record(Paused(self.call.routine, index, self._boxed), self._state(index))
         self.yields.append((b.block, record(tuple, (item, rest, is_shuffled))))
         raise DeadEndError
 

@@ -37,7 +37,7 @@ class Translation:
         self.text = "\n".join(
             [*b.declarations.values(), *b.constants, *(f.text() for f in b.functions.values())]
         )
-        self.faults: list[Fault] = list(b.faults)
+        self.faults: list[Fault] = [fault._replace(message=b.with_cause(fault.message)) for fault in b.faults]
         self._reads = b.reads
         self._data: list[tuple[Read, Shape] | tuple[array[int], int]] = [
             (source.in_memory(), detail) if isinstance(source, Image) else (source, detail)
@@ -96,7 +96,7 @@ def translate(
     except InterruptionError as interruption:
         raise interruption.args[0] from None
     except UnsupportedError as refusal:
-        raise CompileError(f"{b.place}: cannot compile {refusal}") from None
+        raise CompileError(f"{b.place}: cannot compile {b.with_cause(str(refusal))}") from None
     except TooLargeError as error:
         raise CompileError(
             f"{b.place}: cannot compile rules this large, or values that nest so freely"

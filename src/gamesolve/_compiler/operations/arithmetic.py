@@ -71,11 +71,12 @@ def word_of(b: Context, value: Value) -> Word:
             _require_fit(b, _operand(b, value, _room(bits)), _room(bits), 64, NOT_A_WORD, None)
         return number(_low_word(value))
 
-    return b.split(plain, value).words[0]
+    return b.split(plain, b.plain(value)).words[0]
 
 
 def as_int(b: Context, value: Value) -> Value:
     """`int(value)` of a number."""
+    value = b.plain(value)
     if not is_number(value):
         raise UnsupportedError(f"{describe(value.shape)} where an integer is needed")
     return (

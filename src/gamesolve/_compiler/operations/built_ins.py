@@ -115,7 +115,7 @@ def int_(b: Context, value: Value = _ZERO, /, base: Value = _NOTHING) -> Value:
             return b.run(strings.parse, case, base)
         return floats.truncated(b, case) if case.cls is float else as_int(b, case)
 
-    return b.split(one, value)
+    return b.split(one, b.plain(value))
 
 
 def sum_(b: Context, items: Value, /, start: Value = _ZERO) -> Value:

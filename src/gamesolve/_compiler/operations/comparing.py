@@ -1,6 +1,7 @@
 """`==`, `is` and `<` between values that are not both numbers."""
 
 import collections
+import enum
 import operator
 import types
 from typing import Any
@@ -87,16 +88,9 @@ def _is_plain(value: Value) -> bool:
     )
 
 
-def _as_plain_text(b: Context, value: Value) -> Value:
-    """A member of a `StrEnum` equals its string."""
-    is_text = value.is_known and isinstance(value.constant, str) and value.cls.__eq__ is str.__eq__
-    return known(str.__str__(value.constant)) if is_text and value.cls.__ne__ is str.__ne__ else value
-
-
 def equal(b: Context, left: Value, right: Value) -> Value:
     b.rely_on(left.cls)
     b.rely_on(right.cls)
-    left, right = _as_plain_text(b, left), _as_plain_text(b, right)
     if not (_is_plain(left) and _is_plain(right)):
         raise refusal("==", left, right)
     if any(
@@ -189,6 +183,6 @@ def identical(b: Context, left: Value, right: Value) -> Value:
         if not b.findings.holds(("cached", left.shape.site)):  # Each call makes a cached list anew.
             return from_flag(b, b.compare("eq", left.words[0], right.words[0]))
     # Whether equal numbers or tuples are one object is an accident, which folding would not repeat.
-    elif left.is_known and right.is_known and _is_by_identity(cls):
+    elif left.is_known and right.is_known and (_is_by_identity(cls) or issubclass(cls, enum.Enum)):
         return known(True) if left.shape == right.shape else b.fold(operator.is_, left, right)
     raise UnsupportedError(f"{describe(left.shape)} is {describe(right.shape)}; use ==")

@@ -1,11 +1,15 @@
 """Builds records and enum members, as a call of their class would."""
 
+import contextlib
 import dataclasses
+import enum
 import inspect
+import operator
 from typing import Any
 
 import attrs
 
+from gamesolve._compiler.backend.builder import DeadEndError
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.operations.arithmetic import is_number, word_of
@@ -23,6 +27,7 @@ from gamesolve._compiler.types.shapes import (
     number,
     record,
 )
+from gamesolve._packing.fitting import MAX_SYMBOLS
 from gamesolve._packing.records import field_names, objection
 
 
@@ -52,6 +57,27 @@ def enum_member(b: Context, cls: Any, value: Value) -> Value:
         missing = b.both(missing, b.compare("ne", word, int(member)))
     b.fail_if(missing, f"a number is not a {cls.__name__}")
     return number(word, Number(cls))
+
+
+def member_by_value(b: Context, cls: Any, value: Value) -> Value:
+    """`cls(value)`, for an enum class whose members are not plain integers."""
+    b.rely_on(cls)
+    if issubclass(cls, enum.Flag) or not 0 < len(cls) <= MAX_SYMBOLS:
+        raise UnsupportedError(f"{cls.__name__}({describe(value.shape)})")
+
+    def one(case: Value) -> Value:
+        if case.is_known:
+            return b.fold(cls, case)
+        found = []
+        for member in cls:
+            is_equal = b.run(bool, b.run(operator.eq, case, b.fold(getattr, known(member), known("_value_"))))
+            yes, b.block = b.branch(b.compare("ne", word_of(b, is_equal), 0))
+            found.append((yes, known(member)))
+        with contextlib.suppress(DeadEndError):
+            b.fail(f"a value is not a {cls.__name__}")
+        return b.merge(found)
+
+    return b.split(one, value)
 
 
 def construct(b: Context, cls: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:

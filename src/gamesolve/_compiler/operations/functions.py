@@ -131,6 +131,7 @@ STAND_INS: dict[Any, Any] = {
     copy.deepcopy: copying.deepcopy,
     dataclasses.replace: Primitive(construction.replace),
     dict.fromkeys: dicts.fromkeys,
+    str.maketrans: strings.maketrans,
     functools.partial: Primitive(built_ins.partial),
     functools.reduce: Primitive(built_ins.reduce),
     heapq.heapify: ordered_lists.heapify,
@@ -206,7 +207,7 @@ _NEVER_FOLDED = frozenset(
         *(function for function in STAND_INS if getattr(function, "__module__", None) == "itertools"),
     )
 )
-_ONLY_FOLDED = super, hasattr, slice, str.maketrans, operator.itemgetter, operator.attrgetter
+_ONLY_FOLDED = super, hasattr, slice, operator.itemgetter, operator.attrgetter
 _PURE = frozenset((*STAND_INS, *_ONLY_FOLDED)) - _NEVER_FOLDED
 _READING_METHODS = frozenset(
     (
@@ -225,6 +226,8 @@ def stand_in(b: Context, function: Any, arguments: list[Value]) -> Any:
     if not isinstance(function, _DESCRIPTORS) or not arguments:
         return None
     owner = function.__objclass__
+    if owner is str and function.__name__ not in ("format", "__mod__", "partition"):  # These keep the class.
+        arguments[:] = map(b.plain, arguments)
 
     def require_owner(case: Value) -> Value:
         cls = objects.type_of(b, case).constant

@@ -22,12 +22,13 @@ from gamesolve._compiler.types.shapes import (
     python_class,
     within,
 )
-from gamesolve._packing.records import is_number_type, take_apart
+from gamesolve._packing.records import is_number_type, take_apart, without_enum
 
 _MIX = as_signed(0x9E3779B97F4A7C15)
 
 
 def hash_constant(value: Any) -> int:
+    value = without_enum(value) if isinstance(value, enum.Enum) else value
     cls: Any = type(value)
     if is_number_type(cls):
         return as_signed(int(value))

@@ -20,9 +20,7 @@ def apply(b: Context, symbol: str, function: Callable[..., Any], *operands: Valu
         )
     is_logical = symbol in COMPARISONS or symbol in BITWISE
     if not is_numpy(cls or int) or not is_number_type(cls) or (cls.__name__ == "bool" and not is_logical):
-        raise UnsupportedError(
-            f"{symbol} on NumPy's {' and '.join(describe(each.shape) for each in operands)}"
-        )
+        raise UnsupportedError(f"{symbol} on {' and '.join(describe(each.shape) for each in operands)}")
     plain = [as_int(b, each) for each in operands]
     result = b.run(function, *plain)
     if cls.__name__ != "bool":

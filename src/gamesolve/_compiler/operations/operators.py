@@ -43,8 +43,10 @@ from gamesolve._compiler.types.shapes import (
     python_class,
     record,
     span,
+    variants_of,
 )
 from gamesolve._identity.anatomy import VIEWS
+from gamesolve._packing.records import is_number_type
 
 FUNCTIONS: dict[str, Any] = {
     "+": operator.add,
@@ -111,6 +113,7 @@ def unary(b: Context, symbol: str, value: Value) -> Value:
         return truth(b, value) if symbol == "bool" else negation(b, value)
     if isinstance(value.shape, TaggedUnion):
         return b.split(lambda case: unary(b, symbol, case), value)
+    value = b.plain(value)
     if symbol == "iter":
         return iteration.start(b, value)
     if symbol == "freeze":
@@ -170,6 +173,9 @@ def _length(b: Context, value: Value) -> Value:
 
 
 def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
+    if symbol != "is":
+        left = b.plain(left) if symbol != "in" or right.cls in (str, range) else left
+        right = b.plain(right) if _is_built_in_operation(symbol, left) else right
     if isinstance(left.shape, TaggedUnion) or isinstance(right.shape, TaggedUnion):
         quick = comparing.of_symbols(b, symbol, left, right)
         return quick or b.split(lambda first, second: binary(b, symbol, first, second), left, right)
@@ -201,6 +207,17 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
     if result := _on_sequences(b, symbol, left, right) or _by_method(b, function, left, right):
         return result
     raise comparing.refusal(symbol, left, right)
+
+
+def _is_built_in_operation(symbol: str, left: Value) -> bool:
+    """Whether the operator can see no more of its right operand than its string or its number."""
+    return all(
+        isinstance(cls := python_class(shape), type)
+        and (cls.__module__ in ("builtins", "numpy") or is_number_type(cls) or symbol in ("==", "!=", "in"))
+        and not (cls is str and symbol[0] == "%")
+        and not (symbol == "[]" and issubclass(cls, dict))
+        for shape in variants_of(left.shape)
+    )
 
 
 def _on_numbers(b: Context, symbol: str, left: Value, right: Value) -> Value:

@@ -169,6 +169,7 @@ def concatenation(b: Context, cls: type, *parts: Value) -> Value:
 
 def code_point(b: Context, text: Value) -> Word:
     """`ord(text)`."""
+    text = b.plain(text)
     if text.cls is not str:
         raise UnsupportedError(f"ord of {describe(text.shape)}")
     (char,) = exactly(b, text, 1, "ord is given a string that is not one character")

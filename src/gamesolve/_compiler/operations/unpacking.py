@@ -7,7 +7,7 @@ from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.operations import sequences
-from gamesolve._compiler.operations.arithmetic import word_of
+from gamesolve._compiler.operations.arithmetic import is_numpy, word_of
 from gamesolve._compiler.prelude.probing import FEW, index_for
 from gamesolve._compiler.prelude.sets import FrozenSet
 from gamesolve._compiler.types.shapes import (
@@ -142,6 +142,7 @@ def _read(b: Context, layout: Layout, words: Register, offset: Word) -> Value:
 
 def _read_integer(b: Context, layout: Integer, words: Register, offset: Word) -> Value:
     shape = shape_of(layout)
+    b.has_numpy_state |= is_numpy(layout.cls)
     parts = [
         _get(b, words, b.binary("add", offset, start), min(64, layout.bits - start))
         for start in range(0, layout.bits, 64)

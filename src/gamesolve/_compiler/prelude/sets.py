@@ -225,13 +225,14 @@ class Set(FrozenSet):
             self.update(*others)
 
     def difference_update(self, first: Any = _ABSENT, /, *others: Any) -> None:
+        if first is _ABSENT:
+            return
         if isinstance(first, _SETS):
             self.__isub__(first)
-        elif first is not _ABSENT:
+        else:
             for item in first:
                 self.discard(item)
-        if first is not _ABSENT:
-            self.difference_update(*others)
+        self.difference_update(*others)
 
     def intersection_update(self, *others: Any) -> None:
         self.become(self.intersection(*others))

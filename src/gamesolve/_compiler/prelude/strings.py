@@ -5,12 +5,13 @@ from typing import Any
 
 from gamesolve._compiler.operations.lists import joined
 from gamesolve._compiler.operations.sequences import at, holds_chars, is_char
-from gamesolve._compiler.prelude.support import NOTHING, fault
+from gamesolve._compiler.prelude.support import NOTHING, by_variant, fault, plain
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def _text(value: Any) -> Any:
+    value = plain(value)
     if type(value) is not str:
         raise TypeError
     return value
@@ -86,7 +87,8 @@ def count(text: str, part: str, start: int | None = None, end: int | None = None
 def _has_end(text: str, part: Any, start: int | None, end: int | None, is_first: bool) -> bool:
     first, last = _window(len(text), start, end)
     for each in part if isinstance(part, tuple) else (part,):
-        if len(_text(each)) <= last - first and _is_at(text, each, first if is_first else last - len(each)):
+        each = _text(each)
+        if len(each) <= last - first and _is_at(text, each, first if is_first else last - len(each)):
             return True
     return False
 
@@ -206,6 +208,27 @@ def rjust(text: str, width: int, fill: str = " ", /) -> str:
 def zfill(text: str, width: int, /) -> str:
     sign = int(text[:1] in ("+", "-"))
     return text[:sign] + _padding(text, width, "0") + text[sign:]
+
+
+def maketrans(x: Any, y: Any = NOTHING, z: Any = "", /) -> dict[int, Any]:
+    table: dict[int, Any] = {}
+    if y is NOTHING:
+        if type(x) is not dict:
+            raise TypeError
+        for key, image in x.items():
+            table[by_variant(_code, key)] = image
+        return table
+    for old, new in zip(_text(x), _text(y), strict=True):
+        table[ord(old)] = ord(new)
+    for dropped in _text(z):
+        table[ord(dropped)] = None
+    return table
+
+
+def _code(key: Any) -> int:
+    if not isinstance(key, (str, int)):
+        raise TypeError
+    return ord(key) if isinstance(key, str) else key
 
 
 def translate(text: str, table: Any, /) -> Any:

@@ -14,6 +14,12 @@ def present(b: Context, value: Value) -> Value:
 
 
 @primitive
+def plain(b: Context, value: Value) -> Value:
+    """The string or the number that a member of a `StrEnum` or the like is, or else the value."""
+    return b.plain(value)
+
+
+@primitive
 def refuse(b: Context, what: Value) -> Value:
     raise UnsupportedError(what.constant)
 

@@ -29,6 +29,8 @@ class Paused:
 
     routine: PythonRoutine
     index: int
+    boxed: frozenset[str] = frozenset()
+    """The variables that live in memory, on which it depends which are live."""
 
 
 @attrs.frozen

@@ -233,6 +233,8 @@ def describe(shape: Shape) -> str:
     if isinstance(shape, TaggedUnion):
         return " or ".join(dict.fromkeys(map(describe, shape.variants)))
     cls = python_class(shape)
+    if getattr(cls, "__module__", None) == "numpy":
+        return f"NumPy's {cls.__name__}"
     return "None" if cls is type(None) else getattr(cls, "__name__", "an iterator or a function")
 
 
