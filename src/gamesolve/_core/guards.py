@@ -2,9 +2,12 @@
 
 import functools
 import operator
+import sys
 from collections.abc import Callable, Collection, Mapping
 from itertools import chain
 from typing import Any
+
+_FEW = 200
 
 
 class Guards:
@@ -32,13 +35,16 @@ class Guards:
         self._equal_results.append(result)
 
     def add_contents(self, container: Any) -> None:
-        """A list, set or dict must keep items equal to those that it has now, in their order."""
-        if isinstance(container, list):
-            self._containers.append(container)
-            self._copies.append(container.copy())
-        else:  # The `==` of a set or a dict pays no heed to order.
-            for view in (container, container.values()) if isinstance(container, Mapping) else (container,):
-                self.add_equal_read(functools.partial(list, view), list(view))
+        """A list, set or dict must keep the very objects that it has now, in their order.
+
+        It does the work of `add_items` several times as fast, for a large container.
+        """
+        for view in (container, container.values()) if isinstance(container, Mapping) else (container,):
+            if sys.implementation.name == "cpython" and len(view) > _FEW:
+                items = tuple(view)
+                self.add_read(functools.partial(_has_items, view, items, _addresses(items)), True)
+            else:
+                self.add_items(view)
 
     def add_members(self, cls: type, matters: Callable[[str, object], bool]) -> None:
         """A class must keep equal members, and the very same ones where `matters(name, member)`."""
@@ -71,3 +77,15 @@ class Guards:
     def _have_same_items(self) -> bool:
         items = chain.from_iterable(self._collections)
         return [*map(len, self._collections)] == self._sizes and all(map(operator.is_, items, self._items))
+
+
+def _addresses(items: tuple[object, ...]) -> bytes:
+    """The addresses of a tuple's items, which CPython keeps in one array after the tuple's header."""
+    import ctypes
+
+    return ctypes.string_at(id(items) + tuple.__basicsize__, len(items) * tuple.__itemsize__)
+
+
+def _has_items(collection: Collection[Any], kept: tuple[object, ...], addresses: bytes) -> bool:
+    """`kept` keeps the items alive, so that no other object can take one of their addresses."""
+    return len(collection) == len(kept) and _addresses(tuple(collection)) == addresses

@@ -11,9 +11,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gamesolve._compiler.backend.ir import Register, Word
+from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
+    TEXT,
     Array,
     Char,
     Known,
@@ -48,10 +50,10 @@ def is_array(cls: object) -> bool:
 def common_shape(values: Sequence[Any], lift: Lift) -> Shape:
     """One shape for all of a table's items."""
     by_class: dict[type, list[Any]] = {}
-    if len(classes := set(map(type, values))) == 1:
-        by_class[classes.pop()] = list(values)
+    if len(classes := set(map(type, paced(values)))) == 1:
+        by_class[classes.pop()] = list(paced(values))
     else:
-        for value in values:
+        for value in paced(values):
             by_class.setdefault(type(value), []).append(value)
     shape: Shape | None = None
     for cls, group in by_class.items():
@@ -61,21 +63,29 @@ def common_shape(values: Sequence[Any], lift: Lift) -> Shape:
 
 def _shape_of_class(cls: type, values: list[Any], lift: Lift) -> Shape:
     if cls is int:
-        return loosen(join(Known(min(values)), Known(max(values))))
-    is_short = cls is tuple and len(set(map(len, values))) == 1 and len(values[0]) <= SHORT
-    if not is_short and (cls in (tuple, list) or (is_array(cls) and all(value.ndim for value in values))):
-        return Array(cls, common_shape([item for value in values for item in value], lift))
+        return loosen(join(Known(min(paced(values))), Known(max(paced(values)))))
+    if cls is str:
+        return CHAR if set(map(len, paced(values))) == {1} else TEXT
+    is_short = cls is tuple and len(set(map(len, paced(values)))) == 1 and len(values[0]) <= SHORT
+    if not is_short and (
+        cls in (tuple, list) or (is_array(cls) and all(value.ndim for value in paced(values)))
+    ):
+        return Array(cls, common_shape([item for value in paced(values) for item in paced(value)], lift))
     if lift(values[0]) is not None:
-        lifted: list[Any] = list(map(lift, values))
-        columns = zip(*(vars(each).values() for each in lifted), strict=True)
-        return Record(type(lifted[0]), tuple(common_shape(column, lift) for column in columns))
-    rows: list[Any] = list(map(take_apart, values))
-    if None not in rows:
-        return Record(cls, tuple(common_shape(column, lift) for column in zip(*rows, strict=True)))
+        lifted: list[Any] = list(map(lift, paced(values)))
+        return _record_of(type(lifted[0]), [_parts(each) for each in paced(lifted)], lift)
+    rows = list(map(take_apart, paced(values)))
+    if None not in paced(rows):
+        return _record_of(cls, rows, lift)
     shape = loosen(Known(values[0]))
-    for value in values:
+    for value in paced(values):
         shape = join(shape, loosen(Known(value)))
     return shape
+
+
+def _record_of(cls: type, rows: list[Any], lift: Lift) -> Record:
+    columns = ([row[place] for row in paced(rows)] for place in range(len(rows[0])))
+    return Record(cls, tuple(common_shape(column, lift) for column in columns))
 
 
 class Image:
@@ -89,14 +99,12 @@ class Image:
     def place(self, values: Sequence[Any], item: Shape) -> Offset:
         """Lay out a sequence. One object has one address, which no other has."""
         if (id(values), item) not in self._placed:
-            if (
-                item == INT
-                and set(map(type, values)) == {int}
-                and -(2**63) <= min(values) <= max(values) < 2**63
-            ):
-                words = list(values)
+            if type(values) is str and item == CHAR:
+                words = list(map(ord, paced(values)))
+            elif item == INT and _are_words(values):
+                words = list(paced(values))
             else:
-                words = [word for value in values for word in self.encode(value, item)]
+                words = [word for value in paced(values) for word in self.encode(value, item)]
             self._placed[id(values), item] = Offset(len(self.words)), values
             self.words += words or [0]
         return self._placed[id(values), item][0]
@@ -131,10 +139,10 @@ class Image:
         return []
 
     def in_memory(self) -> "array[int]":
-        memory = array("q", self.words)
-        if Offset in set(map(type, self.words)):
+        memory = array("q", paced(self.words))
+        if Offset in map(type, paced(self.words)):
             start = memory.buffer_info()[0]
-            for index, word in enumerate(self.words):
+            for index, word in enumerate(paced(self.words)):
                 if type(word) is Offset:
                     memory[index] = start + 8 * word
         return memory
@@ -154,6 +162,11 @@ def _parts(value: Any) -> Sequence[Any] | None:
     if isinstance(value, StandIn):
         return tuple(vars(value).values())
     return (value.start, value.stop, value.step) if type(value) is range else take_apart(value)
+
+
+def _are_words(values: Sequence[Any]) -> bool:
+    are_ints = set(map(type, paced(values))) == {int}
+    return are_ints and -(2**63) <= min(paced(values)) <= max(paced(values)) < 2**63
 
 
 def _number_words(value: int, shape: Number) -> list[int]:

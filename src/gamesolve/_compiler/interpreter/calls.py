@@ -36,6 +36,7 @@ from gamesolve._compiler.types.markers import (
     Paused,
     PythonRoutine,
 )
+from gamesolve._compiler.types.pacing import check_time
 from gamesolve._compiler.types.shapes import (
     Buffer,
     TaggedUnion,
@@ -67,21 +68,9 @@ _REMEDIES = {
 }
 
 
-class InterruptionError(Exception):
-    """Carries an exception of the caller's past the handlers for the translator's own."""
-
-
 class Translator(Context):
-    def __init__(
-        self,
-        lift: Lift,
-        reads: Reads,
-        findings: Findings,
-        widths: Mapping[str, int],
-        check_time: Callable[[], None],
-    ) -> None:
+    def __init__(self, lift: Lift, reads: Reads, findings: Findings, widths: Mapping[str, int]) -> None:
         super().__init__(lift, reads, findings, widths)
-        self._check_time = check_time
         self._recursive: dict[int, Hashable] = {}
         """The key of the function that is being written for each recursive code object."""
         self._inlined_from = 0
@@ -272,10 +261,7 @@ class Translator(Context):
     def _run_frame(
         self, routine: PythonRoutine, names: tuple[int, int], run: Callable[[CallFrame], None]
     ) -> CallFrame:
-        try:
-            self._check_time()
-        except Exception as error:
-            raise InterruptionError(error) from None
+        check_time()
         call = Activation(routine, *names, _is_users(routine), shuffled_below=self.shuffled_below)
         frame = CallFrame(self, call)
         self.calls.append(call)

@@ -12,6 +12,7 @@ from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.interpreter.observations import Raised, is_library_value, outcome
 from gamesolve._compiler.prelude import copying
+from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import Value
 from gamesolve._compiler.types.trust import is_own
 from gamesolve._core.records import is_frozen
@@ -47,7 +48,7 @@ def is_unchanging(value: Any) -> bool:
     items = take_apart(value)
     if items is None:
         return is_library_value(value) and not isinstance(value, types.MethodType | types.BuiltinMethodType)
-    return is_frozen(cls) and all(map(is_unchanging, items))
+    return is_frozen(cls) and all(map(is_unchanging, paced(items)))
 
 
 def fold_fresh(
@@ -73,6 +74,6 @@ def fold_fresh(
         return None
     if outcome(read.bound({})) is made:
         return b.keep(read, may_vary=True)
-    if not all(map(is_unchanging, made.items() if isinstance(made, dict) else made)):
+    if not all(map(is_unchanging, paced(made.items() if isinstance(made, dict) else made))):
         return None
     return b.run(copying.copy, b.keep(read, may_vary=True))

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from gamesolve._compiler.backend.pool import is_array
+from gamesolve._compiler.types.pacing import paced
 from gamesolve._core.guards import Guards
 from gamesolve._core.records import is_frozen
 from gamesolve._identity.anatomy import VIEWS
@@ -20,7 +21,7 @@ from gamesolve._packing.records import field_names, take_apart
 SCALARS = frozenset((int, bool, str, bytes, float, range, type(None)))
 _MUTABLE = (list, set, dict, collections.deque, collections.Counter, collections.defaultdict)
 _DICTS = (dict, collections.Counter, collections.defaultdict, types.MappingProxyType)
-_MOST_BY_IDENTITY = 10_000
+_IMMUTABLE = SCALARS | {tuple, frozenset}
 _HEAP_TYPE = 1 << 9
 
 
@@ -42,11 +43,11 @@ def _parts(value: Any) -> Sequence[Any] | None:
     """What the compiler may look at without another read. `None` for an object that only reads look into."""
     kind = type(value)
     if kind in (tuple, frozenset, list, set, *VIEWS):
-        return tuple(value)
+        return value if kind is tuple else tuple(paced(value))
     if kind is collections.deque:
         return *value, value.maxlen
     if kind in _DICTS:
-        return *value, *value.values(), getattr(value, "default_factory", None)
+        return *paced(value), *paced(value.values()), getattr(value, "default_factory", None)
     if kind is types.MethodType:
         return value.__func__, value.__self__
     if kind is types.BuiltinMethodType:
@@ -66,10 +67,33 @@ def is_library_value(value: Any) -> bool:
     return cls.__eq__ is not object.__eq__ and cls.__hash__ is not None and is_library_class(cls)
 
 
+def _is_immutable(values: Sequence[Any]) -> bool:
+    """Whether these are all numbers and strings, or tuples and frozensets of such."""
+    while not SCALARS.issuperset(kinds := set(map(type, paced(values)))):
+        if not kinds <= _IMMUTABLE:
+            return False
+        values = [item for value in paced(values) if type(value) not in SCALARS for item in paced(value)]
+    return True
+
+
+def _are_same(first: Any, second: Any) -> bool:
+    """Whether no program could tell two immutable values apart. `==` takes `True` for 1, and -0.0 for 0.0."""
+    if first is second:
+        return True
+    kind = type(first)
+    if kind is not type(second):
+        return False
+    if kind is tuple or kind is frozenset:
+        return len(first) == len(second) and (
+            all(map(operator.is_, paced(first), second)) or all(map(_are_same, paced(first), second))
+        )
+    return bool(first == second) and (kind in (int, str, bytes) or repr(first) == repr(second))
+
+
 class Observation:
     """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
 
-    __slots__ = ("_is_library_value", "inner", "is_plain", "parts", "value")
+    __slots__ = ("_is_immutable", "_is_library_value", "inner", "is_plain", "parts", "value")
 
     def __init__(self, value: Any, seen: dict[int, "Observation"]) -> None:
         self.value, self.is_plain = value, False
@@ -77,14 +101,15 @@ class Observation:
         self.parts = _parts(value)
         self._is_library_value = self.parts is None and is_library_value(value)
         self.inner: dict[int, Observation] = {}
-        """An observation of each part that is no atom, by its index."""
-        if self.parts is not None and not SCALARS.issuperset(map(type, self.parts)):
-            for index, part in enumerate(self.parts):
+        """An observation of each part that is no scalar, by its index, unless all the parts are immutable."""
+        if self.parts is not None and not _is_immutable(self.parts):
+            for index, part in enumerate(paced(self.parts)):
                 if type(part) not in SCALARS:
                     self.inner[index] = seen.get(id(part)) or Observation(part, seen)
+        self._is_immutable = type(value) in _IMMUTABLE and not self.inner
         is_container = type(value) in (tuple, frozenset, list, set, dict, slice)
         self.is_plain = type(value) in SCALARS or (
-            is_container and all(s.is_plain for s in self.inner.values())
+            is_container and all(each.is_plain for each in paced(self.inner.values()))
         )
 
     def matches(self, other: Any, counterparts: dict[int, Any]) -> bool:
@@ -93,28 +118,25 @@ class Observation:
         if type(other) is not type(value):
             return False
         if type(value) in SCALARS:
-            return other is value or bool(other == value)
+            return _are_same(other, value)
         if id(value) in counterparts and counterparts[id(value)] is other:
             return True
         if self.parts is None:
             if self._is_library_value:
-                return bool(other == value)
+                return _are_same(other, value)
             is_allowed = other is value or _may_stand_for(other, value)
             return is_allowed and counterparts.setdefault(id(value), other) is other
         counterparts[id(value)] = other
-        if other is value and type(value) is tuple and not self.inner:
-            return True
+        if self._is_immutable:
+            return _are_same(other, value)
         parts = _parts(other)
         if parts is None or len(parts) != len(self.parts):
             return False
         if not self.inner:
-            kinds = map(type, parts[: _MOST_BY_IDENTITY if other is value else None])
-            return parts == self.parts and all(map(operator.is_, kinds, map(type, self.parts)))
+            return _are_same(parts, self.parts)
         return all(
-            self.inner[index].matches(new, counterparts)
-            if index in self.inner
-            else type(new) is type(old) and new == old
-            for index, (new, old) in enumerate(zip(parts, self.parts, strict=True))
+            self.inner[index].matches(new, counterparts) if index in self.inner else _are_same(new, old)
+            for index, (new, old) in enumerate(zip(paced(parts), self.parts, strict=True))
         )
 
 
@@ -150,9 +172,6 @@ def _guard_contents(guards: Guards, observation: Observation, guarded: set[int])
     guarded.add(id(value))
     if type(value) in (*_MUTABLE, types.MappingProxyType):
         guards.add_contents(value)
-        if len(value) <= _MOST_BY_IDENTITY:  # Equality alone would take 1 for True.
-            for items in (value, value.values()) if type(value) in _DICTS else (value,):
-                guards.add_items(items)
     elif is_array(type(value)):
         guards.add_read(lambda: _parts(value) == observation.parts, True)
     elif (names := field_names(type(value))) and not is_frozen(type(value)):

@@ -10,11 +10,12 @@ import attrs
 from gamesolve._compiler.backend.builder import DeadEndError, Fault
 from gamesolve._compiler.backend.ir import Register
 from gamesolve._compiler.backend.pool import Image
-from gamesolve._compiler.interpreter.calls import InterruptionError, Translator
+from gamesolve._compiler.interpreter.calls import Translator
 from gamesolve._compiler.interpreter.reads import Read, Reads
 from gamesolve._compiler.operations.arithmetic import word_of
 from gamesolve._compiler.operations.containers import Lifter
 from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.pacing import InterruptionError, time_check
 from gamesolve._compiler.types.shapes import Shape, TooLargeError, UnsupportedError, known, number
 from gamesolve._core.guards import Guards
 from gamesolve._packing.layouts import MisfitError
@@ -80,16 +81,17 @@ def translate(
 
     `root` is the object, within the constant, that other objects may later take the place of. Whatever
     data differs between it and the `others` is left out of the code, so that `bind` takes any values for it.
-    `check_time` is called now and then, and what it raises passes through.
+    `check_time` is called every few milliseconds, and what it raises passes through.
     """
     forget_classes()
-    b = Translator(Lifter(), Reads(root, others), Findings(), widths, check_time)
+    b = Translator(Lifter(), Reads(root, others), Findings(), widths)
 
     def whole() -> None:
         with contextlib.suppress(DeadEndError):
             result: Any = b.run(function, known(constant), number(Register("%argument")))
             b.block.end(f"ret i64 {word_of(b, result)}")
 
+    outer = time_check.set(check_time)
     try:
         b.settled(whole)
         unsteady, translation = b.reads.unsteady(), Translation(b)
@@ -105,6 +107,8 @@ def translate(
         raise CompileError(f"{b.place}: cannot compile a value or a call that nests this deeply") from None
     except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.
         raise CompileError(f"{b.place}: cannot compile this ({error!r})") from error
+    finally:
+        time_check.reset(outer)
     if unsteady is not None:
         raise CompileError(
             f"{unsteady.place}: cannot compile rules that change what they read; keep such data in the state"

@@ -110,7 +110,7 @@ def equal(b: Context, left: Value, right: Value) -> Value:
     if is_sequence(left) and is_sequence(right):
         if (left.cls is list) != (right.cls is list):
             return known(False)
-        if not (is_fixed(left) and is_fixed(right)) or len(items_of(left)) > 2 * SHORT:
+        if not (is_fixed(left) and is_fixed(right)) or int(sequences.length(b, left)) > 2 * SHORT:
             return b.run(arrays.equal, left, right)
     elif left.cls is not right.cls:
         return known(False)
@@ -142,7 +142,7 @@ def ordered(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
         return None
     first, second = (left, right) if "<" in symbol else (right, left)
     or_equal = "=" in symbol
-    if not (is_fixed(first) and is_fixed(second)) or len(items_of(first)) > SHORT:
+    if not (is_fixed(first) and is_fixed(second)) or int(sequences.length(b, first)) > SHORT:
         return b.run(arrays.precedes, first, second, known(or_equal))
     return _precedes(b, items_of(first), items_of(second), or_equal)
 

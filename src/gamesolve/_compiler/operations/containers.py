@@ -9,6 +9,7 @@ from gamesolve._compiler.prelude.deques import Deque
 from gamesolve._compiler.prelude.dicts import Counter, DefaultDict, Dict
 from gamesolve._compiler.prelude.probing import constant_index
 from gamesolve._compiler.prelude.sets import FrozenSet, Set
+from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import StandIn, Value, known, record
 
 
@@ -32,10 +33,10 @@ class Lifter:
         if cls is None or (cls is Deque and value.maxlen is not None):
             return None
         if id(value) not in self._made:
-            keys = list(value)
+            keys = list(paced(value))
             fields: list[Any] = [keys]
             if issubclass(cls, Dict):
-                fields.append(list(value.values()))
+                fields.append(list(paced(value.values())))
             if cls is not Deque:
                 fields.append(constant_index(keys))
             if isinstance(value, collections.defaultdict):

@@ -8,6 +8,7 @@ from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.operations import lists, sequences
 from gamesolve._compiler.operations.arithmetic import is_number
+from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import (
     NONE,
     Buffer,
@@ -33,11 +34,11 @@ def hash_constant(value: Any) -> int:
     if is_number_type(cls):
         return as_signed(int(value))
     if type(value) is frozenset:
-        return as_signed(sum(spread_constant(member) for member in value))
+        return as_signed(sum(spread_constant(member) for member in paced(value)))
     if isinstance(value, str) and cls.__eq__ is str.__eq__:
-        parts: Any = map(ord, value)
+        parts: Any = map(ord, paced(value))
     elif (items := take_apart(value)) is not None:
-        parts = map(hash_constant, items)
+        parts = map(hash_constant, paced(items))
     elif value is None or cls.__eq__ is object.__eq__:
         return hash_constant(value.name) if isinstance(value, enum.Enum) else 0
     else:

@@ -150,7 +150,7 @@ def part(b: Context, sequence: Value, start: Value, stop: Value) -> Value:
 
 def extend(b: Context, target: Value, more: Value) -> None:
     """Add a sequence's items to a local list. The two may be one list."""
-    if (is_fixed(more) and len(items_of(more)) <= 2) or isinstance(more.shape, Char):
+    if (is_fixed(more) and int(length(b, more)) <= 2) or isinstance(more.shape, Char):
         for each in [more] if isinstance(more.shape, Char) else items_of(more):
             lists.append(b, target, each)
     elif length(b, more) != 0 and not (

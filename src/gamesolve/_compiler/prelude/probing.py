@@ -11,6 +11,7 @@ from gamesolve._compiler.interpreter.context import outlined
 from gamesolve._compiler.operations.hashing import hashable, spread, spread_constant
 from gamesolve._compiler.operations.lists import integers, push, put, set_length, touch
 from gamesolve._compiler.operations.sequences import at, view
+from gamesolve._compiler.types.pacing import paced
 
 FEW = 24
 _EMPTY, _VACATED = 0, -1
@@ -21,12 +22,13 @@ def constant_index(keys: Sequence[Any]) -> list[int]:
     if len(keys) <= FEW // 2:
         return []
     slots = [_EMPTY] * (2 << len(keys).bit_length())
-    for place, key in enumerate(keys, 1):
+    for place, key in enumerate(paced(keys), 1):
         slot = spread_constant(key) % len(slots)
         while slots[slot]:
             slot = (slot + 1) % len(slots)
         slots[slot] = place
-    return [*slots, len(keys)]
+    slots.append(len(keys))
+    return slots
 
 
 def find(keys: Any, slots: Any, key: Any) -> Any:

@@ -273,6 +273,8 @@ def as_record(shape: Shape) -> Record | None:
     if isinstance(shape, Known):
         value = shape.value
         items = (value.start, value.stop, value.step) if shape.cls is range else take_apart(value)
+        if items is not None and len(items) >= _MOST_PARTS:
+            raise TooLargeError
         return None if items is None else Record(shape.cls, tuple(map(Known, items)))
     return shape if isinstance(shape, Record) else None
 
