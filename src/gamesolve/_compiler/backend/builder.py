@@ -131,6 +131,7 @@ class WordBuilder:
 
     def variable(self, words: int) -> Register:
         name = self.name()
+        self.function.variable_words += words
         self.function.variables.append(f"{name} = alloca [{max(words, 1)} x i64], align 8")
         return name
 

@@ -34,6 +34,7 @@ class Function:
     signature: str
     entry: Block
     variables: list[str] = attrs.Factory(list)
+    variable_words: int = 0
     fault_blocks: dict[int, Block] = attrs.Factory(dict)
 
     def text(self) -> str:

@@ -331,7 +331,12 @@ class Translator(Context):
                 del self._recursive[id(routine.code)]
 
         result = outlining.call(
-            self, key, given, self.shuffled_below, lambda key: self._define(key, routine, body, False)
+            self,
+            key,
+            given,
+            self.shuffled_below,
+            lambda key: self._define(key, routine, body, False),
+            is_recursive=True,
         )
         return (
             operators.unary(self, "iter", result) if routine.code.co_flags & inspect.CO_GENERATOR else result

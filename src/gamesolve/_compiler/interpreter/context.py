@@ -134,7 +134,7 @@ class Context(ValueBuilder, abc.ABC):
         """The bits that the results of "+", "*" and "<<" get at least, where that is more than 64."""
         self.calls: list[Activation] = []
         self.last_users: Activation | None = None
-        self.has_numpy_state = False
+        self.has_numpy_state = self.is_recursive = False
         self.cache_depth = 0
         """How many cached functions and properties the current instruction is inside."""
         self._sites: dict[Hashable, int] = {}

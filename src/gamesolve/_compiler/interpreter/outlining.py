@@ -2,6 +2,7 @@
 
 A function takes the data, a place for its result, the arena's top and end, the lowest stack address that it
 may use, the caller's `shuffled_below`, and then its arguments' words. It returns 0, or its fault.
+The entry function finds that lowest address in the word before the data.
 """
 
 import contextlib
@@ -9,11 +10,12 @@ from collections.abc import Callable, Hashable
 
 from gamesolve._compiler.backend.builder import RARELY, DeadEndError
 from gamesolve._compiler.backend.ir import ENTRY, Register, Word
+from gamesolve._compiler.backend.values import DATA
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.types.markers import FRAME
 from gamesolve._compiler.types.shapes import Value, items_of, record
 
-_STACK_BYTES = 2**19
+_STACK_BYTES, _SIGNAL_BYTES = 2**19, 2**14
 _FLOOR, _RESULT = Register("%floor"), Register("%result")
 
 Body = Callable[[list[Value], Word], Value]
@@ -21,7 +23,13 @@ Body = Callable[[list[Value], Word], Value]
 
 
 def call(
-    b: Context, key: Hashable, arguments: list[Value], order: Word, define: Callable[[Hashable], None]
+    b: Context,
+    key: Hashable,
+    arguments: list[Value],
+    order: Word,
+    define: Callable[[Hashable], None],
+    *,
+    is_recursive: bool = False,
 ) -> Value:
     """Call the function of this key, whose parameters widen to take the arguments of all its calls."""
     given = record(FRAME, arguments)
@@ -34,9 +42,13 @@ def call(
     shape = b.findings.shape_at(("result", key))
     words = b.conform(given, parameters)
     result = b.variable(1 + (shape.width if shape else 0))
-    floor = (
-        _FLOOR if b.function is not b.functions[ENTRY] else b.binary("sub", _address(b, result), _STACK_BYTES)
-    )
+    floor: Word = _FLOOR if b.function is not b.functions[ENTRY] else 0
+    if is_recursive:
+        b.is_recursive = True
+        here = b.op(f"ptrtoint ptr {b.intrinsic('ptr', 'stacksave')} to i64")
+        if floor == 0:
+            floor = b.extreme("max", b.load(DATA, -1), b.binary("sub", here, _STACK_BYTES))
+        b.fail_if(b.compare("ult", here, floor), "the recursion goes too deep for this thread's stack")
     operands = ", ".join(
         f"i64 {word}" for word in (b.load(b.arena), b.load(b.arena, 1), floor, order, *words)
     )
@@ -67,8 +79,6 @@ def define(b: Context, key: Hashable, body: Body, *, is_rare: bool) -> None:
     try:
         b.store(b.arena, 0, Register("%top"))
         b.store(b.arena, 1, Register("%end"))
-        if not is_rare:
-            b.fail_if(b.compare("ult", _address(b, b.variable(1)), _FLOOR), "the recursion goes too deep")
         order = Register("%order") if b.findings.holds(("ordered", key)) else 0
         with contextlib.suppress(DeadEndError):
             result = body(items_of(Value(parameters, tuple(words))), order)
@@ -86,5 +96,11 @@ def _name(b: Context, key: Hashable) -> str:
     return f"function{b.site_for(key)}"
 
 
-def _address(b: Context, variable: Register) -> Word:
-    return b.op(f"ptrtoint ptr {variable} to i64")
+def stack_reserve(b: Context) -> int:
+    """The bytes of stack that one more call may take, with those of a signal's handler.
+
+    A frame holds its function's variables, and at worst one spilled word for each instruction.
+    """
+    functions = [function for key, function in b.functions.items() if key != ENTRY]
+    spilled = max(each.text().count(" = ") for each in functions)
+    return _SIGNAL_BYTES + 8 * (spilled + sum(each.variable_words for each in functions))

@@ -1,6 +1,7 @@
 """Translates a whole program, and tells later whether the translation still holds."""
 
 import contextlib
+import threading
 from array import array
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -10,6 +11,8 @@ import attrs
 from gamesolve._compiler.backend.builder import DeadEndError, Fault
 from gamesolve._compiler.backend.ir import Register
 from gamesolve._compiler.backend.pool import Image
+from gamesolve._compiler.backend.thread_stack import lowest_stack_address
+from gamesolve._compiler.interpreter import outlining
 from gamesolve._compiler.interpreter.calls import Translator
 from gamesolve._compiler.interpreter.reads import Read, Reads
 from gamesolve._compiler.operations.arithmetic import word_of
@@ -28,9 +31,22 @@ class Linkage:
     """What the machine code needs to run for one root, for as long as the guards hold."""
 
     guards: Guards
-    address: int
-    """Of the data, which is the second argument of the entry."""
+    _data: "array[int]"
+    """The address of each large constant and each setting, after a word for the limit of the stack."""
     _memory: "list[array[int]]"
+    _stack_reserve: int | None
+    """The stack that a recursion must leave free. `None` if the code has no recursion."""
+    _threads: threading.local = attrs.field(factory=threading.local, init=False)
+
+    @property
+    def address(self) -> int:
+        """The second argument of the entry function, for a call on the current thread."""
+        data = self._data
+        if self._stack_reserve is not None:
+            if not hasattr(self._threads, "data"):
+                self._threads.data = array("q", [lowest_stack_address() + self._stack_reserve]) + data[1:]
+            data = self._threads.data
+        return data.buffer_info()[0] + 8
 
 
 class Translation:
@@ -40,6 +56,7 @@ class Translation:
         )
         self.faults: list[Fault] = [fault._replace(message=b.with_cause(fault.message)) for fault in b.faults]
         self._reads = b.reads
+        self._stack_reserve = outlining.stack_reserve(b) if b.is_recursive else None
         self._data: list[tuple[Read, Shape] | tuple[array[int], int]] = [
             (source.in_memory(), detail) if isinstance(source, Image) else (source, detail)
             for source, detail in b.data
@@ -53,7 +70,7 @@ class Translation:
             return None
         guards, settings = replayed
         memories, addresses, lift = [], array("q", [0] * (len(self._data) + 1)), Lifter()
-        for index, entry in enumerate(self._data):
+        for index, entry in enumerate(self._data, 1):
             memory, words = entry
             if isinstance(memory, Read):
                 image = Image(lift)
@@ -65,7 +82,7 @@ class Translation:
                 memory, words = image.in_memory(), len(value)
             memories.append(memory)
             addresses[index] = memory.buffer_info()[0] + 8 * (len(memory) - words)  # type: ignore[operator]
-        return Linkage(guards, addresses.buffer_info()[0], [addresses, *memories])
+        return Linkage(guards, addresses, memories, self._stack_reserve)
 
 
 def translate(
