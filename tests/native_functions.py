@@ -17,6 +17,10 @@ def _entry(function, address):
     return 0
 
 
+def translated(function, **options):
+    return translate(_entry, function, **options)
+
+
 class Native:
     """The function in machine code. It gives `FAULT` where the code stops with one, and keeps its message.
 
@@ -30,7 +34,7 @@ class Native:
         self.compile()
 
     def compile(self):
-        self.translation = translate(_entry, self.function, widths=self.widths)
+        self.translation = translated(self.function, widths=self.widths)
         self.code, self.binding = NativeCode(self.translation.text), self.translation.bind(None)
 
     def __call__(self, x, y):

@@ -3,9 +3,11 @@
 import itertools
 import operator
 import random
+import re
+import textwrap
 
 import pytest
-from native_functions import compile_function, digest, in_python
+from native_functions import FAULT, compile_function, digest, in_python
 from small_games import minimax
 
 from gamesolve import LastMoveWins, solve
@@ -15,6 +17,7 @@ import enum
 from collections import Counter, deque
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
+from heapq import nlargest
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -274,6 +277,57 @@ THEMES = {
         "SEQ": ["VAL", "[(z := NUM) + z for _ in (1, 2)]"],
         "statements": ["bump(NUM)"],
     },
+    "closures": {
+        "start": "(x,), ()",
+        "leaves": ["()", "(1,)"],
+        "forms": ["tuple(watching(NUM, SEQ))[:5]", "(VAL + VAL)[:6]", "tuple(islice(watching(NUM, VAL), 3))"],
+        "NUM": [
+            "len(VAL)",
+            "sum(watching(NUM, VAL))",
+            "peek(NUM)",
+            "any(peek(n) > NUM for n in watching(a, VAL))",
+        ],
+        "SEQ": ["VAL", "[peek(n) + bump(1) for n in watching(NUM, VAL)][:5]"],
+        "statements": [
+            "for a in watching(NUM, VAL): b = peek(NUM) % 5",
+            "for b in watching(NUM, VAL): one = [*one[:3], b]",
+        ],
+        "helpers": """
+    def peek(n):
+        return n + a % 3 + len(one)
+
+    def watching(pivot, items):
+        def is_wanted(by):
+            return (at + by + last + calls) % 3 != pivot % 3
+
+        last = 0
+        for at in tuple(items)[:4]:
+            if is_wanted(0) and is_wanted(b):
+                yield (at + peek(last)) % 7
+                last = at
+""",
+    },
+    "iterators": {
+        "start": "{x, y, 1}, {0}",
+        "leaves": ["set()", "{1, 2}"],
+        "forms": [
+            *(
+                f"VAL.{name}(n % 5 for n in SEQ if n - 1 in u)"
+                for name in ("union", "difference", "intersection")
+            ),
+            "VAL.symmetric_difference(bump(n) % 4 for n in SEQ)",
+            "VAL.intersection(bump(n) % 4 for n in SEQ)",
+        ],
+        "NUM": [f"VAL.{name}(bump(n) % 4 for n in SEQ)" for name in ("issubset", "issuperset", "isdisjoint")],
+        "SEQ": ["sorted(VAL)", "nlargest(NUM % 3, (bump(1) for _ in SEQ), key=lambda n: bump(n) % 3)"],
+        "statements": [
+            *(
+                f"u.{name}update((n + len(u)) % 5 for n in SEQ if n - 1 not in v)"
+                for name in ("", "difference_", "intersection_", "symmetric_difference_")
+            ),
+            "two = list(two[:3]); two.extend(n + len(two) for n in LONG[:NUM % 3])",
+        ],
+    },
     "floats": {
         "start": "x / 3, 0",
         "leaves": ["0.1", "-2.5", "y * 0.7", "x"],
@@ -309,9 +363,10 @@ THEMES = {
 class Writer:
     def __init__(self, seed, theme):
         self.rng, self.leaves, self.forms, self.statements = random.Random(seed), LEAVES, FORMS, STATEMENTS
-        self.start, self.result = "0, 0", "0"
+        self.start, self.result, self.helpers = "0, 0", "0", ""
         if theme:
             self.start, self.result = theme["start"], "summary(u) + 3 * summary(v)"
+            self.helpers = theme.get("helpers", "")
             self.leaves = LEAVES | {"VAL": ["u", "v"] * 3 + [f"({leaf})" for leaf in theme["leaves"]]}
             self.forms = {kind: FORMS[kind] + 3 * theme[kind] for kind in FORMS} | {"VAL": theme["forms"]}
             self.statements = STATEMENTS + 4 * ["u = VAL", "v = VAL", "u, v = v, VAL", *theme["statements"]]
@@ -343,7 +398,7 @@ class Writer:
 
     def program(self):
         lines = [f"    u, v = {self.start}", *self.block(2), *self.block(1), f"    {RESULT} + {self.result}"]
-        return PREAMBLE + "\n".join(lines)
+        return PREAMBLE + self.helpers + "\n".join(lines)
 
 
 def pytest_generate_tests(metafunc):
@@ -371,6 +426,114 @@ def test_a_generated_program(theme, seed, request):
     )
     for x, y in itertools.product(range(-2, 4), repeat=2):
         assert native(x, y) == in_python(namespace["function"], x, y), f"{x=}, {y=}, {native.message}{source}"
+
+
+# In a loop over a set, KEY is a place and NUM a number. Python runs each program in every order of the set.
+SET_LOOP = """
+def function(x, y):
+    seen, row, table, out, total = {y % 4}, [0, 0, x, 0], {}, [], 0
+
+    def mark(n):
+        seen.add(n)
+        return n
+
+    def put(cells, n):
+        cells[n % 4] = n // 2
+
+    def add(n):
+        nonlocal total
+        total += n
+
+    def look(n):
+        return n % 4 in seen
+
+    def unseen(cells):
+        for n in cells:
+            if not look(n):
+                yield n
+
+    cells = members(x, y)
+    for c in SOURCE:
+BODY
+    return summary([RESULT])
+"""
+SET_FORMS = {
+    "SOURCE": [*["cells"] * 6, "list(cells)", "unseen(cells)", "(n for n in cells if row[n % 4] < 2)"],
+    "KEY": ["c % 4", "c % 4", "c % 4", "c % 2", "(c + 1) % 4", "0"],
+    "NUM": [
+        *["c", "c", "1", "x", "c % 2"] * 3,
+        "row[KEY]",
+        "len(seen)",
+        "total",
+        "table.get(KEY, 0)",
+        "len(out)",
+    ],
+    "TEST": [
+        "c > 2",
+        "c == y",
+        "c % 2",
+        "KEY not in seen",
+        "KEY in table",
+        "not row[KEY]",
+        "look(c)",
+        "NUM > 1",
+    ],
+    "ACT": [
+        *(
+            "seen.add(KEY)",
+            "seen.discard(KEY)",
+            "mark(KEY)",
+            "row[KEY] = NUM",
+            "row[KEY] += NUM",
+            "put(row, c)",
+        ),
+        *(
+            "table[KEY] = NUM",
+            "table[KEY] = table.get(KEY, 0) + NUM",
+            "table.setdefault(KEY, NUM)",
+            "add(NUM)",
+        ),
+        *("table.pop(KEY, 0)", "out.append(NUM)", "total += NUM", "total = max(total, NUM)", "total = 1"),
+        *(
+            "total = NUM if TEST else total + NUM",
+            "seen |= {KEY}",
+            "row[KEY] |= NUM",
+            "seen.update((KEY, 1))",
+        ),
+    ],
+    "LINE": [
+        *["ACT", "if TEST: ACT"] * 4,
+        *("if TEST: break", "if TEST: continue", "if TEST: return 5", "if TEST: ACT\nelse: ACT"),
+        "k = KEY\nif k not in seen: seen.add(k); ACT",
+        "k = KEY\nif k not in table: table[k] = NUM",
+        "k = KEY\nif not row[k]: row[k] = NUM; ACT",
+    ],
+    "RESULT": ["total, seen, row, sorted(out), sorted(table.items())"] * 3 + ["total", "row, seen"],
+}
+
+
+def set_loop(rng):
+    def expand(text):
+        return re.sub("|".join(SET_FORMS), lambda match: expand(rng.choice(SET_FORMS[match[0]])), text)
+
+    body = expand("\n".join(["LINE"] * rng.randint(1, 3)))
+    return expand(SET_LOOP).replace("BODY", textwrap.indent(body, " " * 8))
+
+
+@pytest.mark.usefixtures("unoptimised")
+def test_a_generated_loop_over_a_set_stops_or_is_right_in_every_order(seed):
+    rng = random.Random(seed)
+    for source in [set_loop(rng) for _ in range(4)]:
+        namespace = {"__name__": "generated", "summary": digest, "members": lambda x, y: {x, y + 2, 5, 2}}
+        exec(source, namespace)
+        native, members = compile_function(namespace["function"]), namespace["members"]
+        for x, y in itertools.product(range(4), repeat=2):
+            if (result := native(x, y)) == FAULT:
+                assert "the order of a set" in native.message, source
+                continue
+            for order in itertools.permutations(members(x, y)):
+                namespace["members"] = lambda x, y, order=order: order
+                assert namespace["function"](x, y) == result, f"{x=}, {y=}, {order=}{source}"
 
 
 @pytest.mark.parametrize("rule", [operator.add, operator.sub, operator.mul, operator.lshift, pow], ids=repr)

@@ -3,6 +3,7 @@
 import collections
 import enum
 import functools
+import numbers
 import operator
 import types
 from collections.abc import Callable, Sequence
@@ -87,7 +88,9 @@ def _are_same(first: Any, second: Any) -> bool:
         return len(first) == len(second) and (
             all(map(operator.is_, paced(first), second)) or all(map(_are_same, paced(first), second))
         )
-    return bool(first == second) and (kind in (int, str, bytes) or repr(first) == repr(second))
+    return bool(first == second) and (
+        not isinstance(first, numbers.Number | range) or kind is int or repr(first) == repr(second)
+    )
 
 
 class Observation:

@@ -128,6 +128,8 @@ class OrderChecks(Uses):
 
     def _leaves_changes(self, loop: UnorderedLoop, target: int) -> bool:
         """Whether the code after an early exit, or the caller, could see how far the loop got."""
+        if self.b.findings.holds(("logged", loop.name)):  # A race may lie in the iterations that are skipped.
+            return True
         live = [self._variables.get(name, UNBOUND) for name in self.flow.live[target]]
         return any(races.has_changed(self.b, loop, value, counts_filling=True) for value in live) or any(
             races.has_changed(self.b, loop, value, counts_filling=False) for value in self._arguments

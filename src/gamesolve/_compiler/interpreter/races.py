@@ -106,16 +106,26 @@ def check(b: Context, use: Use, collection: Value, key: Value = NONE, value: Val
         if not isinstance(storage.shape, Buffer):
             return NONE
         for loop in enclosing_loops(b):
-            rivals = _rivals(b, loop, storage.shape.site, use)
-            if rivals and use.is_keyed and all(rival.is_keyed for rival in rivals):
-                kind = b.site_for("read" if use.kind in READS else use.kind)
-                is_alone = use.kind == "alone"
-                log(b, loop, whole, key, record(tuple, (number(loop.start if is_alone else kind), value)))
-            elif rivals:
-                b.fail_if(b.compare("ult", storage.words[0], loop.start), lists.ORDER_MATTERS)
+            site = storage.shape.site
+            # An iteration that finds a key marked would have marked it itself, had it come first.
+            is_test = use.kind in READS and use.mark not in (None, True)
+            changes = b.findings.members(("changes", loop.name, site)) if is_test else []
+            for each in [use, *(change for change in changes if change.mark == use.mark)]:
+                rivals = _rivals(b, loop, site, each)
+                if rivals and each.is_keyed and all(rival.is_keyed for rival in rivals):
+                    log(b, loop, whole, key, _entry(b, loop, each, value))
+                elif rivals:
+                    b.fail_if(b.compare("ult", storage.words[0], loop.start), lists.ORDER_MATTERS)
         return NONE
 
     b.split(lambda whole: b.split(lambda storage: one(whole, storage), storage_of(whole)), collection)
+
+
+def _entry(b: Context, loop: UnorderedLoop, use: Use, value: Value) -> Value:
+    """What is logged for a use. Two iterations may meet at a key only with equal entries."""
+    is_mark = use.kind == "store" and use.mark is not None
+    kind = b.site_for("read" if use.kind in READS else use.mark if is_mark else use.kind)
+    return record(tuple, (number(loop.start if use.kind == "alone" else kind), NONE if is_mark else value))
 
 
 def log(b: Context, loop: UnorderedLoop, collection: Value, key: Value, entry: Value, table: int = 0) -> None:
