@@ -63,6 +63,15 @@ def shared_updates(flow: Flow, name: str) -> dict[int, set[str]]:
     return found
 
 
+def runs_to_fixed_point(flow: Flow, loop: Traversal) -> bool:
+    """Whether a `while` loop around this one tests a flag that this one sets, as in `while changed`."""
+    flags = {name for name, symbols in (dependence_of(flow, loop).totals or {}).items() if not symbols}
+    return any(
+        flow.instructions[index].op == "load" and flow.instructions[index].argument in flags
+        for index in flow.in_while - loop.body
+    )
+
+
 def _continuation(flow: Flow, index: int) -> str:
     """What happens from here on, as text that is the same for two copies of one `return`."""
     steps: list[object] = []

@@ -159,7 +159,9 @@ def _test_at(flow: Flow, index: int) -> Test | None:
     loads = {at for at in region if instructions[at].op in LOADS} - ignored
     used = [{instructions[at].argument for at in side & loads} for side in sides]
     names |= {instructions[at].argument for at in region if instructions[at].op in STORES}
-    if mark and any(at in tallies(flow) or keyed[at].action == "append" for at in changes):
+    item = [*owner, *key, ("binary", "[]")]
+    is_stored = mark is not None and keyed[mark].action == "[]="
+    if is_stored and any(at in tallies(flow) or keyed[at].owner == item for at in changes):
         names |= used[0] & used[1]  # One side starts a total or a group, and the other adds to it.
     return Test(mark, frozenset((used[0] | used[1]) - names).intersection(flow.live[index]))
 

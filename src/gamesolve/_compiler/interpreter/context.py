@@ -76,6 +76,8 @@ class UnorderedLoop:
     assigned: frozenset[str] = frozenset()
     """The variables of its own call that it assigns."""
     first_register: int = 0
+    is_repeated: bool = False
+    """Whether a `while` loop runs it again until it no longer sets a flag."""
     log: Value | None = None
     """A dict in which the machine code lists the keys that the iterations use, if it needs one."""
     start: Word = 0
@@ -110,7 +112,7 @@ class Activation:
     is_resumed: bool = False
     """Whether it is a step of a generator."""
     is_in_while: bool = False
-    """Whether the current instruction is in a user's `while` loop."""
+    """Whether the instruction is in a `while` loop, or in a helper with one that a loop over a set calls."""
     own_sites: set[Hashable] = attrs.Factory(set)
     """The sites of the lists that it has made, if it is the prelude's."""
     made_now: set[Hashable] = attrs.Factory(set)

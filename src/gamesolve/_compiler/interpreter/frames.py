@@ -110,7 +110,7 @@ class CallFrame(OrderChecks):
             call.index, call.sites_made, call.copies_made = index, 0, 0
             if call.is_users:
                 b.last_users, call.is_building = call, op in _BUILDING
-                call.is_in_while = index in flow.in_while
+                call.is_in_while = index in flow.in_while or (self._is_in_unordered and bool(flow.in_while))
                 call.made_now.clear()
             if index in flow.doomed:
                 b.fail("this raises an exception")

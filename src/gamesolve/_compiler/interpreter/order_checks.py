@@ -51,8 +51,9 @@ class OrderChecks(Uses):
                     calls.pop()
             call = next((each for each in reversed(calls) if each.is_users), calls[-1])
             name = call.site, loop.step if call is self.call else call.index
+            is_repeated = loop.step in self.flow.in_while and order.runs_to_fixed_point(self.flow, loop)
             assigned = self.flow.loops.get(min(loop.body), frozenset())
-            self._unordered[loop] = UnorderedLoop(name, self.call, assigned, self.b.names_made)
+            self._unordered[loop] = UnorderedLoop(name, self.call, assigned, self.b.names_made, is_repeated)
         return self._unordered[loop]
 
     def _order_of(self, loop: Traversal) -> Word:

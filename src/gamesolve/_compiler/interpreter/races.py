@@ -40,16 +40,16 @@ class Use(NamedTuple):
     """The two halves of a test-and-set share this. It is `True` for a flood fill's other tests."""
     is_in_while: bool = False
     callers: tuple[int, ...] = ()
-    """For a change, the ids of the code objects of the user's calls that lead to it."""
+    """The ids of the code objects of the user's calls that lead to it."""
 
 
-def _is_filling(b: Context, change: Use) -> bool:
-    """Whether the change is inside a `while` loop or a recursion, which is taken to be a flood fill."""
-    return change.is_in_while or any(b.findings.holds(("recursive", code)) for code in change.callers)
+def _is_filling(b: Context, use: Use) -> bool:
+    """Whether the use is inside a `while` loop or a recursion, which is taken to be a flood fill."""
+    return use.is_in_while or any(b.findings.holds(("recursive", code)) for code in use.callers)
 
 
-def change(b: Context, kind: str, is_keyed: bool = False, mark: Hashable = None) -> Use:
-    """A change that the current instruction makes."""
+def use_here(b: Context, kind: str, is_keyed: bool = False, mark: Hashable = None) -> Use:
+    """A use by the current instruction."""
     calls = [call for call in b.calls if call.is_users]
     callers = tuple(dict.fromkeys(id(call.routine.code) for call in calls))
     return Use(kind, is_keyed, mark, any(call.is_in_while for call in calls), callers)
@@ -64,13 +64,17 @@ def _commute(b: Context, use: Use, change: Use) -> bool:
         return change.kind not in ("add", "remove")
     if use.kind not in READS:
         if use.kind == change.kind:
-            return use.kind != "store" or is_one_mark
+            are_marks = use.mark is not None and change.mark is not None
+            is_fill = are_marks and (_is_filling(b, use) or _is_filling(b, change))
+            return use.kind != "store" or is_one_mark or is_fill
         return "add" in (use.kind, change.kind) and not {use.kind, change.kind} & {"store", "remove"}
     if is_tally:
         return use.kind == "has" and use.mark not in (None, True)
     if use.kind == "fetch" and change.kind == "add":  # A key that is there keeps its value.
         return True
-    return is_one_mark or (use.mark is not None and _is_filling(b, change))
+    if use.mark is None or is_one_mark:
+        return is_one_mark
+    return _is_filling(b, change) or (change.mark is not None and _is_filling(b, use))
 
 
 def enclosing_loops(b: Context) -> list[UnorderedLoop]:
@@ -88,6 +92,8 @@ def _rivals(b: Context, loop: UnorderedLoop, site: Hashable, use: Use) -> list[U
     """List the use under the loop, and give those that it conflicts with."""
     if site in loop.private_sites and not b.findings.holds(("shared", site)):
         return []
+    if loop.is_repeated and use.kind == "has":
+        use = use._replace(mark=use.mark or True)
     changes, reads = ("changes", loop.name, site), ("reads", loop.name, site)
     if use.kind not in READS:
         b.findings.add(changes, use)
@@ -145,12 +151,10 @@ def log(b: Context, loop: UnorderedLoop, collection: Value, key: Value, entry: V
 def check_all_of(b: Context, value: Value) -> None:
     """Check a use that may look at everything that the value leads to."""
     for loop in enclosing_loops(b):
-        if [site for site in lists.sites_in(b, value.shape) if _rivals(b, loop, site, Use("read"))]:
+        raced = {site for site in lists.sites_in(b, value.shape) if _rivals(b, loop, site, Use("read"))}
+        if raced:  # Only the outermost collection's address is at hand, to tell how old it is.
             storage = storage_of(value)
-            is_alone = isinstance(storage.shape, Buffer) and not any(
-                _rivals(b, loop, site, Use("read")) for site in list(lists.sites_in(b, storage.shape))[1:]
-            )
-            address = storage.words[0] if is_alone and storage == value else 0
+            address = storage.words[0] if raced == {getattr(storage.shape, "site", None)} else 0
             b.fail_if(b.compare("ult", address, loop.start), lists.ORDER_MATTERS)
 
 

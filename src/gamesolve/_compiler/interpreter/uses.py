@@ -99,7 +99,7 @@ class Uses(Expressions):
             races.share(b, cell, [stored])
             kind = side_effects.group_of(symbols) if symbols else f"= constant {b.site_for(stored.shape)}"
             is_update = symbols is not None and commutes_on(stored, symbols)
-            races.check(b, races.change(b, str(kind) if is_update else "other"), cell)
+            races.check(b, races.use_here(b, str(kind) if is_update else "other"), cell)
         elif symbols is None:
             races.check(b, Use("read"), cell)
 
@@ -130,7 +130,7 @@ class Uses(Expressions):
     def _check_filter(self, sets: list[Value]) -> None:
         """A flood fill may test many cells at once, as in `neighbours - seen`."""
         for each in sets:
-            races.check(self.b, Use("has", mark=True), each)
+            races.check(self.b, races.use_here(self.b, "has", mark=True), each)
 
     def _check_lookup(self, kind: str, owner: Value, key: Value) -> None:
         b, index, cls = self.b, self.call.index, python_class(owner.shape)
@@ -145,7 +145,7 @@ class Uses(Expressions):
         is_keyed = key.cls is not slice and (kind != "has" or cls in (*_SETS, *_DICTS))
         if cls is collections.defaultdict and kind == "read":
             kind = "fetch"
-        races.check(b, Use(kind, is_keyed, mark), owner, key)
+        races.check(b, races.use_here(b, kind, is_keyed, mark), owner, key)
         if test and isinstance(races.storage_of(owner).shape, Buffer):
             self._check_inputs(test.inputs, owner, key)
 
@@ -175,7 +175,7 @@ class Uses(Expressions):
         b, index = self.b, self.call.index
         mark = self._mark(index) if side_effects.mark_at(self.flow, index) else None
         races.share(b, owner, values)
-        use = races.change(b, kind, is_keyed, mark)
+        use = races.use_here(b, kind, is_keyed, mark)
         races.check(b, use, owner, *values[: is_keyed + (kind == "store")])
 
     def _check_call(self, function: Value, arguments: list[Value], is_plain: bool) -> Value:
