@@ -288,6 +288,15 @@ def test_rules_that_write_and_are_called_between_queries_give_right_values(load,
             assert [solution.value for solution in solutions] == [*map(truth, range(1, 10))]
 
 
+def test_a_list_inside_a_numpy_array_is_watched(load):
+    pytest.importorskip("numpy")
+    game, run = load("T[0]", "import numpy\nT = numpy.array([[1, 3, 4], None], object)")
+    solver = Solver(game, engine="python")
+    assert solver.value(2) == -1
+    run("T[0].append(2)")
+    assert solver.value(2) == 1
+
+
 def test_a_module_that_the_rules_import_when_first_run_is_watched(load, tmp_path, monkeypatch):
     (tmp_path / "late_takes.py").write_text("T = 1, 3, 4")
     monkeypatch.syspath_prepend(tmp_path)

@@ -139,6 +139,112 @@ def test_an_extra_turn():
     assert [solve(game, game.start()).value for game in (EasyAI(Sticks(3)), EasyAI(Again(3)))] == [-1, 1]
 
 
+STRIP = """
+import array, collections, copy, functools, types, easyAI, numpy
+{setup}
+class Strip(easyAI.TwoPlayerGame):
+    # Whoever cannot cover two neighbouring cells loses.
+    cells, mask, calls = [0] * 5, 0, 0
+    def __init__(self):
+        self.current_player, self.own, self.shared = 1, [0] * 5, SHARED
+    def possible_moves(self):
+        return [at for at in range(4) if not ({read}) and not (lambda at: {read})(at + 1)]
+    def make_move(self, move):
+        global MASK, CALLS
+        for at in (move, move + 1):
+            {write}
+    def is_over(self):
+        return not self.possible_moves()
+    def scoring(self):
+        return -100
+"""
+CLOSURE = """
+def make(mask=0):
+    def put(at):
+        nonlocal mask
+        mask |= 1 << at
+    return put, lambda at: mask >> at & 1
+put, get = make()
+"""
+SHARING = "class Shared(list):\n def __deepcopy__(self, memo): return self\nSHARED = Shared([0] * 5)"
+OUTSIDE = {
+    "class attribute": ("", "self.cells[at]", "self.cells[at] = 1"),
+    "number on the class": ("", "self.mask >> at & 1", "Strip.mask += 1 << at"),
+    "new class attribute": ("", "hasattr(self, f'c{at}')", "setattr(Strip, f'c{at}', 1)"),
+    "global number": ("MASK = 0", "MASK >> at & 1", "MASK |= 1 << at"),
+    "count that is read": ("CALLS = 0", "at < CALLS", "CALLS += 1"),
+    "set": ("B = set()", "at in B", "B.add(at)"),
+    "dict": ("B = {}", "at in B", "B[at] = 1"),
+    "defaultdict": ("B = collections.defaultdict(int)", "B[at]", "B[at] = 1"),
+    "deque": ("B = collections.deque()", "at in B", "B.append(at)"),
+    "nested list": ("B = [[0] * 5]", "B[0][at]", "B[0][at] = 1"),
+    "bytearray": ("B = bytearray(5)", "B[at]", "B[at] = 1"),
+    "array": ("B = array.array('i', [0] * 5)", "B[at]", "B[at] = 1"),
+    "NumPy": ("B = numpy.zeros((2, 5)).T", "B[at, 1]", "B[at, 1] = 1"),
+    "NumPy objects": ("B = numpy.array([None] * 5)", "B[at]", "B[at] = 'x'"),
+    "Counter": ("B = collections.Counter({9: 1})", "B[at] or B[9] - 1", "B[at] += 1"),
+    "object": ("B = types.SimpleNamespace(m=0)", "B.m >> at & 1", "B.m |= 1 << at"),
+    "closure": (CLOSURE, "get(at)", "put(at)"),
+    "default argument": ("def board(cells=[0] * 5): return cells", "board()[at]", "board()[at] = 1"),
+    "cached function": ("board = functools.cache(lambda: [0] * 5)", "board()[at]", "board()[at] = 1"),
+    "object that is not copied": (SHARING, "self.shared[at]", "self.shared[at] = 1"),
+    "function in an attribute": ("B = []\nSHARED = lambda at: B.append(at)", "at in B", "self.shared(at)"),
+}
+
+
+def strip(setup, read, write):
+    namespace = {"__name__": "strip", "SHARED": None}
+    exec(STRIP.format(setup=setup, read=read, write=write), namespace)
+    return namespace["Strip"]()
+
+
+@pytest.mark.parametrize("case", OUTSIDE.values(), ids=OUTSIDE)
+def test_a_board_outside_the_instance_is_refused_and_left_as_it_was(case):
+    pytest.importorskip("numpy")
+    game = EasyAI(theirs := strip(*case))
+    with pytest.raises(RulesError, match=r"(?s)Strip\.make_move changed the .* copies of the position share"):
+        solve(game, game.start())
+    assert theirs.possible_moves() == [0, 1, 2, 3]
+
+
+def test_a_move_that_raises_leaves_a_board_outside_as_it_was():
+    pytest.importorskip("numpy")
+    game = EasyAI(theirs := strip("", "self.cells[at]", "self.cells[at] = 1; 1 / 0"))
+    with pytest.raises(ZeroDivisionError):
+        solve(game, game.start())
+    assert theirs.cells == [0] * 5
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("", "self.own[at]", "self.own[at] = 1; Strip.calls += 1"),
+        ("CALLS = 0", "self.own[at]", "self.own[at] = 1; CALLS += 1"),
+        ("M = {}", "M.setdefault((*self.own, at), self.own[at])", "self.own[at] = 1"),
+        ("one = functools.cache(lambda at: [1])", "self.own[at]", "self.own[at] = one(at)[0]"),
+        ("B = numpy.ones(5)", "self.own[at]", "self.own[at] = int(B[at]); Strip.calls += 1"),
+    ],
+)
+def test_counters_and_memos_outside_the_instance_do_no_harm(case):
+    pytest.importorskip("numpy")
+    game = EasyAI(strip(*case))
+    assert solve(game, game.start()).value == -100  # Every game on five cells has two moves.
+
+
+def test_a_winner_that_is_over_notes_on_the_class():
+    class Noting(Sticks):
+        def is_over(self):
+            Noting.result = 0 if self.pile else -1
+            return not self.pile
+
+        def scoring(self):
+            return self.result
+
+    game = EasyAI(Noting(1))
+    end, _ = game.play(game.start(), 1), game.start()
+    assert game.final_score(end) == -1
+
+
 def test_moves_that_are_none_or_objects_of_the_game():
     class Flags(Sticks):
         def possible_moves(self):

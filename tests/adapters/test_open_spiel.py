@@ -169,3 +169,14 @@ def test_bad_input():
         solve(game, other.start())
     with pytest.raises(InputError, match=r"expected a pyspiel\.State"):
         game.wrap(game.start())
+
+
+def test_a_board_outside_a_python_state_is_refused_and_left_as_it_was(monkeypatch):
+    state_class = importlib.import_module("open_spiel.python.games.tic_tac_toe").TicTacToeState
+    taken = []
+    monkeypatch.setattr(state_class, "_apply_action", lambda self, action: taken.append(action))
+    monkeypatch.setattr(state_class, "_legal_actions", lambda self, player: sorted({0, 1} - {*taken}))
+    game = OpenSpiel(pyspiel.load_game("python_tic_tac_toe"))
+    with pytest.raises(RulesError, match="_apply_action changed the list"):
+        solve(game, game.start())
+    assert taken == []

@@ -10,6 +10,10 @@ from typing import Any, NamedTuple
 
 DYNAMIC_LOOKUPS = frozenset(("eval", "exec", "globals"))
 """With one of these, code can read a global that it does not name."""
+REFLECTION = frozenset(
+    ("getattr", "hasattr", "vars", "dir", "__dict__", "__getattribute__", "attrgetter", "methodcaller")
+)
+"""With one of these, code can read a member that it does not name."""
 
 _FILLING_METHODS = frozenset(("add", "append", "extend", "setdefault", "update"))
 
@@ -49,6 +53,22 @@ def read_code(code: types.CodeType) -> Code:
         global_names += part.global_names
         imports += part.imports
     return Code(digest, frozenset(names), tuple(dict.fromkeys(global_names)), tuple(imports))
+
+
+@functools.lru_cache(maxsize=4096)
+def names_read(code: types.CodeType) -> frozenset[str]:
+    """The variables, attributes and strings that the code loads, other than to do `name += constant`."""
+    steps = _steps(code)
+    names = {
+        step.argval
+        for step, operand, operation in zip(steps, steps[1:], [*steps[2:], steps[0]], strict=False)
+        if step.opname.startswith(("LOAD", "IMPORT"))
+        and step.opname != "LOAD_CLOSURE"
+        and isinstance(step.argval, str)
+        and not (operand.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and operation.argrepr == "+=")
+    }
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return frozenset(names).union(*map(names_read, inner))
 
 
 def _literal(constant: object) -> str:

@@ -22,6 +22,7 @@ from gamesolve._identity.anatomy import (
     is_special,
     members_of,
 )
+from gamesolve._identity.mentions import REFLECTION
 from gamesolve._identity.naming import is_findable, is_library_class, is_library_module
 
 _NOTHING: frozenset[Any] = frozenset()
@@ -29,10 +30,6 @@ _WRAPPERS = (Collection, functools.partial, types.MethodType, types.SimpleNamesp
 
 _ENUM_CONSTRUCTORS = ("__new__", "__new_member__", "__init__")  # What they make is in the members' data.
 
-# With one of these, code can read a member that it does not name.
-_REFLECTION = frozenset(
-    ("getattr", "hasattr", "vars", "dir", "__dict__", "__getattribute__", "attrgetter", "methodcaller")
-)
 # With one of these, code can make another value of a class that it does not name.
 _CONSTRUCTION = frozenset(("type", "__class__", "evolve", "replace", "__replace__"))
 
@@ -96,7 +93,7 @@ def bears_on_rules(piece: Any, names: Collection[str]) -> bool:
     """Whether code that mentions these names can learn more from a piece than the key of its state tells."""
     if not isinstance(piece, type):
         return True
-    reflects = not _REFLECTION.isdisjoint(names)
+    reflects = not REFLECTION.isdisjoint(names)
     constructs = not _CONSTRUCTION.isdisjoint(names)
     bases = [base for base in piece.__mro__ if not is_library_class(base)]
     if any(_has_special_method(base) for base in bases):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gamesolve._core.guards import Guards
 from gamesolve._identity.anatomy import ABSENT, is_bookkeeping, is_enums_own
 
-WHOLE = "whole"
+WHOLE = "<whole>"
 """Stands in for a key where a change is to the order of a container or the bytes of an array."""
 _FEW_ITEMS = 64
 

@@ -195,6 +195,8 @@ class Snapshot(Walk):
         elif issubclass(kind, (bytearray, array.array, getattr(sys.modules.get("numpy"), "ndarray", ()))):
             self._spend(0, len(value) if issubclass(kind, bytearray | array.array) else value.size)
             self._read(value, WHOLE, _bytes_of, value)
+            if getattr(value, "dtype", None) == "object":  # Its bytes are only addresses.
+                self.add(value.tolist())
         elif not has_attributes:
             self._add_library_object(value)
         if has_attributes:

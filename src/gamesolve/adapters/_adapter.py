@@ -8,6 +8,7 @@ import attrs
 
 from gamesolve import Game, InputError
 from gamesolve._core.text import brief
+from gamesolve.adapters._outside import Outside
 
 _Position = TypeVar("_Position", bound="Wrapped")
 _Move = TypeVar("_Move")
@@ -23,6 +24,7 @@ class Wrapped:
     turn: int = attrs.field(eq=False)
     pending: dict[Any, Any] = attrs.field(eq=False, factory=dict, kw_only=True)
     """The next state for a move, from when `plays_again` makes it until `play` asks for it."""
+    outside: Outside = attrs.field(eq=False, factory=Outside, kw_only=True)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -13,6 +13,7 @@ from gamesolve._core.freezing import is_hashable
 from gamesolve._core.text import brief
 from gamesolve.adapters._adapter import Adapter, Wrapped, whole_number
 from gamesolve.adapters._attributes import describe
+from gamesolve.adapters._outside import Outside
 
 _PROTOCOL = ("possible_moves", "make_move", "is_over", "switch_player", "current_player")
 
@@ -54,7 +55,7 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
     def wrap(self, theirs: Any) -> EasyAIPosition:
         """The position that an instance of the same class is in now. The instance is never changed."""
         self._require_same_class(theirs)
-        return _position(_without_ais(theirs))
+        return _position(_without_ais(theirs), Outside())
 
     def moves(self, state: EasyAIPosition) -> list[Any]:
         return list(state.moves)
@@ -62,12 +63,18 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
     def _after(self, state: EasyAIPosition, move: Any) -> EasyAIPosition:
         # They are copied together because a move may name an object in the game, such as a piece.
         theirs, their_move = copy.deepcopy((state.theirs, state.moves[move]))
-        theirs.make_move(their_move)
-        theirs.switch_player()
-        return _position(theirs)
+
+        def make_move() -> None:
+            theirs.make_move(their_move)
+            theirs.switch_player()
+
+        state.outside.guard(make_move, ("make_move", "switch_player"), state.theirs)
+        return _position(theirs, state.outside)
 
     def final_score(self, state: EasyAIPosition) -> int:
-        return whole_number(copy.deepcopy(state.theirs).scoring(), "scoring()", state)
+        theirs = copy.deepcopy(state.theirs)
+        theirs.is_over()  # easyAI asks just before, so the game may note the winner anywhere.
+        return whole_number(theirs.scoring(), "scoring()", state)
 
     def key(self, state: EasyAIPosition) -> Hashable:
         return state.contents if self._key is None else self._key(state.theirs)
@@ -91,11 +98,11 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
             raise InputError(f"expected a position of {type(self._start).__name__}, not {brief(theirs)}")
 
 
-def _position(theirs: Any) -> EasyAIPosition:
+def _position(theirs: Any, outside: Outside) -> EasyAIPosition:
     """Ask now, in easyAI's order, since a game may note an answer in an attribute for its next method."""
     is_over = theirs.is_over()
     moves = {} if is_over else {_hashable(move): move for move in theirs.possible_moves()}
-    position = EasyAIPosition(describe(theirs), theirs, theirs.current_player, moves)
+    position = EasyAIPosition(describe(theirs), theirs, theirs.current_player, moves, outside=outside)
     if not is_over and not moves:
         raise RulesError(f"possible_moves gave nothing for {brief(position)}, but is_over is false")
     return position

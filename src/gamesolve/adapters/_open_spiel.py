@@ -11,6 +11,7 @@ import attrs
 from gamesolve import InputError
 from gamesolve._core.text import brief
 from gamesolve.adapters._adapter import Adapter, Wrapped, whole_number
+from gamesolve.adapters._outside import Outside
 
 _FROM_A_FILE = "efg_game"
 
@@ -69,13 +70,13 @@ class OpenSpiel(Adapter[OpenSpielPosition, int]):
         if not self._follows_from_history(theirs):
             setup = f"{theirs.current_player()}\n{theirs.serialize()}\n{theirs}"
         history = theirs.full_history()
-        return _position(theirs.clone(), setup, history[-1].player if history else 1)
+        return _position(theirs.clone(), setup, history[-1].player if history else 1, Outside())
 
     def moves(self, state: OpenSpielPosition) -> list[int]:
         return [] if state.theirs.is_terminal() else list(state.theirs.legal_actions())
 
     def _after(self, state: OpenSpielPosition, move: int) -> OpenSpielPosition:
-        return _position(state.theirs.child(move), state.setup, state.turn)
+        return _position(_child(state.theirs, move, state.outside), state.setup, state.turn, state.outside)
 
     def final_score(self, state: OpenSpielPosition) -> int:
         returns = state.theirs.returns()
@@ -103,20 +104,26 @@ class OpenSpiel(Adapter[OpenSpielPosition, int]):
 
     def _follows_from_history(self, theirs: Any) -> bool:
         """A position that was set up, as from a FEN, has only the later moves for its history."""
-        replayed = self._game.new_initial_state()
+        replayed, outside = self._game.new_initial_state(), Outside()
         for action in theirs.history():
             if replayed.is_terminal() or action not in replayed.legal_actions():
                 return False
-            replayed.apply_action(action)
+            replayed = _child(replayed, action, outside)
         return (str(replayed), replayed.current_player()) == (str(theirs), theirs.current_player())
 
 
-def _position(theirs: Any, setup: str | None, last_mover: int) -> OpenSpielPosition:
+def _child(theirs: Any, action: int, outside: Outside) -> Any:
+    if type(theirs).__module__.partition(".")[0] == "pyspiel":  # A game in C++ reaches nothing of the user's.
+        return theirs.child(action)
+    return outside.guard(lambda: theirs.child(action), ("_apply_action",), theirs, theirs.get_game())
+
+
+def _position(theirs: Any, setup: str | None, last_mover: int, outside: Outside) -> OpenSpielPosition:
     """Nobody is on turn at the end in OpenSpiel, so there the turn passes as it does after most moves."""
     turn = 1 - last_mover if theirs.is_terminal() else theirs.current_player()
     if turn not in (0, 1):
         raise InputError(f"the game has chance or simultaneous moves after the actions {theirs.history()}")
-    return OpenSpielPosition((setup, *theirs.history()), theirs, turn, setup)
+    return OpenSpielPosition((setup, *theirs.history()), theirs, turn, setup, outside=outside)
 
 
 def _pyspiel() -> Any:
