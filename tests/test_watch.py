@@ -265,6 +265,21 @@ def test_what_the_rules_write_during_queries_costs_no_proofs(load, name, cache):
         assert (solver.value(200), solver.stats.nodes) == (1, 0)
 
 
+def test_a_counter_costs_a_bot_no_proofs(load):
+    bot = Bot(load(*SCRATCH["counter"])[0], engine="python")
+    assert bot.choose(30, node_limit=100_000).upper == -1
+    assert bot.choose(30, node_limit=10).upper == -1
+
+
+def test_a_worker_thread_never_answers_with_an_edited_game_for_an_equal_one(load):
+    first, _ = load("self.takes")
+    second = type(first)()
+    with ThreadPoolExecutor(1) as pool:
+        assert next(Solver(first, engine="python").solve_many([2], executor=pool)).value == -1
+        first.takes = 1, 2
+        assert next(Solver(second, engine="python").solve_many([2], executor=pool)).value == -1
+
+
 def truth(state):
     """Taking 1, 3 or 4 loses from 0 and 2 modulo 7 (Winning Ways, chapter 4)."""
     return -1 if state % 7 in (0, 2) else 1

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any
 
 from gamesolve._core.cache import Cache, flush
-from gamesolve._core.meter import Meter, waiting_under
+from gamesolve._core.meter import Meter, run_under
 from gamesolve._core.rules import rules_of
 from gamesolve._core.scores import Bounds, settle
 from gamesolve._results import Solution, Stats
@@ -91,8 +91,8 @@ class Ledger:
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
         started = perf_counter()
-        with contextlib.suppress(LimitError), waiting_under(self._saving_meter):  # The batch is kept.
-            flush(self._cache)
+        with contextlib.suppress(LimitError):  # The batch is kept.
+            run_under(self._saving_meter, lambda: flush(self._cache))
         self._saving_seconds += perf_counter() - started
 
     def save_if_affordable(self) -> None:

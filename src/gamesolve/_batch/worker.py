@@ -29,6 +29,8 @@ class Job:
     options: SolverOptions
     wants_proofs: bool
     name: str = attrs.field(factory=lambda: uuid.uuid4().hex)
+    address: int = attrs.Factory(lambda job: id(job.game), takes_self=True)
+    """The `id` of the caller's game, which tells a worker whether it has that object or a copy."""
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -95,7 +97,9 @@ class _ThreadState(threading.local):
         job, state_types = chunk.job, frozenset(map(type, chunk.states))
         if self.last_seen != (job.name, state_types):
             plain = rules_of(job.game)
-            rules = type(job.game), {kind: code_id(plain, kind) for kind in state_types}, job.options
+            # The caller may edit their own game later, so it must not stand in for an equal one.
+            owner = job.address if id(job.game) == job.address else type(job.game)
+            rules = owner, {kind: code_id(plain, kind) for kind in state_types}, job.options
             if rules != self.rules:
                 self.runner, self.rules = Runner(job.game, job.options), rules
             self.last_seen = job.name, state_types

@@ -3,12 +3,14 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from time import perf_counter
+from typing import TypeVar
 
 from gamesolve._results import Progress
 from gamesolve.errors import LimitError
 
+_Result = TypeVar("_Result")
 _REPORT_SECONDS = 0.5
 _FOR_EVER = 1e18  # Seconds. An integer limit may be too large for a float.
 
@@ -126,15 +128,12 @@ running_meter: ContextVar[Meter | None] = ContextVar("running_meter", default=No
 """The meter of the query that this thread is running. The `Cache` protocol has no other way to pass it."""
 
 
-@contextlib.contextmanager
-def waiting_under(meter: Meter) -> Iterator[None]:
-    """Start the meter, and hold any wait for a lock to its time limit."""
+def run_under(meter: Meter, action: Callable[[], _Result]) -> _Result:
+    """Start the meter and run `action`, holding any wait for a lock to the meter's time limit."""
     meter.start()
-    outer = running_meter.set(meter)
-    try:
-        yield
-    finally:
-        running_meter.reset(outer)
+    context = copy_context()  # Not even Ctrl-C can leave the meter set in a copy.
+    context.run(running_meter.set, meter)
+    return context.run(action)
 
 
 def check_wait() -> None:

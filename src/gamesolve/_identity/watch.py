@@ -53,7 +53,7 @@ class Watch:
             if self._snapshot is None:
                 self.edits += 1
             elif not self._snapshot.guards.hold():
-                self._account_for_changes(self._snapshot)
+                self._account_for_changes(self._snapshot, by_rules=self._is_query_running())
             elif pieces <= self._pieces:
                 return
             pieces = self._admit(pieces)
@@ -64,7 +64,7 @@ class Watch:
                 self._take_if_worth(0)
 
     def begin(self, meter: Meter, pieces: frozenset[Any], *, at_any_cost: bool) -> None:
-        """Call `look`, and put changes down to this meter's query until `end`, or the caller's return."""
+        """Call `look`, and put changes down to this meter's query until `end` is called."""
         with self._lock:
             if self._snapshot is None or not (pieces <= self._pieces and self._snapshot.guards.hold()):
                 self.look(pieces, at_any_cost=at_any_cost)
@@ -80,16 +80,17 @@ class Watch:
                     self._nodes_unwatched += meter.nodes + _NODES_PER_RESTART
                     self._take_if_worth(meter.nodes)
                 elif not self._snapshot.guards.hold():
-                    self._account_for_changes(self._snapshot)
+                    # It may be the entry of an earlier query, if Ctrl-C kept this one from calling `begin`.
+                    began_here = sys._getframe(1) in _frames_under(self._running[meter])
+                    self._account_for_changes(self._snapshot, by_rules=began_here or self._is_query_running())
                     self._take(self._pieces, Budget())
             finally:
                 del self._running[meter]
 
     def _is_query_running(self) -> bool:
         """Whether a query is under way on some thread. One that Ctrl-C kept from calling `end` is not."""
-        callers = set(self._running.values())
-        stacks = map(traceback.walk_stack, sys._current_frames().values() if callers else ())
-        return any(frame in callers for stack in stacks for frame, _ in stack)
+        tops = sys._current_frames().values() if self._running else ()
+        return any(not _frames_under(top).isdisjoint(self._running.values()) for top in tops)
 
     def _take_if_worth(self, nodes: int) -> None:
         """Reading is paid for once, by all the proofs lost so far. Copies are compared at every query."""
@@ -112,8 +113,8 @@ class Watch:
         self.edits += len(kept) < len(self._pieces)
         return pieces | kept
 
-    def _account_for_changes(self, snapshot: Snapshot) -> None:
-        if self._is_query_running():
+    def _account_for_changes(self, snapshot: Snapshot, *, by_rules: bool) -> None:
+        if by_rules:
             # A new attribute is most often a cached property's.
             self.has_side_effects = self.has_side_effects or any(
                 old is not ABSENT or isinstance(owner, Collection) for owner, _, old, _ in snapshot.changes()
@@ -124,6 +125,10 @@ class Watch:
 
     def _take(self, pieces: frozenset[Any], budget: Budget) -> None:
         self._snapshot, self._pieces = Snapshot(self._game, pieces, budget), pieces
+
+
+def _frames_under(top: FrameType) -> set[FrameType]:
+    return {frame for frame, _ in traceback.walk_stack(top)}
 
 
 def _is_hidden(edit: Change, snapshot: Snapshot) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from gamesolve._core.cache import Cache
 from gamesolve._core.checks import narrowed
-from gamesolve._core.meter import Meter, waiting_under
+from gamesolve._core.meter import Meter, run_under
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
@@ -76,8 +76,7 @@ class Sharing:
             self._watch.begin(self._meter, pieces, at_any_cost=True)
             is_current = self._watch.edits == self._edits
             share = self._shares.find(type(state), pieces) if is_current else Share(NoCache(), None)
-            with waiting_under(self._meter):
-                return action(share)
+            return run_under(self._meter, lambda: action(share))
         finally:
             self._watch.end(self._meter)
 

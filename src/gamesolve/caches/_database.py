@@ -1,9 +1,8 @@
 """The SQLite file under a `SqliteCache`: rows of text, each with a checksum. See docs/file-formats.md."""
 
-import contextlib
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic, sleep
 from typing import Any
 from zlib import crc32
@@ -96,25 +95,30 @@ class CacheFile:
         for key in sorted(entries):  # In order, neighbours share the pages that they touch.
             bounds = texts[entries[key]]
             values += key, bounds, crc32(f"{key} {bounds}".encode())
-        with self._transaction():
+
+        def replace() -> None:
             for start in range(0, len(values), 3 * _ROWS_PER_STATEMENT):
                 part = values[start : start + 3 * _ROWS_PER_STATEMENT]
                 self._run("REPLACE INTO entries VALUES " + ",".join(["(?,?,?)"] * (len(part) // 3)), *part)
+
+        self._transact(replace)
 
     def _prepare(self) -> None:
         self._run(f"PRAGMA cache_size = {-_PAGE_CACHE_KB}")
         self._run("PRAGMA cell_size_check = ON")
         if self._pragma("page_count") == 0:
-            with self._transaction():
-                # Another process may have come first, and SQLite takes a file of one byte for empty.
-                if os.path.getsize(self._path) == 0:
-                    self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    self._run(f"PRAGMA user_version = {_FORMAT_VERSION}")
-                    self._run(_SCHEMA)
-                self._check_format()
+            self._transact(self._create)
         self._check_format()
         if self.size() <= _STRUCTURE_CHECK_BYTES and self._run("PRAGMA quick_check(1)") != [("ok",)]:
             raise self._damaged("its pages do not fit together")
+
+    def _create(self) -> None:
+        # Another process may have come first, and SQLite takes a file of one byte for empty.
+        if os.path.getsize(self._path) == 0:
+            self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self._run(f"PRAGMA user_version = {_FORMAT_VERSION}")
+            self._run(_SCHEMA)
+        self._check_format()
 
     def _check_format(self) -> None:
         if self._pragma("application_id") != _APPLICATION_ID:
@@ -139,15 +143,17 @@ class CacheFile:
         )
         return CacheError(self._damage)
 
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transact(self, action: Callable[[], None]) -> None:
+        """Run `action` in a transaction. Ctrl-C could keep a context manager from ending one."""
         try:
             self._run("BEGIN IMMEDIATE")
-            yield
+            action()
             self._run("COMMIT")
         finally:
-            with contextlib.suppress(sqlite3.Error):  # The journal undoes it at the next access instead.
+            try:  # noqa: SIM105
                 self._connection.rollback()
+            except sqlite3.Error:  # The journal undoes it at the next access instead.
+                pass
 
     def _pragma(self, name: str) -> int:
         return int(self._run(f"PRAGMA {name}")[0][0])

@@ -36,7 +36,7 @@ class LRUCache:
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
         self._entries[key] = bounds
         self._entries.move_to_end(key)
-        if len(self._entries) > self._max_entries:
+        while len(self._entries) > self._max_entries:
             self._entries.popitem(last=False)
 
     def __len__(self) -> int:

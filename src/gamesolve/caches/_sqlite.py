@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from gamesolve._core.cache import flush
 from gamesolve._core.checks import file_name, is_iterable
-from gamesolve._core.meter import Meter, check_wait, waiting_under
+from gamesolve._core.meter import Meter, check_wait, run_under
 from gamesolve._core.scores import Bounds, is_bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import CacheError, LimitError
@@ -146,8 +146,8 @@ def _flush_when_worker_ends(cache: SqliteCache) -> None:
 
 def _close(store: "Store", *, hurry: bool) -> None:
     """In a hurry, a batch that a lock keeps out of the file is left for the next attempt."""
-    with contextlib.suppress(LimitError), waiting_under(Meter(_HURRIED_SECONDS if hurry else None)):
-        store.close()
+    with contextlib.suppress(LimitError):
+        run_under(Meter(_HURRIED_SECONDS if hurry else None), store.close)
 
 
 def _close_at_last(store: "Store", lock: "threading.RLock") -> None:
