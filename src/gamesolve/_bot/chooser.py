@@ -110,7 +110,7 @@ class Chooser:
         self._watch.begin(self._meter, pieces, at_any_cost=self._cache is not None)
         self._follow_rules()
         self._rules.accept(state)
-        self._knowledge.book = self._shares.find(type(state), pieces) if self._shares else None
+        self._knowledge.book = self._shares.find_book(type(state), pieces, self) if self._shares else None
         with contextlib.suppress(MemoryError):
             while True:
                 try:

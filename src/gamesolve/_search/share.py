@@ -1,9 +1,11 @@
 """How games share a user's cache."""
 
+import contextlib
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from gamesolve._core.cache import Cache
+from gamesolve._core.cache import Cache, holds_only_others
 from gamesolve._core.checks import narrowed
 from gamesolve._core.meter import Meter, run_under
 from gamesolve._core.rules import Rules
@@ -16,6 +18,12 @@ from gamesolve.caches import NoCache
 from gamesolve.errors import CacheError
 
 _Result = TypeVar("_Result")
+_OTHER_RULES = (
+    "the cache given to this Bot has entries, but none for these rules of %s. If it is an opening book, it "
+    "was probably made on another version of Python, before an edit of the game, or with other settings. "
+    "Set `version` in the game's class and make the book again, and it will outlast edits and upgrades."
+)
+_books_checked: weakref.WeakSet[object] = weakref.WeakSet()
 
 
 class Share:
@@ -23,17 +31,17 @@ class Share:
 
     def __init__(self, cache: Cache, rules_id: object) -> None:
         self._cache = cache
-        self._rules_id = rules_id
+        self.rules_id = rules_id
 
     def get(self, key: Any, /) -> Bounds | None:
         hash(key)  # Not every cache would notice a key that cannot be hashed.
-        entry: Any = self._cache.get((self._rules_id, key))
+        entry: Any = self._cache.get((self.rules_id, key))
         if entry is None or is_bounds(entry):
             return entry and tuple(entry)
         raise CacheError(f"the cache gave {brief(entry)} for {brief(key)}; expected (lower, upper) or None")
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
-        self._cache[self._rules_id, key] = bounds
+        self._cache[self.rules_id, key] = bounds
 
 
 class Shares:
@@ -53,6 +61,19 @@ class Shares:
                 self._identities[state_type] = Identity(self._rules, state_type)
             share = Share(self._cache, self._identities[state_type].id_for(pieces))
             self._shares[state_type, pieces] = share
+        return share
+
+    def find_book(self, state_type: type, pieces: frozenset[Any], bot: object) -> Share:
+        """Call `find`, and at a bot's first move warn if all the entries of the cache are for other rules."""
+        share = self.find(state_type, pieces)
+        if bot not in _books_checked:
+            _books_checked.add(bot)
+            ids = {share.rules_id, self.find(state_type, frozenset()).rules_id}
+            with contextlib.suppress(Exception):  # If the cache is at fault, the next look-up will say so.
+                if all(holds_only_others(self._cache, rules_id) for rules_id in ids):
+                    import logging  # Slow to import, and seldom needed.
+
+                    logging.getLogger("gamesolve").warning(_OTHER_RULES, type(self._rules.game).__name__)
         return share
 
 

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from typing import Any
 
+from gamesolve._core.cache import holds_only_others
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import InputError
@@ -41,3 +42,8 @@ class LRUCache:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+@holds_only_others.register
+def _holds_only_others(cache: LRUCache, rules_id: object) -> bool | None:
+    return holds_only_others(cache._entries, rules_id)

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
-from gamesolve._core.cache import flush
+from gamesolve._core.cache import flush, holds_only_others
 from gamesolve._core.checks import file_name, is_iterable
 from gamesolve._core.meter import Meter, check_wait, run_under
 from gamesolve._core.scores import Bounds, is_bounds
@@ -122,6 +122,12 @@ class SqliteCache:
 def _flush_cache(cache: SqliteCache) -> None:
     with cache._lock:
         cache._store.flush()
+
+
+@holds_only_others.register
+def _holds_only_others(cache: SqliteCache, rules_id: object) -> bool:
+    store, prefix = cache._store, f"({cache._encode(rules_id)},"
+    return cache._in_turn(lambda *_: store.has_prefix("") and not store.has_prefix(prefix), None, "", None)
 
 
 def _refuse_key(key: object, error: TypeError) -> NoReturn:

@@ -74,6 +74,10 @@ class Store:
         if len(waiting) >= _BATCH_ENTRIES or monotonic() >= self._write_at:
             self._write()
 
+    def has_prefix(self, prefix: str) -> bool:
+        """Whether any key, written or waiting, starts with this text."""
+        return any(key.startswith(prefix) for key in (*self._file.keys_after(prefix, 1), *self._waiting))
+
     @property
     def wait_was_cut_short(self) -> bool:
         return self._file.wait_was_cut_short
