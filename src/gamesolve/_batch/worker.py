@@ -13,6 +13,7 @@ from gamesolve._batch.ledger import Proof, prove
 from gamesolve._core.options import SolverOptions
 from gamesolve._core.rules import rules_of
 from gamesolve._identity import code_id
+from gamesolve._identity.watch import watch_of
 from gamesolve._results import Solution
 from gamesolve._search.runner import Runner
 from gamesolve.errors import GameSolveError
@@ -91,17 +92,26 @@ class _ThreadState(threading.local):
     runner: Runner
     rules: object = None
     last_seen: object = None
+    edits: int | None = None
+    """What the watch had counted when `rules` was worked out, or `None` if the solver's game is a copy."""
     name = ""
+
+    def _count_edits(self) -> int:
+        watch = watch_of(self.runner.game)
+        watch.look(frozenset(), at_any_cost=False)
+        return watch.edits
 
     def runner_for(self, chunk: Chunk) -> Runner:
         job, state_types = chunk.job, frozenset(map(type, chunk.states))
+        # The caller's own game stands in for an equal one only until they edit it.
+        if self.edits is not None and self.runner.game is not job.game and self._count_edits() != self.edits:
+            self.rules = self.last_seen = None
         if self.last_seen != (job.name, state_types):
             plain = rules_of(job.game)
-            # The caller may edit their own game later, so it must not stand in for an equal one.
-            owner = job.address if id(job.game) == job.address else type(job.game)
-            rules = owner, {kind: code_id(plain, kind) for kind in state_types}, job.options
+            rules = type(job.game), {kind: code_id(plain, kind) for kind in state_types}, job.options
             if rules != self.rules:
                 self.runner, self.rules = Runner(job.game, job.options), rules
+                self.edits = self._count_edits() if id(job.game) == job.address else None
             self.last_seen = job.name, state_types
             self.name = self.name or uuid.uuid4().hex
         return self.runner
