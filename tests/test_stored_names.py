@@ -6,6 +6,8 @@ import typing
 import pytest
 
 import gamesolve
+from gamesolve._core.rules import rules_of
+from gamesolve._identity import LocalId, rules_id
 from gamesolve.games import (
     candy,
     connect_four,
@@ -84,3 +86,52 @@ def test_game_has_no_other_base():
         object,
     )
     assert gamesolve.ChanceGame.__mro__[1:] == (abc.ABC, typing.Generic, object)
+
+
+class Consulting(gamesolve.LastMoveWins):
+    __module__ = "consulting"  # The id names the module, whose own name depends on how it is imported.
+    version = 1
+
+    def __init__(self, table):
+        self.table = table
+
+    def moves(self, state):
+        return []
+
+    def play(self, state, move):
+        return state
+
+
+def build_table(name, engine):
+    if name in ("floats", "fractions"):
+        return gamesolve.expect(pig.Pig(5), pig.Pig(5).start(), exact=name == "fractions", engine=engine)
+    if name == "grundy":
+        return gamesolve.tabulate(heaps.Nim(), heaps.Heaps(2, 3), engine=engine)
+    game = mu_torere.MuTorere() if name == "cycles" else kalah.Kalah(2, 1)
+    return gamesolve.tabulate(game, game.start(), engine=engine)
+
+
+def id_with(table):
+    return rules_id(rules_of(Consulting(table)), int)
+
+
+@pytest.mark.parametrize(
+    ("name", "engine", "released"),
+    [
+        ("cycles", "python", "6a9767dd17d83c6a1cd7e1e5a37a2249"),
+        ("grundy", "python", "5d02026093acf238fbb7460ce88f722f"),
+        ("rewards", "python", "df73322e6455f87bec93cffe3d9a977d"),
+        ("floats", "python", "6e3c58206f5bb66ffc7bc4e6742b44ce"),
+        ("fractions", "python", "10a6824b7ae039730223c39626e2abda"),
+        ("fractions", "compiled", "10a6824b7ae039730223c39626e2abda"),
+    ],
+)
+def test_the_id_of_a_game_that_holds_a_table_is_that_of_0_2_0(name, engine, released):
+    assert id_with(build_table(name, engine)) == released
+
+
+def test_a_game_that_holds_a_loaded_or_a_packed_table_has_no_lasting_id(tmp_path):
+    table = build_table("cycles", "compiled")
+    table.save(tmp_path / "table")
+    for each in table, gamesolve.Tablebase.load(tmp_path / "table", mu_torere.MuTorere()):
+        assert isinstance(id_with(each), LocalId)
