@@ -24,7 +24,7 @@ PUBLIC = {
         "CompileError": "",
         "CycleError": "",
         "Decision": "distance estimate lower move stats upper",
-        "Expectations": "best_moves error items load move_values save value",
+        "Expectations": "best_moves close error items load move_values save value",
         "Game": GAME,
         "GameSolveError": "",
         "ImpartialGame": "nim_value parts",
@@ -39,7 +39,7 @@ PUBLIC = {
         "Solver": "best_line best_moves move_values outcome review solve solve_many stats value",
         "SolverOptions": "",
         "Stats": "cache_hits engine engine_note nodes seconds",
-        "Tablebase": "best_line best_moves distance grundy items load save value",
+        "Tablebase": "best_line best_moves close distance grundy items load save value",
         "expect": "",
         "grundy": "",
         "solve": "",
@@ -153,7 +153,8 @@ assert_type(solve(Hearts(), deal("2H", "3H"), cache={}, time_limit=1).move, Card
 assert_type(Solver(Take(), cache=LRUCache(8)).move_values(3), dict[int, int])
 assert_type(tabulate(Take(), 3).best_line(3), tuple[int, ...])
 assert_type(list(tabulate(Take(), starts=range(3)).items()), list[tuple[int, int]])
-assert_type(Tablebase.load("take.table", Take()), Tablebase[int, int])
+with Tablebase.load("take.table", Take()) as loaded:
+    assert_type(loaded, Tablebase[int, int])
 assert_type(Bot(Take(), evaluate=lambda pile: -pile, table=tabulate(Take(), 3)).choose(3).move, int | None)
 Bot(Take(), evaluate=lambda pile: pile / 2)  # misuse
 assert_type(expect(Ur(), Ur().start()), Expectations[Position, int, float])

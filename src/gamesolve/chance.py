@@ -128,7 +128,7 @@ class Expectations(SolvedTable[State], Generic[State, Move, Value]):
     def load(
         path: str | os.PathLike[str], game: ChanceGame[_State, _Move]
     ) -> "Expectations[_State, _Move, Any]":
-        """Map a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
+        """Open a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
         solved = SolvedStates.load(path, game, EXPECTATIONS)
         return Expectations(solved, solved.stated("exponent", int), solved.stated("error", float))
 

@@ -148,7 +148,7 @@ def test_rules_that_no_other_process_could_recognise(path):
 @pytest.mark.parametrize("is_checked_whole", [True, False])
 def test_no_flipped_byte_and_no_cut_gives_a_value(is_checked_whole, path, monkeypatch):
     if not is_checked_whole:
-        monkeypatch.setattr("gamesolve._tables.files.file._WHOLE_CHECK_BYTES", 0)
+        monkeypatch.setattr("gamesolve._tables.files.file._READ_WHOLE_BYTES", 0)
     tabulate(Squares(), 20).save(path)
     data = path.read_bytes()
     flipped = [data[:n] + bytes([data[n] ^ 1 << n % 8]) + data[n + 1 :] for n in range(len(data))]
@@ -156,14 +156,6 @@ def test_no_flipped_byte_and_no_cut_gives_a_value(is_checked_whole, path, monkey
         path.write_bytes(damaged)
         with pytest.raises(CacheError, match=r"damaged|newer"):
             next(Tablebase.load(path, Squares()).items())
-
-
-def test_a_file_cut_off_after_it_was_opened(path):
-    tabulate(Squares(), 20).save(path)
-    table = Tablebase.load(path, Squares())
-    path.write_bytes(b"")
-    with pytest.raises(CacheError, match="cut off"):
-        table.value(3)
 
 
 def test_a_newer_format(path):

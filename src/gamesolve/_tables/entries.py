@@ -1,9 +1,10 @@
 """What a table knows about each key, wherever that is kept."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from gamesolve._tables.files.key_forms import Form, packer_of
+from gamesolve.errors import CacheError
 
 Entry = Mapping[str, int]
 """The "value", and where the table has them, the "distance", "grundy" value or "denominator"."""
@@ -35,6 +36,15 @@ class Entries(Protocol):
         """Each key with its entry, as the Python engine finds them. `None` if that order is not kept."""
 
     def listing(self) -> Listing: ...
+
+
+class ClosedEntries:
+    """Takes the place of a closed table's entries, and refuses every use."""
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise CacheError("the table is closed")
+
+    __len__ = __reduce__ = get = in_order = listing = refuse
 
 
 def bytes_for(bits: int) -> int:

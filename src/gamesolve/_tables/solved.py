@@ -16,8 +16,8 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
 from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
-from gamesolve._tables.entries import Entries, Entry
-from gamesolve._tables.files.file import TableFile, open_table, replacing, write_table
+from gamesolve._tables.entries import ClosedEntries, Entries, Entry
+from gamesolve._tables.files.file import TableFile, open_table, replace_file, write_table
 from gamesolve._tables.files.stamp import Stamp, StampCheck
 from gamesolve._tables.files.starts import decode_starts, encode_starts
 from gamesolve.errors import CacheError, InputError, RulesError
@@ -47,7 +47,11 @@ def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter:
 
 
 class SolvedStates:
-    """Entries, reached by states."""
+    """A table's entries, looked up by states.
+
+    The rule id of a game that holds a table includes the names and values of these attributes, and those of
+    `SolvedTable` and `DictEntries`. Adding or renaming one would lose such a game its stored results.
+    """
 
     def __init__(
         self, rules: Rules, entries: Entries, starts: Sequence[Any] | None, stamps: Sequence[Stamp]
@@ -96,10 +100,17 @@ class SolvedStates:
         about = {"kind": kind, "rules": attrs.asdict(stamp, filter=lambda field, _: field.name != "obstacle")}
         starts = self._encoded_starts()
         try:
-            with replacing(name) as stream:
-                write_table(stream, self._entries, about | members, starts)
+            replace_file(name, lambda stream: write_table(stream, self._entries, about | members, starts))
         except MemoryError:
             raise out_of_memory() from None
+
+    def close(self) -> None:
+        """Let go of the entries. A lookup on another thread keeps them alive until it returns."""
+        self._entries, self._starts = ClosedEntries(), None
+
+    @property
+    def is_closed(self) -> bool:
+        return isinstance(self._entries, ClosedEntries)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.rules.game, self._entries, self._starts, self._stamps
@@ -129,7 +140,7 @@ class SolvedStates:
         if self._check is not None:
             self._check.admit(state)
         key = self.rules.key_of(state)
-        return self._entries.get(key) if is_hashable(key) else None
+        return self._entries.get(key) if is_hashable(key) or self.is_closed else None
 
     def entry(self, state: Any) -> Entry:
         entry = self.find(state)
@@ -148,10 +159,16 @@ class SolvedStates:
 
     def items(self) -> Iterator[tuple[Any, Entry]]:
         if self.rules.key is None and (items := self._entries.in_order()) is not None:
-            return items
-        if self._starts is None:
-            self._starts = decode_starts(self._encoded_starts())
-        return self._walk(self._starts)
+            return self._while_open(items)
+        if (starts := self._starts) is None:
+            starts = self._starts = decode_starts(self._encoded_starts())
+        return self._walk(starts)
+
+    def _while_open(self, items: Iterator[tuple[Any, Entry]]) -> Iterator[tuple[Any, Entry]]:
+        for item in items:
+            if type(self._entries) is ClosedEntries:
+                self._entries.refuse()
+            yield item
 
     def _walk(self, starts: Sequence[Any]) -> Iterator[tuple[Any, Entry]]:
         """Find the states again. Keeping one beside each key would double the table's size."""
@@ -171,13 +188,17 @@ class SolvedStates:
             raise mismatch(starts[0])
 
     def _encoded_starts(self) -> bytes:
-        if self._starts is not None:
-            return encode_starts(self._starts)
-        assert isinstance(self._entries, TableFile)
-        return self._entries.starts()
+        starts, entries = self._starts, self._entries
+        if isinstance(entries, ClosedEntries):
+            entries.refuse()
+        if starts is not None:
+            return encode_starts(starts)
+        assert isinstance(entries, TableFile)
+        return entries.starts()
 
     def _source(self) -> str:
-        return "its starts" if self._starts is None or self._starts[1:2] else brief(self._starts[0])
+        starts = self._starts
+        return "its starts" if starts is None or starts[1:2] else brief(starts[0])
 
 
 def mismatch(state: object) -> RulesError:

@@ -1,7 +1,7 @@
 """What a `Tablebase` and an `Expectations` have in common."""
 
 from collections.abc import Iterator
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 from gamesolve._core.rules import Rules
 from gamesolve._tables.solved import SolvedStates
@@ -12,6 +12,17 @@ from gamesolve.game import State
 class SolvedTable(Generic[State]):
     def __init__(self, solved: SolvedStates) -> None:
         self._solved = solved
+
+    def close(self) -> None:
+        """Free the table's memory. Any later use gets `CacheError`, but closing again does nothing."""
+        self._solved.close()
+
+    def __enter__(self) -> Self:
+        len(self)  # A closed table refuses.
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def __len__(self) -> int:
         """The number of distinct keys."""
@@ -29,6 +40,8 @@ class SolvedTable(Generic[State]):
 
     def __repr__(self) -> str:
         game = type(self._solved.rules.game).__name__
+        if self._solved.is_closed:
+            return f"<closed {type(self).__name__} of {game}>"
         return f"<{type(self).__name__} of {len(self):,} position{'s' * (len(self) != 1)} of {game}>"
 
 

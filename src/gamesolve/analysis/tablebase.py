@@ -72,7 +72,7 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
 
     @staticmethod
     def load(path: str | os.PathLike[str], game: Game[_State, _Move]) -> "Tablebase[_State, _Move]":
-        """Map a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
+        """Open a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
         return Tablebase(SolvedStates.load(path, game, TABLEBASE))
 
     def save(self, path: str | os.PathLike[str]) -> None:

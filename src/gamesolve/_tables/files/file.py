@@ -6,12 +6,11 @@
 import contextlib
 import io
 import json
-import mmap
 import os
 import struct
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
 from gamesolve._packing.layouts import MisfitError
@@ -26,8 +25,7 @@ _EXTENT = struct.Struct("<QQI")  # Where some bytes start, how many they are, an
 
 _COMPRESSION = 4
 _BLOCKS_KEPT = 512
-_WHOLE_CHECK_BYTES = 2**23  # Checking a larger file would make it slow to open.
-_MAPPED_AT_ONCE = 2**21  # The most that the system maps in when one page is read.
+_READ_WHOLE_BYTES = 2**23  # Reading and checking a larger file would make it slow to open.
 
 
 def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes) -> None:
@@ -60,9 +58,8 @@ def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], st
     stream.write(_PREAMBLE.pack(_MAGIC, _FORMAT_VERSION, *extent))
 
 
-@contextlib.contextmanager
-def replacing(path: str) -> Iterator[BinaryIO]:
-    """A stream whose bytes take the place of the file, whole or not at all."""
+def replace_file(path: str, write: Callable[[BinaryIO], None]) -> None:
+    """Put the bytes that `write` gives to its stream in the place of a file, whole or not at all."""
     target = os.path.realpath(path)
     names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
     if names_a_folder or (os.path.exists(target) and not os.path.isfile(target)):
@@ -70,7 +67,7 @@ def replacing(path: str) -> Iterator[BinaryIO]:
     draft = os.path.join(os.path.dirname(target), f"gamesolve-{os.urandom(8).hex()}.partial")
     try:
         with open(draft, "xb") as stream:
-            yield stream
+            write(stream)
             stream.flush()
             os.fsync(stream.fileno())
         with contextlib.suppress(FileNotFoundError):
@@ -86,11 +83,45 @@ def replacing(path: str) -> Iterator[BinaryIO]:
 def open_table(path: str) -> "TableFile":
     try:
         with open(path, "rb") as stream:
-            is_empty = not os.fstat(stream.fileno()).st_size
-            data = b"" if is_empty else mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            size = os.fstat(stream.fileno()).st_size
+            if size <= _READ_WHOLE_BYTES:
+                return TableFile(stream.read(size), path)
+            source = _LargeFile(path, size, stream)
+            table = TableFile(source, path)
+            source.stream = None
+            return table
     except OSError as error:
         raise CacheError(f"cannot open the table file {path}: {error.strerror}") from error
-    return TableFile(data, path)
+
+
+class _LargeFile:
+    """The bytes of a file, which is opened anew for each read.
+
+    So a table holds no descriptor, and threads and forked processes share no offset. A mapping would hold a
+    descriptor before Python 3.13, lock the file on Windows, and kill the process if the file were cut off.
+    """
+
+    def __init__(self, path: str, size: int, stream: BinaryIO) -> None:
+        self._path, self._size, self._preamble = os.path.realpath(path), size, stream.read(_PREAMBLE.size)
+        self.stream: BinaryIO | None = stream
+        """It serves the reads of `open_table`, so that they all see one file."""
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(self._size)
+        try:
+            with contextlib.nullcontext(self.stream) if self.stream else open(self._path, "rb") as stream:
+                stream.seek(0)
+                # The preamble has the checksum of the header, which has those of all the rest.
+                if stream.read(_PREAMBLE.size) == self._preamble:
+                    stream.seek(start)
+                    if len(data := stream.read(size := max(0, stop - start))) == size:
+                        return data
+        except OSError as error:
+            raise CacheError(f"cannot read the table file {self._path} again: {error.strerror}") from error
+        raise CacheError(f"{self._path} was replaced or cut off after it was opened; load it again")
 
 
 def pickled(entries: Entries) -> tuple[Any, ...]:
@@ -103,7 +134,7 @@ def pickled(entries: Entries) -> tuple[Any, ...]:
 class TableFile:
     """The entries of a file. No byte is used before its checksum is verified."""
 
-    def __init__(self, data: bytes | mmap.mmap, name: str) -> None:
+    def __init__(self, data: bytes | _LargeFile, name: str) -> None:
         self._data, self._name = data, name
         self.header: dict[str, Any] = self._read_header()
         try:
@@ -116,7 +147,7 @@ class TableFile:
             self._directory = self._read(*self.header["directory"])
             if len(self._directory) != len(self._blocks) * (self._key_bytes + _EXTENT.size):
                 raise self.damaged("its directory does not fit its header")
-            if len(data) <= _WHOLE_CHECK_BYTES:
+            if len(data) <= _READ_WHOLE_BYTES:
                 for extent in self.header["starts"], self.header["blocks"]:
                     self._read(*extent)
         except (LookupError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
@@ -127,7 +158,7 @@ class TableFile:
         return self._count
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TableFile, (self._bytes(0, len(self._data)), self._name)
+        return TableFile, (self._data[:], self._name)
 
     def get(self, key: Any) -> Entry | None:
         try:
@@ -210,19 +241,7 @@ class TableFile:
             raise self.damaged(str(error)) from error
 
     def _read(self, start: int, size: int, checksum: int) -> bytes:
-        data = self._bytes(start, size)
+        data = self._data[start : start + size]
         if len(data) != size or zlib.crc32(data) != checksum:
             raise self.damaged(f"bytes {start:,} to {start + size:,} do not match their checksum")
-        return data
-
-    def _bytes(self, start: int, size: int) -> bytes:
-        source = self._data
-        if isinstance(source, bytes):
-            return source[start : start + size]
-        if source.size() < len(source):  # Reading past the end of a mapped file would kill the process.
-            raise self.damaged("it was cut off after it was opened")
-        data = source[start : start + size]
-        if data and hasattr(mmap, "MADV_DONTNEED"):  # The pages stay in the system's cache.
-            first = start - start % _MAPPED_AT_ONCE
-            source.madvise(mmap.MADV_DONTNEED, first, start + size + _MAPPED_AT_ONCE - first)
         return data
