@@ -1,5 +1,8 @@
 """Translates the bytecode of ordinary Python functions into machine code. See docs/contributing.md.
 
+The compiler is an abstract interpreter: it runs the bytecode on shapes (types and constants) in place of
+values, writes LLVM as it goes, and repeats until the shapes reach a fixed point.
+
 It gives Python's result or none. What it cannot match is refused, and what would raise an exception stops
 the machine code with a fault. It knows no game.
 

@@ -11,7 +11,10 @@ _FEW = 200
 
 
 class Guards:
-    """The loops are `map` over built-ins, so that a guard costs some tens of nanoseconds."""
+    """Conditions that all held when they were added.
+
+    `hold` maps built-ins over them, so that each costs some tens of nanoseconds.
+    """
 
     def __init__(self) -> None:
         self._reads: list[Callable[[], object]] = []
@@ -87,5 +90,5 @@ def _addresses(items: tuple[object, ...]) -> bytes:
 
 
 def _has_items(collection: Collection[Any], kept: tuple[object, ...], addresses: bytes) -> bool:
-    """`kept` keeps the items alive, so that no other object can take one of their addresses."""
+    """Whether a collection holds the very items of `kept`, which keeps others from taking their addresses."""
     return len(collection) == len(kept) and _addresses(tuple(collection)) == addresses

@@ -68,7 +68,10 @@ def _fit_class(cls: type, values: list[Any]) -> Variant:
 
 
 def _spanning(cls: type, low: int, high: int) -> Integer:
-    """The range starts at 0 or is symmetric, so that most samples of one game give the same layout."""
+    """Fit a layout to a range of integers.
+
+    It starts at 0 or is symmetric, so that most samples of one game give the same layout.
+    """
     bits = max(high, ~low, 0).bit_length() + (low < 0)
     if bits >= MAX_INTEGER_BITS:
         raise UnstorableError(f"a number that outgrows {MAX_INTEGER_BITS} bits")
@@ -85,7 +88,10 @@ def _symbol(cls: type, values: Iterable[Any]) -> Symbol:
 
 
 def _fields(cls: type, items: Sequence[Layout]) -> Fields:
-    """A board's rows, a row's cells and two players' sets share what was seen in any of them."""
+    """Lay out a record.
+
+    A board's rows, a row's cells and two players' sets share the range that was seen in any of them.
+    """
     shared: dict[object, Layout] = {}
     kinds = [_kind(item, is_cell=cls is tuple and len(items) > 2) for item in items]
     for kind, item in zip(kinds, items, strict=True):
@@ -139,7 +145,7 @@ def _as_series(layout: Fields | Series) -> Series:
 
 
 def with_room(tight: Layout, misfits: int) -> Layout:
-    """A layout with spare range, since outgrowing one costs a compilation.
+    """Widen a layout to leave spare range, since outgrowing one costs a compilation.
 
     The least room doubles with each of the `misfits` so far. Past that, all that the last word has is used.
     """
@@ -153,7 +159,7 @@ def with_room(tight: Layout, misfits: int) -> Layout:
 
 
 def in_whole_words(tight: Layout, misfits: int) -> Layout:
-    """For a value that no table holds, where a quick fit counts for more than a small one."""
+    """Widen the layout of a value that no table holds, where quick packing counts for more than size."""
     return _relaxed(tight, 64, 1 << misfits)
 
 
@@ -176,7 +182,7 @@ def _relaxed(layout: Layout, lone: int, repeated: int) -> Layout:
 
 
 def _wider(layout: Integer, more: int) -> Integer:
-    """It never takes more words than it did. The second new bit is a sign."""
+    """Give an integer more bits, but no more words than it had. The second new bit is a sign."""
     if layout.bits == 64 or not more:
         return layout
     bits = min(layout.bits + more, 64 if layout.bits < 64 else 64 << (layout.bits // 64).bit_length())

@@ -63,7 +63,7 @@ def mixed_in_type(cls: type) -> type | None:
 
 
 def without_enum(value: Any) -> Any:
-    """The plain string or number that a member of such a class is. Any other value is given back."""
+    """Convert a member of a class with a `mixed_in_type` to that type, and give any other value back."""
     cls: Any = type(value)
     base: Any = mixed_in_type(cls)
     return value if base is None else str.__str__(value) if base is str else base.__pos__(value)
@@ -75,7 +75,7 @@ def _field_names(cls: Any) -> tuple[str, ...] | None:
 
 
 def forget_classes() -> None:
-    """A class may have been patched since it was last examined."""
+    """Drop what is remembered of classes, since one may have been patched since it was examined."""
     for remembered in is_number_type, mixed_in_type, _field_names, _cached_names:
         remembered.cache_clear()
 
@@ -175,7 +175,7 @@ def _cached_names(cls: type) -> tuple[str, ...]:
 
 
 def is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
-    """Whether no attribute of the instance hides a member of its class, or a cached property's own result."""
+    """Whether the instance holds nothing but its fields, and cached properties' own results."""
     cls: Any = type(value)
     own, cached = getattr(value, "__dict__", ()), _cached_names(cls)
     if own and any(name not in names and name not in cached and name not in _BOOKKEEPING for name in own):
@@ -189,7 +189,7 @@ def is_only_fields(value: Any, names: tuple[str, ...]) -> bool:
 
 
 def put_together(cls: Any, items: list[Any]) -> Any:
-    """The reverse of `take_apart`. The fields have been through the class's converters already."""
+    """Rebuild a record from what `take_apart` gave, without running the class's converters again."""
     if issubclass(cls, tuple):
         return tuple.__new__(cls, items)
     record = object.__new__(cls)

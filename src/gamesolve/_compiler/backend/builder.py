@@ -42,7 +42,10 @@ class Fault(NamedTuple):
 
 
 class WordBuilder:
-    """The entry function takes a word and the address of its data. Fault n makes it return -1 - n."""
+    """Builds the entry function, which takes a word and the address of its data.
+
+    Fault n makes it return -1 - n.
+    """
 
     def __init__(self) -> None:
         self.faults: dict[Fault, int] = {}
@@ -55,7 +58,7 @@ class WordBuilder:
         self.block = self.new_block()
         self.function = self.functions[key] = Function(signature, self.block)
         self.arena = self.variable(2)
-        """Where the free part of the arena starts, and where it ends."""
+        """Two words hold the addresses at which the free part of the arena starts and ends."""
 
     @property
     def place(self) -> str:
@@ -88,7 +91,7 @@ class WordBuilder:
         return Register()
 
     def binary(self, opcode: str, left: Word, right: Word) -> Word:
-        """It wraps around."""
+        """Emit an operation on two words, which wraps around on overflow."""
         if isinstance(right, int):
             if right == _NEUTRAL.get(opcode):
                 return left
@@ -122,7 +125,7 @@ class WordBuilder:
         return self.op(f"select i1 {flag}, i64 {if_set}, i64 {otherwise}")
 
     def extreme(self, which: str, left: Word, right: Word) -> Word:
-        """The "min" or the "max" of two signed words."""
+        """Emit the "min" or the "max" of two signed words."""
         if isinstance(left, int) and isinstance(right, int):
             return min(left, right) if which == "min" else max(left, right)
         return self.intrinsic("i64", f"s{which}.i64", ("i64", left), ("i64", right))
@@ -191,7 +194,7 @@ class WordBuilder:
         self.block = after
 
     def repeat(self, count: Word, body: Callable[[Word], object]) -> None:
-        """`for index in range(count): body(index)`."""
+        """Emit the loop `for index in range(count): body(index)`."""
         if count in (0, 1):
             if count:
                 body(0)

@@ -29,7 +29,7 @@ class Block:
 
 @attrs.define(eq=False)
 class Function:
-    """It returns an i64, which is negative after a fault."""
+    """An LLVM function that returns an i64, which is negative after a fault."""
 
     signature: str
     entry: Block
@@ -38,7 +38,10 @@ class Function:
     fault_blocks: dict[int, Block] = attrs.Factory(dict)
 
     def text(self) -> str:
-        """Blocks that the entry does not lead to are left out, so giving up on some code needs no undoing."""
+        """Write the function as LLVM text.
+
+        Unreachable blocks are left out, so abandoned code needs no undoing.
+        """
         blocks, reached = [self.entry], {self.entry}
         for block in blocks:
             for successor in block.successors:

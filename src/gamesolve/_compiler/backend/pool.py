@@ -34,7 +34,7 @@ from gamesolve._packing.layouts import MisfitError
 from gamesolve._packing.records import take_apart
 
 Lift = Callable[[Any], StandIn | None]
-"""Gives a constant set or dict as its stand-in."""
+"""A function that converts a constant set or dict to the prelude's stand-in for it."""
 
 
 class Offset(int):
@@ -48,7 +48,7 @@ def is_array(cls: object) -> bool:
 
 
 def common_shape(values: Sequence[Any], lift: Lift) -> Shape:
-    """One shape for all of a table's items."""
+    """Infer one shape that holds all of a table's items."""
     by_class: dict[type, list[Any]] = {}
     if len(classes := set(map(type, paced(values)))) == 1:
         by_class[classes.pop()] = list(paced(values))
@@ -89,7 +89,7 @@ def _record_of(cls: type, rows: list[Any], lift: Lift) -> Record:
 
 
 class Image:
-    """Words that may point to one another, before they have an address."""
+    """The memory image of a constant: words that may point to one another, before they have an address."""
 
     def __init__(self, lift: Lift) -> None:
         self.words: list[int] = []
@@ -110,7 +110,7 @@ class Image:
         return self._placed[id(values), item][0]
 
     def encode(self, value: Any, shape: Shape) -> list[int]:
-        """A Python object as words. `MisfitError` if it does not have this shape."""
+        """Encode a Python object as words, or raise `MisfitError` if it does not have this shape."""
         if isinstance(shape, TaggedUnion):
             for tag, variant in enumerate(shape.variants):
                 try:
@@ -176,7 +176,7 @@ def _number_words(value: int, shape: Number) -> list[int]:
 
 
 def as_signed(value: int) -> int:
-    """The lowest 64 bits, as a word."""
+    """Read the lowest 64 bits of an integer as a signed word."""
     return (value + 2**63) % 2**64 - 2**63
 
 

@@ -1,4 +1,4 @@
-"""Writes LLVM instructions on values: loads and stores, merges of paths, and the variants of a choice."""
+"""Writes LLVM instructions on values: loads and stores, merges of paths, and tagged unions."""
 
 import contextlib
 from collections.abc import Callable, Hashable, Sequence
@@ -25,7 +25,7 @@ from gamesolve._compiler.types.shapes import (
 Edge = tuple[Block, Value]
 """A block that has no terminator yet, and the value that it passes on."""
 Path = tuple[Block, list[Value]]
-"""The same for several values."""
+"""A block that has no terminator yet, and the several values that it passes on."""
 
 DATA = Register("%data")
 _MOST_WORDS_IN_TEXT = 4096
@@ -43,7 +43,7 @@ class ValueBuilder(WordBuilder):
     # Constants
 
     def encode(self, constant: Known, shape: Shape | None = None) -> Value:
-        """A constant as a value of this shape. With none, a constant sequence as a `Array`."""
+        """Give a constant as a value of this shape. With no shape, a sequence becomes an `Array`."""
         if (constant, shape) not in self._encoded:
             actual, image = (
                 shape or Array(constant.cls, shape_of_items(constant.value, self.lift)),
@@ -79,7 +79,7 @@ class ValueBuilder(WordBuilder):
     # Merges
 
     def merge(self, edges: Sequence[Edge]) -> Value:
-        """Go on in one block from the ends of several."""
+        """Join several blocks in a new one, and give the value that they pass on."""
         return self.merge_paths([(block, [value]) for block, value in edges])[0]
 
     def merge_paths(self, paths: Sequence[Path]) -> list[Value]:
@@ -94,9 +94,9 @@ class ValueBuilder(WordBuilder):
                 if other is not values[place]:
                     shapes[place] = join(shapes.get(place, values[place].shape), other.shape)
         target, merged = self.new_block(), values.copy()
-        rows = [self.leave(path, target, shapes) for path in paths]
+        sources = [self.leave(path, target, shapes) for path in paths]
         words = []
-        for column in zip(*rows, strict=True):
+        for column in zip(*sources, strict=True):
             words.append(column[0][0] if len({word for word, _ in column}) == 1 else self.name())
             if words[-1] != column[0][0]:
                 target.phis.append((Register(words[-1]), list(column)))
@@ -113,15 +113,15 @@ class ValueBuilder(WordBuilder):
         return [(word, self.block) for word in words]
 
     def conform(self, value: Value, shape: Shape) -> tuple[Word, ...]:
-        """The value's words, laid out for a shape that holds its own."""
+        """Lay out the value's words for a wider shape, which holds all values of its own."""
         if value.shape is shape or value.shape == shape:
             return value.words
         if isinstance(value.shape, TaggedUnion):
-            rows = [self.conform(variant, shape) for variant in variants(value)]
-            words = rows[0]
-            for tag, row in enumerate(rows[1:], 1):
+            layouts = [self.conform(variant, shape) for variant in variants(value)]
+            words = layouts[0]
+            for tag, others in enumerate(layouts[1:], 1):
                 flag = self.compare("eq", value.words[0], tag)
-                words = tuple([self.select(flag, new, old) for new, old in zip(row, words, strict=True)])
+                words = tuple([self.select(flag, new, old) for new, old in zip(others, words, strict=True)])
             return words
         if isinstance(shape, TaggedUnion):
             tag = list(map(family, shape.variants)).index(family(value.shape))
@@ -141,16 +141,16 @@ class ValueBuilder(WordBuilder):
         self.store(self.pointer(address), 0, value.words[0])
         return address, 1
 
-    # Choices
+    # Tagged unions
 
     def cases(self, value: Value) -> list[Edge]:
-        """A block for each variant that the value may be."""
+        """Branch on a tagged union, and give a block for each variant that the value may be."""
         if not isinstance(value.shape, TaggedUnion):
             return [(self.block, value)]
         return list(zip(self.switch(value.words[0], len(value.shape.variants)), variants(value), strict=True))
 
     def split(self, operation: Callable[..., Value], *values: Value) -> Value:
-        """Apply an operation that knows nothing of choices to every variant of its operands."""
+        """Apply an operation that knows nothing of tagged unions to every variant of its operands."""
         for index, value in enumerate(values):
             if isinstance(value.shape, TaggedUnion):
                 before, after = values[:index], values[index + 1 :]
@@ -160,7 +160,10 @@ class ValueBuilder(WordBuilder):
         return operation(*values)
 
     def each(self, cases: Sequence[Edge], operation: Callable[[Value], Value]) -> list[Edge]:
-        """An unsupported variant, such as the `None` that a test has ruled out, faults only if it is met."""
+        """Apply an operation to each variant.
+
+        An unsupported one, such as a `None` that a test has ruled out, faults only if it is met.
+        """
         edges, refusals = [], 0
         for block, case in cases:
             self.block = block

@@ -104,7 +104,7 @@ class Instruction(NamedTuple):
 
 
 def instructions_of(code: types.CodeType) -> list[Instruction]:
-    """The argument of each of the `JUMPS` is an index into the list."""
+    """Decode a code object. The argument of each of the `JUMPS` is an index into the list."""
     if not (3, 11) <= _VERSION <= (3, 15):
         raise UnsupportedError("the bytecode of this Python; use Python 3.11 to 3.15")
     raws = list(dis.get_instructions(code))
@@ -163,7 +163,7 @@ def _guarded_yields(code: types.CodeType, raws: list[dis.Instruction]) -> set[in
 
 
 def _load(name: str, code: types.CodeType) -> _Step:
-    """Since 3.13, loading a cell itself is spelled like loading a variable."""
+    """Decode a load. Since 3.13, loading a cell itself is spelled like loading a variable."""
     return "capture" if name in code.co_cellvars or name in code.co_freevars else "load", name
 
 

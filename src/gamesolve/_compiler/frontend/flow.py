@@ -28,7 +28,7 @@ class Traversal:
 
     @property
     def variable(self) -> str:
-        """A hidden variable: the `shuffled_below` of this round."""
+        """The name of a hidden variable that holds the arena's top at the start of the current iteration."""
         return f"<order at {self.step}>"
 
 
@@ -48,7 +48,7 @@ class Flow:
     traversals: dict[int, Traversal]
     live: list[tuple[str, ...]]
     """Before each instruction, the variables that may still be read."""
-    doomed: frozenset[int]
+    always_raising: frozenset[int]
     """The instructions from which every path raises."""
     late_cells: frozenset[str]
     """The variables that may be assigned after a closure has captured them."""
@@ -57,7 +57,10 @@ class Flow:
 
 
 def flow_of(code: types.CodeType, boxed: frozenset[str] = frozenset()) -> Flow:
-    """`boxed` variables live in memory, so that assigning to one reads its address."""
+    """Analyse a function's control flow.
+
+    `boxed` variables live in memory, so assigning to one reads its address.
+    """
     return _flow(code, id(code), boxed)  # Code objects that differ only in their files are equal.
 
 
@@ -108,7 +111,7 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
                 reads[index].add(each.variable)
 
     live: list[frozenset[str]] = [frozenset()] * len(instructions)
-    doomed: set[int] = set()
+    always_raising: set[int] = set()
     changed = True
     while changed:
         changed = False
@@ -117,11 +120,11 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
             names = live[following[0]] if following else frozenset()
             names = names | live[following[1]] if len(following) > 1 else names
             names = names - writes[index] | reads[index] if writes[index] or reads[index] else names
-            raises = op == "raise" or (op not in ("return", "yield") and doomed.issuperset(following))
-            changed |= names != live[index] or raises != (index in doomed)
+            raises = op == "raise" or (op not in ("return", "yield") and always_raising.issuperset(following))
+            changed |= names != live[index] or raises != (index in always_raising)
             live[index] = names
             if raises:
-                doomed.add(index)
+                always_raising.add(index)
 
     for_loops = [each.body for each in traversals.values() if not each.work_list]
     cells = {
@@ -139,7 +142,7 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
         frozenset().union(*(body for body in bodies.values() if body not in for_loops)),
         traversals,
         [tuple(sorted(names)) for names in live],
-        frozenset(doomed),
+        frozenset(always_raising),
         frozenset(
             instructions[capture].argument
             for capture in captures
@@ -184,7 +187,7 @@ def _traversals(
 def _work_list(
     instructions: list[Instruction], bodies: dict[int, frozenset[int]], step: int
 ) -> Iterable[Traversal]:
-    """`while todo: item = todo.pop()`, where the loop does nothing else to `todo` but add to it."""
+    """Recognise `while todo: item = todo.pop()`, where the loop does nothing else to `todo` but add to it."""
     name = instructions[step - 1].argument
 
     def end_of_test(index: int) -> int | None:

@@ -1,8 +1,8 @@
-"""Which loops give the same result whatever the order of their items.
+"""Finds whether a loop's variables and exits give the same result whatever the order of its items.
 
-Compiled code goes through a set in another order than Python. A loop over one may pass on nothing from
-round to round but sums, extremes and constant flags, and may leave early only in one way, taking nothing from
-its items.
+Compiled code goes through a set in another order than Python. The iterations of a loop over one may pass on
+nothing in variables but sums, extremes and constant flags, and may leave early only in one way, taking
+nothing from their items. What they do to collections is checked by `interpreter.races`.
 """
 
 import functools
@@ -16,7 +16,7 @@ from gamesolve._compiler.frontend.stacks import POPS, effect
 
 class Dependence(NamedTuple):
     totals: dict[str, set[str]] | None
-    """The variables that pass from round to round, with their operators. `None` if the order may matter."""
+    """The variables that pass between iterations, with their operators, or `None` if the order may matter."""
     exits: dict[tuple[int, int], bool]
     """Each early way out, from an instruction to its successor, and whether any order would take it."""
 
@@ -32,7 +32,7 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
         (index, target)
         for index in loop.body
         for target in flow.successors[index]
-        if target not in loop.body and target not in flow.doomed
+        if target not in loop.body and target not in flow.always_raising
         if index not in loop.ends or (index == loop.step and target == index + 1)
     ]
     yields = any(instructions[index].op == "yield" for index in loop.body)
@@ -73,7 +73,7 @@ def runs_to_fixed_point(flow: Flow, loop: Traversal) -> bool:
 
 
 def _continuation(flow: Flow, index: int) -> str:
-    """What happens from here on, as text that is the same for two copies of one `return`."""
+    """Describe the code from this instruction on, as text that is the same for two copies of one `return`."""
     steps: list[object] = []
     while len(flow.successors[index]) == 1 and len(steps) < 20:
         if flow.instructions[index].op != "jump":
@@ -133,7 +133,7 @@ def _operations(flow: Flow, load: int, depths: dict[int, int]) -> tuple[int, lis
 
 
 def _running_extreme(flow: Flow, load: int) -> tuple[int, list[str]] | None:
-    """`if item > best: best = item`, with nothing else under the `if`."""
+    """Recognise `if item > best: best = item`, with nothing else under the `if`."""
     instructions = flow.instructions
     item, (op, symbol, _) = instructions[load - 1], instructions[load + 1]
     if item.op != "load" or op != "binary" or symbol[0] not in "<>" or symbol in ("<<", ">>"):

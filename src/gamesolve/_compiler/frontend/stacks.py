@@ -18,7 +18,7 @@ _EFFECTS = {
 
 
 def effect(instruction: Instruction) -> int:
-    """How much higher it leaves the stack, if it does not jump."""
+    """Tell by how much the instruction raises the stack, if it does not jump."""
     op, argument, _ = instruction
     if op in ("build_tuple", "build_list", "build_set", "build_slice", "build_string", "call_starred"):
         return int(1 - argument)
@@ -63,7 +63,10 @@ def stacks_of(instructions: list[Instruction]) -> dict[int, list[int | None]]:
 def rename_comprehension_variables(
     instructions: list[Instruction], stacks: dict[int, list[int | None]]
 ) -> None:
-    """Since 3.12 a comprehension saves and restores the variables that it borrows. Give it its own."""
+    """Give each comprehension variables of its own.
+
+    Since 3.12 it borrows and restores those of its function.
+    """
     names = [instruction.argument for instruction in instructions]
     for index in sorted(stacks):
         op, name, line = instructions[index]

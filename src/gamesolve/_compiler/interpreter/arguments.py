@@ -8,7 +8,7 @@ from gamesolve._compiler.types.shapes import UnsupportedError, Value, known, rec
 
 
 def argument_names(code: types.CodeType) -> tuple[str, ...]:
-    """What a call gives a function: its parameters, then the variables that it has captured."""
+    """List what a call gives a function: its parameters, then the variables that it has captured."""
     count = code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & inspect.CO_VARARGS)
     return code.co_varnames[:count] + code.co_freevars
 
@@ -20,7 +20,7 @@ def bind_arguments(
     defaults: list[Value],
     keyword_defaults: dict[str, Any],
 ) -> list[Value]:
-    """A call's arguments, in the order of the parameters."""
+    """Put a call's arguments in the order of the function's parameters."""
     count, flags = code.co_argcount, code.co_flags
     is_plain = not flags & (inspect.CO_VARKEYWORDS | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
     if (

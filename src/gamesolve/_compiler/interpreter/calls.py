@@ -23,18 +23,18 @@ from gamesolve._compiler.interpreter.context import (
     Step,
     UnorderedLoop,
 )
-from gamesolve._compiler.interpreter.folding import fold_fresh, is_users, may_fold
+from gamesolve._compiler.interpreter.folding import fold_call, is_users, may_fold
 from gamesolve._compiler.interpreter.frames import CallFrame
 from gamesolve._compiler.interpreter.observations import Raised
 from gamesolve._compiler.interpreter.reads import Reads
 from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import construction, functions, hashing, lists, objects, operators
-from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.markers import (
     METHOD,
     Closure,
-    Paused,
     PythonRoutine,
+    Suspended,
 )
 from gamesolve._compiler.types.pacing import check_time
 from gamesolve._compiler.types.shapes import (
@@ -69,27 +69,27 @@ _REMEDIES = {
 
 
 class Translator(Context):
-    def __init__(self, lift: Lift, reads: Reads, findings: Findings, widths: Mapping[str, int]) -> None:
-        super().__init__(lift, reads, findings, widths)
+    def __init__(self, lift: Lift, reads: Reads, assumptions: Assumptions, widths: Mapping[str, int]) -> None:
+        super().__init__(lift, reads, assumptions, widths)
         self._recursive: dict[int, Hashable] = {}
         """The key of the function that is being written for each recursive code object."""
         self._inlined_from = 0
-        """Where the calls that are inlined into the current function start."""
+        """The index in `calls` of the first call that is inlined into the current LLVM function."""
         self._cached: list[types.CodeType] = []
         self._lasting: set[Hashable] = set()
         """The functions that rely on nothing outside them, and so are never stale."""
 
-    def settled(self, work: Callable[[], _Result]) -> _Result:
-        """Translate again and again, until no shape that only this work relied on has had to widen."""
+    def to_fixed_point(self, work: Callable[[], _Result]) -> _Result:
+        """Translate `work` again and again, until no assumption that only it relied on has had to widen."""
         block, lines, before = self.block, len(self.block.lines), set(self.functions)
         for _ in range(_MAX_ATTEMPTS):
-            checkpoint = self.findings.checkpoint()
+            checkpoint = self.assumptions.checkpoint()
             try:
                 result = work()
-                if not self.findings.roll_back(checkpoint):
+                if not self.assumptions.roll_back(checkpoint):
                     return result
             except (DeadEndError, UnsupportedError):
-                if not self.findings.roll_back(checkpoint):
+                if not self.assumptions.roll_back(checkpoint):
                     raise
             self.block = block
             del block.lines[lines:]
@@ -149,7 +149,7 @@ class Translator(Context):
         inner = self.get(function, "__wrapped__") if is_cached else function
         is_constant = all(value.is_known for value in (*arguments, *keywords.values()))
         is_folded = is_constant and (functions.is_pure(inner) or may_fold(inner))
-        if is_folded and (result := fold_fresh(self, function, arguments, keywords, is_cached=is_cached)):
+        if is_folded and (result := fold_call(self, function, arguments, keywords, is_cached=is_cached)):
             return result
         if is_cached:
             return lists.without_cache(
@@ -182,7 +182,7 @@ class Translator(Context):
             raise UnsupportedError("this built-in function with these arguments") from None
 
     def _call_cached(self, function: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
-        """A cached function is compiled without its cache, which recursion could not do without."""
+        """Compile a cached function without its cache, or refuse it if it is recursive and so needs one."""
         code = getattr(function, "__code__", None)
         if any(code is each for each in self._cached):
             raise UnsupportedError(
@@ -220,14 +220,14 @@ class Translator(Context):
     # Entering Python code
 
     def _enter(self, routine: PythonRoutine, given: list[Value]) -> Value:
-        """`given` has a value for each of the code's `argument_names`."""
+        """Translate a call of Python code. `given` has a value for each of the code's `argument_names`."""
         code = routine.code
         if code in OUTLINED:
             return self._call_shared(routine, given)
         inlined = [call for call in self.calls[self._inlined_from :] if call.routine.code is code]
         if id(code) in self._recursive or (inlined and not _is_own(routine) and code.co_name[0] != "<"):
             key = self._recursive.get(id(code)) or ("recursion", inlined[0].site)
-            self.findings.note(("recursive", id(code)))
+            self.assumptions.note(("recursive", id(code)))
             return self._call_recursive(key, routine, given)
         return self._inline(routine, given)
 
@@ -236,7 +236,7 @@ class Translator(Context):
         if code.co_flags & inspect.CO_GENERATOR:
             if code.co_varnames[:1] == (".0",):  # A generator expression calls `iter` at once.
                 given[0] = operators.unary(self, "iter", given[0])
-            return record(Paused(routine, 0), given)
+            return record(Suspended(routine, 0), given)
         names, variables = (
             (self.new_site(), self.new_copy()),
             dict(zip(argument_names(code), given, strict=True)),
@@ -247,7 +247,7 @@ class Translator(Context):
                 self._run_frame(routine, names, lambda frame: frame.start(variables.copy())).returns
             )
 
-        return self.settled(attempt)
+        return self.to_fixed_point(attempt)
 
     def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
         nesting = sum(call.routine.code is routine.code for call in self.calls[self._inlined_from :])
@@ -262,7 +262,7 @@ class Translator(Context):
         self, routine: PythonRoutine, names: tuple[int, int], run: Callable[[CallFrame], None]
     ) -> CallFrame:
         check_time()
-        call = Activation(routine, *names, _is_users(routine), shuffled_below=self.shuffled_below)
+        call = Activation(routine, *names, _is_users(routine), iteration_start=self.iteration_start)
         frame = CallFrame(self, call)
         self.calls.append(call)
         try:
@@ -289,7 +289,7 @@ class Translator(Context):
             names = dict.fromkeys([key, *(loop.name for loop in loops)] if order != 0 else ())
             unordered = [UnorderedLoop(name, start=order) for name in names]
             self.calls.append(
-                Activation(_OUTLINE, site, site, False, shuffled_below=order, unordered=unordered)
+                Activation(_OUTLINE, site, site, False, iteration_start=order, unordered=unordered)
             )
             try:
                 return body(arguments)
@@ -299,7 +299,7 @@ class Translator(Context):
                 for call, own in outside:
                     call.unordered = own
 
-        self.settled(lambda: outlining.define(self, key, inside, is_rare=is_rare))
+        self.to_fixed_point(lambda: outlining.define(self, key, inside, is_rare=is_rare))
 
     def _call_shared(self, routine: PythonRoutine, given: list[Value]) -> Value:
         given = [
@@ -312,7 +312,7 @@ class Translator(Context):
             sites = {
                 inner.site for value in given for inner in within(value.shape) if isinstance(inner, Buffer)
             }
-            if sites <= {lists.INTEGERS} and not self.findings.is_stale:
+            if sites <= {lists.INTEGERS} and not self.assumptions.is_stale:
                 self._lasting.add(key)
 
         return outlining.call(self, key, given, 0, define)
@@ -334,7 +334,7 @@ class Translator(Context):
             self,
             key,
             given,
-            self.shuffled_below,
+            self.iteration_start,
             lambda key: self._define(key, routine, body, False),
             is_recursive=True,
         )
@@ -343,11 +343,14 @@ class Translator(Context):
         )
 
     def _run_to_end(self, routine: PythonRoutine, generator: Value) -> Value:
-        """A recursive generator gives all its items at once. That shows only if something shared changes."""
+        """Collect all the items of a recursive generator at once.
+
+        It is refused if anything that it can reach changes, since that would show.
+        """
         items = self.run(list, generator)
         shared = record(tuple, (generator, items)).shape
         if any(
-            self.findings.members(("changed", site))
+            self.assumptions.members(("changed", site))
             for site in lists.sites_in(self, shared, with_closures=True)
         ):
             name = routine.code.co_name

@@ -1,4 +1,4 @@
-"""What every part of the translator may ask of the whole: calls, constants, sites and findings."""
+"""What every part of the translator may ask of the whole: calls, constants, sites and assumptions."""
 
 import abc
 import enum
@@ -13,7 +13,7 @@ from gamesolve._compiler.backend.pool import Lift, common_shape
 from gamesolve._compiler.backend.values import Edge, ValueBuilder
 from gamesolve._compiler.interpreter.observations import Raised, outcome
 from gamesolve._compiler.interpreter.reads import Read, Reads, member_ids
-from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.markers import PythonRoutine
 from gamesolve._compiler.types.shapes import Known, Shape, TaggedUnion, UnsupportedError, Value, known, within
 from gamesolve._compiler.types.trust import is_own
@@ -27,10 +27,11 @@ _BUILT_IN = types.BuiltinFunctionType, types.MethodDescriptorType
 
 
 class Step(NamedTuple):
-    """One step of an iterator."""
+    """The outcomes of one step of an iterator."""
 
     more: list[Edge]
-    """Each passes on the item, the iterator, and whether the item came in an arbitrary order."""
+    """Each of these edges passes on the item, the iterator, and whether the item came in an arbitrary order.
+    """
     done: list[Block]
 
 
@@ -40,7 +41,7 @@ class Primitive:
 
     emit: Any
     in_python: Any = None
-    """The same function on plain objects, if Python is to call it too."""
+    """The same function on plain objects, for a primitive that Python is to call too."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.in_python(*arguments)
@@ -74,10 +75,10 @@ class UnorderedLoop:
     name: Hashable
     call: "Activation | None" = None
     assigned: frozenset[str] = frozenset()
-    """The variables of its own call that it assigns."""
+    """The variables of the loop's own call that the loop assigns."""
     first_register: int = 0
     is_repeated: bool = False
-    """Whether a `while` loop runs it again until it no longer sets a flag."""
+    """Whether a `while` loop repeats this loop until it no longer sets a flag."""
     log: Value | None = None
     """A dict in which the machine code lists the keys that the iterations use, if it needs one."""
     start: Word = 0
@@ -104,23 +105,23 @@ class Activation:
     line: int = 0
     sites_made: int = 0
     copies_made: int = 0
-    """How many of each the current instruction has asked for."""
-    shuffled_below: Word = 0
-    """Inside a loop whose order is arbitrary, the arena's top at the start of this round. Otherwise 0."""
+    """The counts of the sites and of the copies that the current instruction has asked for."""
+    iteration_start: Word = 0
+    """Inside a loop whose order is arbitrary, the arena's top at the start of this iteration. Otherwise 0."""
     unordered: list[UnorderedLoop] = attrs.Factory(list)
-    """Its loops around the current instruction whose order may be arbitrary."""
+    """The call's loops around the current instruction whose order may be arbitrary."""
     is_resumed: bool = False
-    """Whether it is a step of a generator."""
+    """Whether the call is one step of a generator."""
     is_in_while: bool = False
     """Whether the instruction is in a `while` loop, or in a helper with one that a loop over a set calls."""
     own_sites: set[Hashable] = attrs.Factory(set)
-    """The sites of the lists that it has made, if it is the prelude's."""
+    """The sites of the lists that the call has made, which matter if it is the prelude's."""
     made_now: set[Hashable] = attrs.Factory(set)
-    """The sites of the lists that the current instruction has made, if it is a user's."""
+    """The sites of the lists that the current instruction has made, if the call is a user's."""
     is_building: bool = False
     """Whether the current instruction adds to a display or a comprehension."""
     late_cells: frozenset[str] = frozenset()
-    """Its variables that may be assigned after a closure has captured them."""
+    """The call's variables that may be assigned after a closure has captured them."""
 
 
 def _is_mixin(shape: Shape) -> bool:
@@ -128,10 +129,10 @@ def _is_mixin(shape: Shape) -> bool:
 
 
 class Context(ValueBuilder, abc.ABC):
-    def __init__(self, lift: Lift, reads: Reads, findings: Findings, widths: Mapping[str, int]) -> None:
+    def __init__(self, lift: Lift, reads: Reads, assumptions: Assumptions, widths: Mapping[str, int]) -> None:
         super().__init__(lift)
         self.reads = reads
-        self.findings = findings
+        self.assumptions = assumptions
         self.widths = widths
         """The bits that the results of "+", "*" and "<<" get at least, where that is more than 64."""
         self.calls: list[Activation] = []
@@ -149,7 +150,7 @@ class Context(ValueBuilder, abc.ABC):
 
     @abc.abstractmethod
     def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
-        """One step of a generator, from each of the places where it may be paused."""
+        """Translate one step of a generator, from each of the places where it may be suspended."""
 
     def run(self, function: Any, *arguments: Value) -> Value:
         return self.call(known(function), list(arguments), {})
@@ -160,7 +161,7 @@ class Context(ValueBuilder, abc.ABC):
         return "" if call is None else f"{call.routine.code.co_filename}, line {call.line}"
 
     def with_cause(self, message: str) -> str:
-        """A refusal or a fault, with the remedy if it is about NumPy's integers and a state holds some."""
+        """Add the remedy to a message that is about NumPy's integers, if a state holds some."""
         is_from_state = self.has_numpy_state and "NumPy's" in message
         return (
             message
@@ -168,13 +169,13 @@ class Context(ValueBuilder, abc.ABC):
         )
 
     @property
-    def shuffled_below(self) -> Word:
-        return self.calls[-1].shuffled_below if self.calls else 0
+    def iteration_start(self) -> Word:
+        return self.calls[-1].iteration_start if self.calls else 0
 
     def new_site(self) -> int:
-        """A name for this point of the program, by the calls that lead to it. Each attempt gives the same.
+        """Name an allocation site by the calls that lead to it, so that each attempt gives the same name.
 
-        The variants of a choice share their sites, or a loop could make a new one in each attempt.
+        The variants of a tagged union share their sites, or a loop could make a new one in each attempt.
         """
         if not self.calls:
             return 0
@@ -183,7 +184,7 @@ class Context(ValueBuilder, abc.ABC):
         return self.site_for((call.site, call.index, call.sites_made))
 
     def new_copy(self) -> int:
-        """Like `new_site`, but it tells apart the copies of the code that a choice's variants get."""
+        """Name this point as `new_site` does, but tell apart the copies of it that a union's variants get."""
         if not self.calls:
             return 0
         call = self.calls[-1]
@@ -233,7 +234,10 @@ class Context(ValueBuilder, abc.ABC):
         return read
 
     def keep(self, read: Read, *, may_vary: bool = False) -> Value:
-        """The read's result. With `may_vary`, data that differs between roots is read as the code runs."""
+        """Give a read's result, and guard it.
+
+        With `may_vary`, data that differs between roots is loaded as the code runs.
+        """
         if read not in self._kept:
             is_pure = isinstance(read.function, _BUILT_IN) or read.function in (bool, tuple, slice, range)
             is_settled = is_pure and all(map(self.reads.is_plain, (*read.arguments, *read.keywords.values())))
@@ -264,7 +268,7 @@ class Context(ValueBuilder, abc.ABC):
         return self.fold(getattr, known(owner), known(name)).constant
 
     def look_up(self, namespace: dict[str, Any], name: str) -> Any:
-        """A global, or `MISSING`."""
+        """Read a global and guard it, or give `MISSING` if there is none."""
         key = id(namespace), name
         if key not in self._folds:
             read = self._folds[key] = Read(namespace.get, (name, MISSING), {}, namespace.get(name, MISSING))
@@ -272,8 +276,8 @@ class Context(ValueBuilder, abc.ABC):
             self.reads.add(read)
         return self._folds[key].result
 
-    def rely_on(self, cls: object) -> None:
-        """The code is right only until this class is patched."""
+    def guard_class(self, cls: object) -> None:
+        """Guard the members of a class and its bases, so that the code is not reused once one is patched."""
         if isinstance(cls, type) and cls not in self._classes:
             self._classes.add(cls)
             for base in cls.__mro__:
@@ -281,14 +285,14 @@ class Context(ValueBuilder, abc.ABC):
                     self.fold(member_ids, known(base))
 
     def plain(self, value: Value) -> Value:
-        """The value as an operand, for which a member of a `StrEnum` or the like is its string or number."""
+        """Convert a member of a `StrEnum` or the like to its string or number, and leave any other value."""
         if isinstance(value.shape, TaggedUnion) and any(map(_is_mixin, value.shape.variants)):
             return self.split(self.plain, value)
         if not _is_mixin(value.shape):
             return value
-        self.rely_on(value.cls)
+        self.guard_class(value.cls)
         return known(without_enum(value.constant))
 
     def member(self, cls: object, name: str) -> Any:
-        self.rely_on(cls)
+        self.guard_class(cls)
         return member_of(cls, name) if isinstance(cls, type) else None

@@ -109,7 +109,7 @@ class Expressions:
         return [value for value in self._pop(count) if not (value.cls is object and value.constant is NULL)]
 
     def _push_result(self, result: Value) -> None:
-        """`bin(x).count("1")` needs no string."""
+        """Push the result of a call. That of `bin` stays a number if only its `count` is wanted."""
         is_counted = self.flow.instructions[self.call.index + 1][:2] == ("attribute", "count")
         if result.cls == BINARY_DIGITS and not is_counted:
             result = formatting.binary_digits(self.b, result)
@@ -166,7 +166,7 @@ class Expressions:
         if all(item.cls is type for item in items):
             self.stack.append(known(tuple([item.constant for item in items])))
         elif self.call.is_users and all(item.is_known for item in items):
-            self.stack.append(self.b.fold(_row, *items))
+            self.stack.append(self.b.fold(_tuple_of, *items))
         else:
             self.stack.append(record(tuple, items))
 
@@ -266,7 +266,7 @@ class Expressions:
         self.stack += reversed([*ends[:before], middle, *ends[before:]])
 
 
-def _row(*items: Any) -> tuple[Any, ...]:
+def _tuple_of(*items: Any) -> tuple[Any, ...]:
     return items
 
 

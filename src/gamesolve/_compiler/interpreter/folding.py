@@ -33,7 +33,10 @@ def is_users(function: Any) -> bool:
 
 
 def may_fold(function: Any) -> bool:
-    """Rules are pure by contract. A library function, such as `random.choice`, need not be."""
+    """Whether Python may evaluate a call while translating.
+
+    Rules are pure by contract, but a library function, such as `random.choice`, need not be.
+    """
     if isinstance(function, types.FunctionType):
         return is_users(function) and not inspect.isgeneratorfunction(function)
     if isinstance(function, type) and not is_own(function):
@@ -51,7 +54,7 @@ def is_unchanging(value: Any) -> bool:
     return is_frozen(cls) and all(map(is_unchanging, paced(items)))
 
 
-def fold_fresh(
+def fold_call(
     b: Context,
     function: Callable[..., Any],
     arguments: Sequence[Value],
@@ -59,7 +62,7 @@ def fold_fresh(
     *,
     is_cached: bool = False,
 ) -> Value | None:
-    """The result of a call on constants, or `None` if the call has to be compiled.
+    """Constant-fold a call, or give `None` if the call has to be compiled.
 
     A collection that each call makes anew is copied as the code runs, since its owner may change it.
     """

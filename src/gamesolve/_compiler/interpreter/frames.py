@@ -15,7 +15,7 @@ from gamesolve._compiler.interpreter.order_checks import OrderChecks
 from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import iteration, operators
 from gamesolve._compiler.operations.arithmetic import from_flag
-from gamesolve._compiler.types.markers import CELL, FRAME, Paused, holds_iterator, is_iterator, routines_in
+from gamesolve._compiler.types.markers import CELL, FRAME, Suspended, holds_iterator, is_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
     INT,
     NATURAL,
@@ -41,7 +41,10 @@ _IS = "binary", "is"
 
 
 class Loop:
-    """A loop's first block. The values at `shapes`' places have phis there, and the rest never change."""
+    """A loop's header block.
+
+    The values whose indexes are keys of `shapes` have phis there, and the rest never change.
+    """
 
     def __init__(self, header: Block, shapes: dict[int, Shape], values: list[Value]) -> None:
         self.header, self.shapes, self.values = header, shapes, values
@@ -55,7 +58,7 @@ class CallFrame(OrderChecks):
         code = call.routine.code
         late = flow_of(code).late_cells
         self._boxed = assigned_by_closures(code).intersection(code.co_cellvars) | {
-            name for name in late if b.findings.holds(("boxed", id(code), name))
+            name for name in late if b.assumptions.holds(("boxed", id(code), name))
         }
         """The variables that live in memory. A closure holds the values of the others."""
         self.flow = flow_of(code, self._boxed)
@@ -67,7 +70,9 @@ class CallFrame(OrderChecks):
         self._waiting: dict[int, list[Path]] = {}
         self._loops: dict[int, Loop] = {}
         self._unrolled: dict[int, float] = {}
-        """The head of each loop that is being unrolled, and its turn: after all of its body."""
+        """The head of each loop that is being unrolled, and its rank in the work list, which is after its
+        body.
+        """
 
     def start(self, variables: dict[str, Value]) -> None:
         self._variables = variables
@@ -77,15 +82,15 @@ class CallFrame(OrderChecks):
 
     def resume(self, generators: list[Edge]) -> None:
         self.call.is_resumed = True
-        for block, paused in generators:
-            items = items_of(paused)
-            if not paused.cls.index:  # It holds its arguments, of which only some are live.
+        for block, suspended in generators:
+            items = items_of(suspended)
+            if not suspended.cls.index:  # It holds its arguments, of which only some are live.
                 self._variables = dict(zip(argument_names(self.call.routine.code), items, strict=True))
                 items = self._state(0)
-            elif paused.cls.boxed != self._boxed:  # Only an earlier attempt made this variant.
+            elif suspended.cls.boxed != self._boxed:  # Only an earlier attempt made this variant.
                 block.end("unreachable")
                 continue
-            self._waiting.setdefault(paused.cls.index, []).append((block, items))
+            self._waiting.setdefault(suspended.cls.index, []).append((block, items))
         self._run()
 
     def _run(self) -> None:
@@ -112,7 +117,7 @@ class CallFrame(OrderChecks):
                 b.last_users, call.is_building = call, op in _BUILDING
                 call.is_in_while = index in flow.in_while or (self._is_in_unordered and bool(flow.in_while))
                 call.made_now.clear()
-            if index in flow.doomed:
+            if index in flow.always_raising:
                 b.fail("this raises an exception")
             if call.is_users and (call.unordered or self._is_in_unordered):
                 self._check_uses(op, argument)
@@ -121,7 +126,7 @@ class CallFrame(OrderChecks):
             getattr(self, f"_op_{op}")(argument)
             if index + 1 in flow.targets:
                 self._op_jump(index + 1)
-            if self._shuffled:
+            if self._active_loops:
                 self._check_exit(index + 1)
                 self._update_order(index + 1)
             index += 1
@@ -133,7 +138,7 @@ class CallFrame(OrderChecks):
         return [variables.get(name, UNBOUND) for name in self.flow.live[index]] + self.stack
 
     def _unrolls(self, head: int, values: list[Value]) -> bool:
-        """Whether to translate each round by itself, so that its item is a constant.
+        """Whether to translate each iteration by itself, so that its item is a constant.
 
         That spares wide shifts their checks, in a loop over a few directions. LLVM unrolls the narrow ones.
         """
@@ -157,9 +162,9 @@ class CallFrame(OrderChecks):
             is_likely = (
                 is_assigned or self.call.is_resumed or (place >= len(values) - 2 and holds_iterator(shape))
             )
-            if is_likely or b.findings.holds(("varies", loop, place)):
+            if is_likely or b.assumptions.holds(("varies", loop, place)):
                 shapes[place] = shape
-        shapes = {place: b.findings.widen((loop, place), shape) for place, shape in shapes.items()}
+        shapes = {place: b.assumptions.widen((loop, place), shape) for place, shape in shapes.items()}
         header, inside = b.new_block(), values.copy()
         for place, shape in shapes.items():
             inside[place] = Value(shape, tuple([b.name() for _ in range(shape.width)]))
@@ -174,11 +179,11 @@ class CallFrame(OrderChecks):
         for place, value in enumerate(values):
             if place in loop.shapes:
                 fits &= (
-                    b.findings.widen(((self.call.copy, self._boxed, index), place), value.shape)
+                    b.assumptions.widen(((self.call.copy, self._boxed, index), place), value.shape)
                     == loop.shapes[place]
                 )
             elif value is not loop.values[place] and value != loop.values[place]:
-                b.findings.note(("varies", (self.call.copy, self._boxed, index), place))
+                b.assumptions.note(("varies", (self.call.copy, self._boxed, index), place))
                 fits = False
         if fits:
             sources = b.leave((b.block, values), loop.header, loop.shapes)
@@ -186,7 +191,7 @@ class CallFrame(OrderChecks):
                 column.append(source)
 
     def _go(self, index: int) -> None:
-        if self._shuffled:
+        if self._active_loops:
             self._check_exit(index)
         if index in self._loops:
             self._enter(index, self._state(index))
@@ -218,9 +223,9 @@ class CallFrame(OrderChecks):
         for block in done:
             self.b.block = block
             self._go(target)
-        item, iterator, is_shuffled = items_of(self.b.merge(more))
+        item, iterator, is_unordered = items_of(self.b.merge(more))
         self.stack = [*below, iterator, item]
-        self._begin_round(is_shuffled)
+        self._begin_iteration(is_unordered)
 
     def _op_delegate(self, target: int) -> None:
         self._op_next(target, leaves=(_UNUSABLE,))
@@ -235,9 +240,9 @@ class CallFrame(OrderChecks):
         b, item, index = self.b, self.stack.pop(), self.call.index + 1
         if routines_in(item.shape):
             raise UnsupportedError("a generator that yields functions or generators")
-        is_shuffled = from_flag(b, b.compare("ne", self._own_order(), 0))
-        rest = record(Paused(self.call.routine, index, self._boxed), self._state(index))
-        self.yields.append((b.block, record(tuple, (item, rest, is_shuffled))))
+        is_unordered = from_flag(b, b.compare("ne", self._own_order(), 0))
+        rest = record(Suspended(self.call.routine, index, self._boxed), self._state(index))
+        self.yields.append((b.block, record(tuple, (item, rest, is_unordered))))
         raise DeadEndError
 
     # Variables
@@ -249,7 +254,10 @@ class CallFrame(OrderChecks):
         self.stack.append(value)
 
     def _op_load(self, name: str) -> None:
-        """A variable gives up its iterator, unless it is only asked what it is."""
+        """Load a variable.
+
+        It gives up an iterator that it holds, unless only its class or identity is tested.
+        """
         instructions, index = self.flow.instructions, self.call.index
         is_typed = self._is_own and instructions[index - 1][:2] in _TYPE_TESTS
         if is_typed or (
@@ -282,7 +290,7 @@ class CallFrame(OrderChecks):
     def _op_make_cell(self, name: str) -> None:
         if name in self._boxed:
             b, site, content = self.b, self.b.new_site(), self._variables.get(name, UNBOUND)
-            width = b.findings.widen(site, content.shape).width
+            width = b.assumptions.widen(site, content.shape).width
             b.own(site)
             self._variables[name] = Value(Buffer(CELL, site), (b.allocate(width + 1),))
             self._fill(self._variables[name], content)
@@ -292,7 +300,7 @@ class CallFrame(OrderChecks):
             if not isinstance(case.shape, Buffer) or case.cls != CELL:
                 return case
             return self.b.read(
-                self.b.pointer(case.words[0]), self.b.findings.shape_at(case.shape.site) or INT
+                self.b.pointer(case.words[0]), self.b.assumptions.shape_at(case.shape.site) or INT
             )
 
         self._op_capture(name)
@@ -307,7 +315,7 @@ class CallFrame(OrderChecks):
             cells = self._variables.get(name, UNBOUND)
             self.b.split(lambda cell: self._fill(cell, value), cells)
             for cell in variants_of(cells.shape) if name in self.flow.reassigned else ():
-                self.b.findings.add(("changed", getattr(cell, "site", None)), self.b.cache_depth)
+                self.b.assumptions.add(("changed", getattr(cell, "site", None)), self.b.cache_depth)
             return
         self._op_store(name)
         if name in self.flow.late_cells:
@@ -316,7 +324,7 @@ class CallFrame(OrderChecks):
                 original_name(name) in each.code.co_freevars and _is_inside(each.code, code)
                 for each in routines_in(state)
             ):
-                self.b.findings.note(("boxed", id(code), name))
+                self.b.assumptions.note(("boxed", id(code), name))
 
     def _fill(self, cell: Value, value: Value) -> Value:
         b = self.b
@@ -329,8 +337,8 @@ class CallFrame(OrderChecks):
             for call in b.calls:
                 for name in call.late_cells:
                     if original_name(name) in routine.code.co_freevars:
-                        b.findings.note(("boxed", id(call.routine.code), name))
-        b.write(b.pointer(cell.words[0]), value, b.findings.widen(cell.shape.site, value.shape))
+                        b.assumptions.note(("boxed", id(call.routine.code), name))
+        b.write(b.pointer(cell.words[0]), value, b.assumptions.widen(cell.shape.site, value.shape))
         return NONE
 
     def _op_global(self, name: str) -> None:

@@ -41,7 +41,10 @@ def outcome(call: Callable[[], Any]) -> Any:
 
 
 def _parts(value: Any) -> Sequence[Any] | None:
-    """What the compiler may look at without another read. `None` for an object that only reads look into."""
+    """List the parts of a value that the compiler may use without another read.
+
+    It is `None` for an object that only reads look into.
+    """
     kind = type(value)
     if kind in (tuple, frozenset, list, set, *VIEWS):
         return value if kind is tuple else tuple(paced(value))
@@ -63,13 +66,13 @@ def _parts(value: Any) -> Sequence[Any] | None:
 
 
 def is_library_value(value: Any) -> bool:
-    """Whether it is a value that `==` tells all about, such as a `Fraction` or `int | None`."""
+    """Whether `==` tells all about the value, as for a `Fraction` or `int | None`."""
     cls: Any = type(value)
     return cls.__eq__ is not object.__eq__ and cls.__hash__ is not None and is_library_class(cls)
 
 
 def _is_immutable(values: Sequence[Any]) -> bool:
-    """Whether these are all numbers and strings, or tuples and frozensets of such."""
+    """Whether the values are all numbers and strings, or tuples and frozensets of such."""
     while not SCALARS.issuperset(kinds := set(map(type, paced(values)))):
         if not kinds <= _IMMUTABLE:
             return False
@@ -94,7 +97,7 @@ def _are_same(first: Any, second: Any) -> bool:
 
 
 class Observation:
-    """A value as it was. `is_plain` if it holds only numbers and strings, in built-in containers."""
+    """A snapshot of a value. It `is_plain` if it holds only numbers and strings, in built-in containers."""
 
     __slots__ = ("_is_immutable", "_is_library_value", "inner", "is_plain", "parts", "value")
 
@@ -161,7 +164,10 @@ def guard_read(guards: Guards, call: Callable[[], Any], result: Observation, gua
 
 
 def _gives_again(call: Callable[[], Any], result: Observation) -> bool:
-    """Later reads look into the objects of the first result, so a new one must hold those very objects."""
+    """Whether the call gives a matching result.
+
+    Later reads look into the objects of the first result, so a new one must hold those very objects.
+    """
     counterparts: dict[int, Any] = {}
     if not result.matches(outcome(call), counterparts):
         return False

@@ -1,4 +1,4 @@
-"""Holds a running loop to the rule on order, with faults that fire only if its order really is arbitrary."""
+"""Checks that a loop does not depend on its order, with faults that fire only if that order is arbitrary."""
 
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.frontend import order
@@ -26,8 +26,8 @@ _IN_ORDER = known(0)
 class OrderChecks(Uses):
     def __init__(self, b: Context, call: Activation) -> None:
         super().__init__(b, call)
-        self._outer_order = call.shuffled_below
-        self._shuffled: list[Traversal] = []
+        self._outer_order = call.iteration_start
+        self._active_loops: list[Traversal] = []
         """The loops around this instruction whose order may be arbitrary."""
         self._unordered: dict[Traversal, UnorderedLoop] = {}
         self._arguments: list[Value] = []
@@ -38,12 +38,15 @@ class OrderChecks(Uses):
         for loop in self.flow.traversals.values():
             if min(loop.body) == head and loop not in self._unordered:
                 unordered = self._unordered_loop(loop)
-                if not self.call.is_resumed and b.findings.holds(("logged", unordered.name)):
+                if not self.call.is_resumed and b.assumptions.holds(("logged", unordered.name)):
                     self.call.index, self.call.sites_made = -1 - head, 0
                     unordered.log = b.run(dicts.new_dict)
 
     def _unordered_loop(self, loop: Traversal) -> UnorderedLoop:
-        """Loops that take turns, such as a generator's and the one that steps it, get one name."""
+        """Give the record of a loop.
+
+        Loops that take turns, such as a generator's and the one that steps it, get one name.
+        """
         if loop not in self._unordered:
             calls = self.b.calls.copy()
             if any(self.flow.instructions[index].op == "yield" for index in loop.body):
@@ -66,13 +69,13 @@ class OrderChecks(Uses):
 
     def _own_order(self) -> Word:
         below: Word = 0
-        for loop in self._shuffled:
+        for loop in self._active_loops:
             below = self._order_of(loop) if below == 0 else self.b.extreme("max", below, self._order_of(loop))
         return below
 
     def _update_order(self, index: int) -> None:
-        before, self._shuffled = (
-            self._shuffled,
+        before, self._active_loops = (
+            self._active_loops,
             [
                 loop
                 for loop in self.flow.traversals.values()
@@ -81,25 +84,25 @@ class OrderChecks(Uses):
                 and self._variables.get(loop.variable, _IN_ORDER).words
             ],
         )
-        if (self._shuffled or before) and not self._is_unchecked:
-            self.call.unordered = list(map(self._unordered_loop, self._shuffled))
-            for loop in self._shuffled:
+        if (self._active_loops or before) and not self._is_unchecked:
+            self.call.unordered = list(map(self._unordered_loop, self._active_loops))
+            for loop in self._active_loops:
                 self._unordered[loop].start = self._order_of(loop)
-        if self._shuffled or before or self.call.shuffled_below != self._outer_order:
+        if self._active_loops or before or self.call.iteration_start != self._outer_order:
             own, outer = self._own_order(), self._outer_order
-            self.call.shuffled_below = (
+            self.call.iteration_start = (
                 own if outer == 0 else outer if own == 0 else self.b.extreme("max", own, outer)
             )
 
-    def _begin_round(self, is_shuffled: Value) -> None:
+    def _begin_iteration(self, is_unordered: Value) -> None:
         b, loop = self.b, self.flow.traversals[self.call.index]
-        flag = b.compare("ne", word_of(b, is_shuffled), 0)
+        flag = b.compare("ne", word_of(b, is_unordered), 0)
         self._variables[loop.variable] = (
             _IN_ORDER if flag == 0 else folded(b.select(flag, b.load(b.arena), 0))
         )
         if flag == 0:
             return
-        self._shuffled.append(loop)
+        self._active_loops.append(loop)
         if self._unordered_loop(loop).log is not None:
             b.allocate(1)  # The arena's top then tells one iteration from another.
         if self.call.routine.code not in ANY_ORDER:
@@ -115,11 +118,11 @@ class OrderChecks(Uses):
             return False
         value = self._variables.get(name, UNBOUND)
         if isinstance(value.shape, Buffer) and value.cls == CELL:
-            value = Value(self.b.findings.shape_at(value.shape.site) or UNBOUND.shape)
+            value = Value(self.b.assumptions.shape_at(value.shape.site) or UNBOUND.shape)
         return commutes_on(value, symbols)
 
     def _check_exit(self, target: int) -> None:
-        for loop in self._shuffled:
+        for loop in self._active_loops:
             exits = order.dependence_of(self.flow, loop).exits
             if (edge := (self.call.index, target)) not in exits:
                 continue
@@ -129,7 +132,9 @@ class OrderChecks(Uses):
 
     def _leaves_changes(self, loop: UnorderedLoop, target: int) -> bool:
         """Whether the code after an early exit, or the caller, could see how far the loop got."""
-        if self.b.findings.holds(("logged", loop.name)):  # A race may lie in the iterations that are skipped.
+        if self.b.assumptions.holds(
+            ("logged", loop.name)
+        ):  # A race may lie in the iterations that are skipped.
             return True
         live = [self._variables.get(name, UNBOUND) for name in self.flow.live[target]]
         return any(races.has_changed(self.b, loop, value, counts_filling=True) for value in live) or any(
@@ -140,7 +145,7 @@ class OrderChecks(Uses):
         b, work = self.b, self.stack[-1]
         if self.call.index in self.flow.traversals:
             is_work_list = work.cls in (list, Deque)
-            self._begin_round(
+            self._begin_iteration(
                 b.run(lists.shuffled, items_of(work)[0] if work.cls is Deque else work)
                 if is_work_list
                 else known(False)

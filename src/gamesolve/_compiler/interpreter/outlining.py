@@ -1,7 +1,7 @@
 """Real LLVM functions, for recursion and for the prelude's large helpers. Every other call is inlined.
 
 A function takes the data, a place for its result, the arena's top and end, the lowest stack address that it
-may use, the caller's `shuffled_below`, and then its arguments' words. It returns 0, or its fault.
+may use, the caller's `iteration_start`, and then its arguments' words. It returns 0, or its fault.
 The entry function finds that lowest address in the word before the data.
 """
 
@@ -19,7 +19,7 @@ _STACK_BYTES, _SIGNAL_BYTES = 2**19, 2**14
 _FLOOR, _RESULT = Register("%floor"), Register("%result")
 
 Body = Callable[[list[Value], Word], Value]
-"""Translates the function's code, given its arguments and its `shuffled_below`."""
+"""A function that translates an outlined function's code, given its arguments and its `iteration_start`."""
 
 
 def call(
@@ -33,13 +33,13 @@ def call(
 ) -> Value:
     """Call the function of this key, whose parameters widen to take the arguments of all its calls."""
     given = record(FRAME, arguments)
-    parameters = b.findings.widen(("parameters", key), given.shape)
+    parameters = b.assumptions.widen(("parameters", key), given.shape)
     if order != 0:
-        b.findings.note(("ordered", key))
+        b.assumptions.note(("ordered", key))
     if key not in b.functions:
         define(key)
-        parameters = b.findings.widen(("parameters", key), given.shape)
-    shape = b.findings.shape_at(("result", key))
+        parameters = b.assumptions.widen(("parameters", key), given.shape)
+    shape = b.assumptions.shape_at(("result", key))
     words = b.conform(given, parameters)
     result = b.variable(1 + (shape.width if shape else 0))
     floor: Word = _FLOOR if b.function is not b.functions[ENTRY] else 0
@@ -68,7 +68,7 @@ def call(
 
 
 def define(b: Context, key: Hashable, body: Body, *, is_rare: bool) -> None:
-    parameters = b.findings.shape_at(("parameters", key))
+    parameters = b.assumptions.shape_at(("parameters", key))
     assert parameters is not None
     words = [b.name() for _ in range(parameters.width)]
     listed = ", ".join(f"i64 {word}" for word in ("%top", "%end", _FLOOR, "%order", *words))
@@ -79,10 +79,10 @@ def define(b: Context, key: Hashable, body: Body, *, is_rare: bool) -> None:
     try:
         b.store(b.arena, 0, Register("%top"))
         b.store(b.arena, 1, Register("%end"))
-        order = Register("%order") if b.findings.holds(("ordered", key)) else 0
+        order = Register("%order") if b.assumptions.holds(("ordered", key)) else 0
         with contextlib.suppress(DeadEndError):
             result = body(items_of(Value(parameters, tuple(words))), order)
-            b.write(b.at(_RESULT, 1), result, b.findings.widen(("result", key), result.shape))
+            b.write(b.at(_RESULT, 1), result, b.assumptions.widen(("result", key), result.shape))
             b.store(_RESULT, 0, b.load(b.arena))
             b.block.end("ret i64 0")
     except BaseException:

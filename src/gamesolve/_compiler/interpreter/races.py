@@ -45,7 +45,7 @@ class Use(NamedTuple):
 
 def _is_filling(b: Context, use: Use) -> bool:
     """Whether the use is inside a `while` loop or a recursion, which is taken to be a flood fill."""
-    return use.is_in_while or any(b.findings.holds(("recursive", code)) for code in use.callers)
+    return use.is_in_while or any(b.assumptions.holds(("recursive", code)) for code in use.callers)
 
 
 def use_here(b: Context, kind: str, is_keyed: bool = False, mark: Hashable = None) -> Use:
@@ -90,18 +90,18 @@ def storage_of(value: Value) -> Value:
 
 def _rivals(b: Context, loop: UnorderedLoop, site: Hashable, use: Use) -> list[Use]:
     """List the use under the loop, and give those that it conflicts with."""
-    if site in loop.private_sites and not b.findings.holds(("shared", site)):
+    if site in loop.private_sites and not b.assumptions.holds(("shared", site)):
         return []
     if loop.is_repeated and use.kind == "has":
         use = use._replace(mark=use.mark or True)
     changes, reads = ("changes", loop.name, site), ("reads", loop.name, site)
     if use.kind not in READS:
-        b.findings.add(changes, use)
-    rivals = [change for change in b.findings.members(changes) if not _commute(b, use, change)]
+        b.assumptions.add(changes, use)
+    rivals = [change for change in b.assumptions.members(changes) if not _commute(b, use, change)]
     if use.kind not in READS:
-        return rivals + [read for read in b.findings.members(reads) if not _commute(b, read, use)]
+        return rivals + [read for read in b.assumptions.members(reads) if not _commute(b, read, use)]
     if rivals and use.is_keyed:
-        b.findings.add(reads, use)
+        b.assumptions.add(reads, use)
     return rivals
 
 
@@ -115,7 +115,7 @@ def check(b: Context, use: Use, collection: Value, key: Value = NONE, value: Val
             site = storage.shape.site
             # An iteration that finds a key marked would have marked it itself, had it come first.
             is_test = use.kind in READS and use.mark not in (None, True)
-            changes = b.findings.members(("changes", loop.name, site)) if is_test else []
+            changes = b.assumptions.members(("changes", loop.name, site)) if is_test else []
             for each in [use, *(change for change in changes if change.mark == use.mark)]:
                 rivals = _rivals(b, loop, site, each)
                 if rivals and each.is_keyed and all(rival.is_keyed for rival in rivals):
@@ -138,7 +138,7 @@ def log(b: Context, loop: UnorderedLoop, collection: Value, key: Value, entry: V
     """Have the machine code stop if another iteration has logged something else for this key."""
     storage = storage_of(collection)
     is_older = b.compare("ult", storage.words[0], loop.start)
-    b.findings.note(("logged", loop.name))
+    b.assumptions.note(("logged", loop.name))
     if loop.log is None or storage.cls == CELL:
         b.fail_if(is_older, lists.ORDER_MATTERS)
     elif is_older != 0:
@@ -162,15 +162,15 @@ def share(b: Context, collection: Value, values: list[Value]) -> None:
     """Note that lists which one iteration made are put where the next can find them."""
     for loop in enclosing_loops(b):
         target = getattr(storage_of(collection).shape, "site", None)
-        if target not in loop.private_sites or b.findings.holds(("shared", target)):
+        if target not in loop.private_sites or b.assumptions.holds(("shared", target)):
             for shape in (*(value.shape for value in values), collection.shape):
                 for site in loop.private_sites.intersection(lists.sites_in(b, shape)):
-                    b.findings.note(("shared", site))
+                    b.assumptions.note(("shared", site))
 
 
 def loops_that_change(b: Context, collection: Value) -> list[UnorderedLoop]:
     site = getattr(storage_of(collection).shape, "site", None)
-    return [loop for loop in enclosing_loops(b) if b.findings.members(("changes", loop.name, site))]
+    return [loop for loop in enclosing_loops(b) if b.assumptions.members(("changes", loop.name, site))]
 
 
 def has_changed(b: Context, loop: UnorderedLoop, value: Value, *, counts_filling: bool) -> bool:
@@ -178,5 +178,5 @@ def has_changed(b: Context, loop: UnorderedLoop, value: Value, *, counts_filling
     return any(
         counts_filling or not _is_filling(b, change)
         for site in lists.sites_in(b, value.shape, with_closures=True)
-        for change in b.findings.members(("changes", loop.name, site))
+        for change in b.assumptions.members(("changes", loop.name, site))
     )

@@ -21,7 +21,10 @@ _BOOKKEEPING = frozenset(("__slotnames__", "__annotations__", "__annotations_cac
 
 
 def member_ids(cls: type) -> tuple[str | int, ...]:
-    """A read that tells when a class has been patched. The read's observation keeps the members alive."""
+    """List the names and ids of a class's members, which change when it is patched.
+
+    The caller keeps the members alive.
+    """
     members = {name: id(member) for name, member in vars(cls).items() if name not in _BOOKKEEPING}
     return *members, *members.values()  # A flat tuple is quick to compare.
 
@@ -33,7 +36,7 @@ class Read:
     keywords: dict[str, Any]
     result: Any = None
     observation: Observation | None = None
-    """`None` for a setting, whose result is handed to the code as data and so may differ."""
+    """The snapshot of the result, or `None` for a setting, which the code gets as data and so may differ."""
     place: str = ""
 
     def bound(self, counterparts: dict[int, Any]) -> "functools.partial[Any]":
@@ -43,7 +46,10 @@ class Read:
 
 
 class Reads:
-    """`others` are roots like this one. A read whose result differs for one of them may become a setting."""
+    """The reads that one translation made from its `root`.
+
+    `others` are roots like it, and a read whose result differs for one of them may become a setting.
+    """
 
     def __init__(self, root: object, others: Iterable[object] = ()) -> None:
         self.root = root
@@ -71,15 +77,18 @@ class Reads:
             result for result, counterparts in results if not read.observation.matches(result, counterparts)
         ]
 
-    def unsteady(self) -> Read | None:
-        """One that gives another result when the reads are made in another order, if there is one."""
+    def unstable(self) -> Read | None:
+        """Find a read that gives another result when the reads are made in another order, if there is one."""
         for read in self._reads[::-1] * 2:
             if read.observation is not None and not read.observation.matches(outcome(read.bound({})), {}):
                 return read
         return None
 
     def replay(self, root: object) -> tuple[Guards, dict[Read, Any]] | None:
-        """If the reads hold from this root: guards that tell when they may no longer, and the settings."""
+        """Repeat the reads from another root.
+
+        If they hold, give guards that tell when they may no longer, and the settings.
+        """
         rooted, common = self._by_origin
         shared = self._shared
         if shared is None or not shared.guards.hold():
@@ -94,7 +103,9 @@ class Reads:
 
     @functools.cached_property
     def _by_origin(self) -> tuple[list[Read], list[Read]]:
-        """The reads of what the root leads to, and those that all roots have in common, such as globals."""
+        """Split the reads into those of what the root leads to, and those that all roots share, such as
+        globals.
+        """
         reached, rooted, common = {id(self.root)}, [], []
         for read in self._reads:
             operands = read.function, *read.arguments, *read.keywords.values()

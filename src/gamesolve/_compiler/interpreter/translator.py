@@ -17,7 +17,7 @@ from gamesolve._compiler.interpreter.calls import Translator
 from gamesolve._compiler.interpreter.reads import Read, Reads
 from gamesolve._compiler.operations.arithmetic import word_of
 from gamesolve._compiler.operations.containers import Lifter
-from gamesolve._compiler.types.findings import Findings
+from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.pacing import InterruptionError, time_check
 from gamesolve._compiler.types.shapes import Shape, TooLargeError, UnsupportedError, known, number
 from gamesolve._core.guards import Guards
@@ -35,7 +35,7 @@ class Linkage:
     """The address of each large constant and each setting, after a word for the limit of the stack."""
     _memory: "list[array[int]]"
     _stack_reserve: int | None
-    """The stack that a recursion must leave free. `None` if the code has no recursion."""
+    """The bytes of stack that a recursion must leave free, or `None` if the code has no recursion."""
     _threads: threading.local = attrs.field(factory=threading.local, init=False)
 
     @property
@@ -64,7 +64,9 @@ class Translation:
         self.has_settings = any(isinstance(source, Read) for source, _ in self._data)
 
     def bind(self, root: object) -> Linkage | None:
-        """`None` unless all that the translator read holds from this root too."""
+        """Link the code to a root, or give `None` unless all that the translator read holds from that root
+        too.
+        """
         replayed = self._reads.replay(root)
         if replayed is None:
             return None
@@ -94,14 +96,14 @@ def translate(
     widths: Mapping[str, int] = {},
     check_time: Callable[[], None] = lambda: None,
 ) -> Translation:
-    """LLVM for `lambda argument: function(constant, argument)`.
+    """Translate `lambda argument: function(constant, argument)` to LLVM's text.
 
     `root` is the object, within the constant, that other objects may later take the place of. Whatever
     data differs between it and the `others` is left out of the code, so that `bind` takes any values for it.
     `check_time` is called every few milliseconds, and what it raises passes through.
     """
     forget_classes()
-    b = Translator(Lifter(), Reads(root, others), Findings(), widths)
+    b = Translator(Lifter(), Reads(root, others), Assumptions(), widths)
 
     def whole() -> None:
         with contextlib.suppress(DeadEndError):
@@ -110,8 +112,8 @@ def translate(
 
     outer = time_check.set(check_time)
     try:
-        b.settled(whole)
-        unsteady, translation = b.reads.unsteady(), Translation(b)
+        b.to_fixed_point(whole)
+        unstable, translation = b.reads.unstable(), Translation(b)
     except InterruptionError as interruption:
         raise interruption.args[0] from None
     except UnsupportedError as refusal:
@@ -126,8 +128,8 @@ def translate(
         raise CompileError(f"{b.place}: cannot compile this ({error!r})") from error
     finally:
         time_check.reset(outer)
-    if unsteady is not None:
+    if unstable is not None:
         raise CompileError(
-            f"{unsteady.place}: cannot compile rules that change what they read; keep such data in the state"
+            f"{unstable.place}: cannot compile rules that change what they read; keep such data in the state"
         )
     return translation

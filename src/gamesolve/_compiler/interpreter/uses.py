@@ -239,7 +239,7 @@ class Uses(Expressions):
 
     def _stop_if_older(self, owner: Value) -> None:
         address = races.storage_of(owner).words[0]
-        self.b.fail_if(self.b.compare("ult", address, self.b.shuffled_below), lists.ORDER_MATTERS)
+        self.b.fail_if(self.b.compare("ult", address, self.b.iteration_start), lists.ORDER_MATTERS)
 
 
 def _is_data(value: Value) -> bool:

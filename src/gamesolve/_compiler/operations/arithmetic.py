@@ -59,7 +59,7 @@ def is_numpy(cls: Any) -> bool:
 
 
 def word_of(b: Context, value: Value) -> Word:
-    """The word of something that is used as an index."""
+    """Convert a number that is used as an index to one word, with a fault if it does not fit."""
     if value.shape is INT:
         return value.words[0]
 
@@ -75,7 +75,7 @@ def word_of(b: Context, value: Value) -> Word:
 
 
 def as_int(b: Context, value: Value) -> Value:
-    """`int(value)` of a number."""
+    """Translate `int(value)` for a number."""
     value = b.plain(value)
     if not is_number(value):
         raise UnsupportedError(f"{describe(value.shape)} where an integer is needed")
@@ -101,7 +101,7 @@ def _room(bits: int) -> int:
 
 
 def _operand(b: Context, value: Value, bits: int) -> Word:
-    """The number as one LLVM integer of this many bits."""
+    """Convert a number to one LLVM integer of this many bits."""
     if value.is_known:
         return int(value.constant)
     if bits == 64:
@@ -152,7 +152,7 @@ def compare(b: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def binary(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
-    """`None` for a division of wide numbers, which the prelude does."""
+    """Translate an operator on integers, or give `None` for a wide division, which the prelude does."""
     if symbol in BITWISE:
         return _bitwise(b, symbol, left, right)
     if symbol in ("<<", ">>"):

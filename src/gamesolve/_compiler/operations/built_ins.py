@@ -119,11 +119,11 @@ def int_(b: Context, value: Value = _ZERO, /, base: Value = _NOTHING) -> Value:
 
 
 def sum_(b: Context, items: Value, /, start: Value = _ZERO) -> Value:
-    """That it is a sum of floats is found by trial."""
+    """Translate `sum`, which is assumed to be of integers until a float turns up."""
     fact = "floats", b.new_site()
-    total = b.run(rounding.sum_ if b.findings.holds(fact) else iterables.sum_, items, start)
+    total = b.run(rounding.sum_ if b.assumptions.holds(fact) else iterables.sum_, items, start)
     if any(shape.cls is float for shape in variants_of(total.shape)):
-        b.findings.note(fact)
+        b.assumptions.note(fact)
     return total
 
 

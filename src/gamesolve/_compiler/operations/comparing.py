@@ -46,14 +46,14 @@ def _is_by_identity(cls: Any) -> bool:
 
 
 def of_symbols(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
-    """Compare a choice by its index alone, where the answer depends on no more."""
+    """Compare a tagged union by its tag alone, or give `None` if the answer depends on more."""
     if symbol not in ("is", "==", "!="):
         return None
     if not isinstance(left.shape, TaggedUnion):
         left, right = right, left
     cases = variants_of(left.shape)
     for each in {case.cls for case in (*cases, *variants_of(right.shape))}:
-        b.rely_on(each)
+        b.guard_class(each)
     predicate = "ne" if symbol == "!=" else "eq"
     are_symbols = all(isinstance(case, Known) and _is_by_identity(case.cls) for case in cases)
     if are_symbols and left.shape == right.shape:
@@ -72,7 +72,7 @@ def _family(value: Value) -> tuple[type, ...] | None:
 
 
 def _is_plain(value: Value) -> bool:
-    """Whether its `==` is one of those that `equal` knows."""
+    """Whether the value's `==` is one of those that `equal` knows."""
     cls = value.cls
     if cls is range or cls is slice or not isinstance(cls, type) or holds_iterator(value.shape):
         return False
@@ -89,8 +89,8 @@ def _is_plain(value: Value) -> bool:
 
 
 def equal(b: Context, left: Value, right: Value) -> Value:
-    b.rely_on(left.cls)
-    b.rely_on(right.cls)
+    b.guard_class(left.cls)
+    b.guard_class(right.cls)
     if not (_is_plain(left) and _is_plain(right)):
         raise refusal("==", left, right)
     if any(
@@ -123,9 +123,9 @@ def equal(b: Context, left: Value, right: Value) -> Value:
 
 
 def ordered(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
-    """`<` and its like between strings, tuples, lists, or records that are ordered by their fields."""
+    """Translate `<` and its like between strings, tuples, lists, or records ordered by their fields."""
     predicate, function = COMPARISONS[symbol]
-    b.rely_on(left.cls)
+    b.guard_class(left.cls)
     if (
         left.cls is right.cls
         and orders_by_fields(left.cls, f"__{function.__name__}__")
@@ -180,7 +180,7 @@ def identical(b: Context, left: Value, right: Value) -> Value:
             return known(left.constant is right.constant)
         return from_flag(b, b.compare("eq", word_of(b, left), word_of(b, right)))
     elif isinstance(left.shape, Buffer) and isinstance(right.shape, Buffer) and cls is list:
-        if not b.findings.holds(("cached", left.shape.site)):  # Each call makes a cached list anew.
+        if not b.assumptions.holds(("cached", left.shape.site)):  # Each call makes a cached list anew.
             return from_flag(b, b.compare("eq", left.words[0], right.words[0]))
     # Whether equal numbers or tuples are one object is an accident, which folding would not repeat.
     elif left.is_known and right.is_known and (_is_by_identity(cls) or issubclass(cls, enum.Enum)):

@@ -32,7 +32,7 @@ from gamesolve._packing.records import field_names, objection
 
 
 def replace(b: Context, original: Value, /, **changes: Value) -> Value:
-    """`attrs.evolve`, `dataclasses.replace` and a NamedTuple's `_replace`."""
+    """Translate `attrs.evolve`, `dataclasses.replace` or a NamedTuple's `_replace`."""
 
     def one(case: Value) -> Value:
         cls = case.cls
@@ -47,7 +47,7 @@ def replace(b: Context, original: Value, /, **changes: Value) -> Value:
 
 
 def enum_member(b: Context, cls: Any, value: Value) -> Value:
-    b.rely_on(cls)
+    b.guard_class(cls)
     members = sorted(cls)
     if not is_number(value) or not members or any(as_number(Known(int(each))) != INT for each in members):
         raise UnsupportedError(f"{cls.__name__}({describe(value.shape)})")
@@ -60,8 +60,8 @@ def enum_member(b: Context, cls: Any, value: Value) -> Value:
 
 
 def member_by_value(b: Context, cls: Any, value: Value) -> Value:
-    """`cls(value)`, for an enum class whose members are not plain integers."""
-    b.rely_on(cls)
+    """Translate `cls(value)`, for an enum class whose members are not plain integers."""
+    b.guard_class(cls)
     if issubclass(cls, enum.Flag) or not 0 < len(cls) <= MAX_SYMBOLS:
         raise UnsupportedError(f"{cls.__name__}({describe(value.shape)})")
 
@@ -82,7 +82,7 @@ def member_by_value(b: Context, cls: Any, value: Value) -> Value:
 
 def construct(b: Context, cls: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
     """Call a record class: its defaults, converters, validators and post-init hook included."""
-    b.rely_on(cls)
+    b.guard_class(cls)
     names = field_names(cls)
     if names is None:
         raise UnsupportedError(f"a call to {cls.__name__}, which {objection(cls)}")

@@ -23,7 +23,7 @@ STAND_IN_CLASSES: dict[type, type[StandIn]] = {
 
 
 class Lifter:
-    """Gives each constant one stand-in, whose lists are then constants too."""
+    """Converts each constant set, dict or deque to one stand-in, whose lists are then constants too."""
 
     def __init__(self) -> None:
         self._made: dict[int, tuple[StandIn, object]] = {}

@@ -16,7 +16,7 @@ _EXACT = 2**53  # Every integer up to this one is a float.
 
 
 def is_operand(value: Value) -> bool:
-    """Whether it is a float or an integer. NumPy's integers would give floats of NumPy's own."""
+    """Whether the value is a float or an integer, other than NumPy's, which would give NumPy's floats."""
     return is_real(value.shape) or (is_number(value) and not is_numpy(value.cls))
 
 
@@ -25,7 +25,7 @@ def _double(b: Context, value: Value) -> Word:
         raise UnsupportedError(f"{describe(value.shape)} where a number is needed")
     if value.cls is float:
         return b.op(f"bitcast i64 {bits_of(value.constant) if value.is_known else value.words[0]} to double")
-    b.rely_on(value.cls)
+    b.guard_class(value.cls)
     return b.op(f"sitofp i64 {word_of(b, value)} to double")
 
 
@@ -42,7 +42,7 @@ def _require_exact(b: Context, operands: tuple[Value, Value], when: Word = 1) ->
 
 
 def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
-    """`/`, or any operator with a float on one side."""
+    """Translate `/`, or any operator with a float on one side."""
     if symbol not in COMPARISONS and symbol not in _OPCODES:
         advice = "use x * x or math.sqrt" if symbol == "**" else "make it an int first"
         raise UnsupportedError(f"{symbol} on a float; {advice}")
@@ -59,7 +59,7 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def unary(b: Context, function: object, value: Value) -> Value:
-    """`-`, `+` or `abs`. They touch only the sign."""
+    """Translate `-`, `+` or `abs` of a float, which touch only its sign."""
     if function is operator.invert:
         raise UnsupportedError("~ before float")
     (word,) = b.conform(value, REAL)
@@ -73,7 +73,7 @@ def as_float(b: Context, value: Value) -> Value:
 
 
 def truncated(b: Context, value: Value) -> Value:
-    """`int(value)`."""
+    """Translate `int(value)` for a float."""
     is_too_large = b.op(f"fcmp oge double {_double(b, unary(b, abs, value))}, {float(2**63):.1f}")
     b.fail_if(is_too_large, "a float that is made an integer outgrows 64 bits")
     return number(b.op(f"fptosi double {_double(b, value)} to i64"))

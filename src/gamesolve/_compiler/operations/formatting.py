@@ -33,7 +33,7 @@ def _has_few_values(value: Value) -> bool:
 
 
 def convert(b: Context, function: object, value: Value) -> Value:
-    """`str(value)` or `repr(value)`."""
+    """Translate `str(value)` or `repr(value)`."""
 
     def one(case: Value) -> Value:
         if case.is_known:
@@ -133,5 +133,5 @@ def format_method(b: Context, template: Value, /, *values: Value) -> Value:
 
 
 def binary_digits(b: Context, digits: Value) -> Value:
-    """What `bin` gave, as a string."""
+    """Turn the pending result of `bin` into a string."""
     return b.run(strings.digits, *items_of(digits), known(2), known("0b"))

@@ -244,7 +244,7 @@ def stand_in(b: Context, function: Any, arguments: list[Value]) -> Any:
 
 
 def is_pure(function: Any) -> bool:
-    """Whether it is a library function that may be called while translating, given constant arguments."""
+    """Whether the function is a library's that may be called while translating, given constant arguments."""
     if isinstance(function, _CALLABLES):
         return function in _PURE or getattr(function, "__module__", None) == "math"
     if isinstance(function, types.MethodDescriptorType):

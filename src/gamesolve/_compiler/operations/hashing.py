@@ -50,7 +50,7 @@ def hash_constant(value: Any) -> int:
 
 
 def spread_constant(value: Any) -> int:
-    """31 bits, of which the lowest depend on all of the hash."""
+    """Hash a constant to 31 bits, of which the lowest depend on all of `hash_constant`."""
     hashed = hash_constant(value) % 2**64
     return (hashed ^ hashed >> 32) * _MIX % 2**64 >> 33
 
@@ -111,7 +111,7 @@ def require_hashable(b: Context, value: Value) -> Value:
         if isinstance(case.shape, Record):
             for item in items_of(case):
                 require_hashable(b, item)
-        elif not all(map(_is_simple, within(sequences.item_shape(sequences.as_row(b, case))))):
+        elif not all(map(_is_simple, within(sequences.item_shape(sequences.as_array(b, case))))):
             b.repeat(
                 sequences.length(b, case), lambda at: require_hashable(b, sequences.item_within(b, case, at))
             )
@@ -129,13 +129,13 @@ hashable = primitive(require_hashable)
 
 @primitive
 def spread(b: Context, value: Value) -> Value:
-    """As `spread_constant`, for a value that is `hashable`."""
+    """Hash a `hashable` value in machine code, to the same 31 bits as `spread_constant`."""
     return number(_spread(b, _hash(b, value)))
 
 
 @primitive
 def rough_hash(b: Context, value: Value) -> Value:
-    """As `spread`, but for any value at all: it is 0 for one that has no hash."""
+    """Hash a value as `spread` does, but give 0 for one that has no hash."""
 
     def one(case: Value) -> Value:
         try:

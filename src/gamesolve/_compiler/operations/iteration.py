@@ -18,9 +18,9 @@ from gamesolve._compiler.types.markers import (
     OVER_RANGE,
     OVER_SEQUENCE,
     STRICT_ZIP,
-    Paused,
+    IteratorKind,
     PythonRoutine,
-    Walk,
+    Suspended,
     holds_iterator,
     is_iterator,
 )
@@ -44,19 +44,19 @@ _COLLECTIONS = (frozenset, set, *VIEWS)
 
 
 def start(b: Context, iterable: Value) -> Value:
-    """`iter(iterable)`. A constant set keeps Python's own order."""
+    """Translate `iter(iterable)`. A constant set keeps Python's own order."""
     if is_iterator(iterable.shape):
         return iterable
     if iterable.cls is range:
         first, stop, step = items_of(iterable)
         return record(OVER_RANGE, (number(word_of(b, first)), stop, step))
     if iterable.is_known and iterable.cls is enum.EnumType:
-        b.rely_on(iterable.constant)
+        b.guard_class(iterable.constant)
     if iterable.is_known and (iterable.cls in (*_COLLECTIONS, enum.EnumType) or b.lift(iterable.constant)):
         iterable = b.fold(tuple, iterable)
     if sequences.is_indexable(iterable):
         if isinstance(iterable.shape, Record) and iterable.shape.items:
-            iterable = sequences.as_row(b, iterable) if len(iterable.shape.items) > 4 else iterable
+            iterable = sequences.as_array(b, iterable) if len(iterable.shape.items) > 4 else iterable
         return record(OVER_SEQUENCE, (iterable, number(0)))
     method = b.member(iterable.cls, "__iter__")
     if not isinstance(method, types.FunctionType):
@@ -70,7 +70,7 @@ def require_iterator(value: Value, what: str) -> Value:
     return value
 
 
-def _watching(kind: Walk) -> Callable[..., Any]:
+def _watching(kind: IteratorKind) -> Callable[..., Any]:
     def emit(b: Context, items: Value) -> Value:
         return b.split(lambda case: record(kind, (case, number(0), folded(lists.stamp(b, case)))), items)
 
@@ -78,11 +78,11 @@ def _watching(kind: Walk) -> Callable[..., Any]:
 
 
 keys_of, members_of = _watching(OVER_KEYS), _watching(OVER_MEMBERS)
-"""For the prelude: iterators over the list inside a collection, which must not change meanwhile."""
+"""These give the prelude iterators over the list inside a collection, which must not change meanwhile."""
 
 
 def is_over_few_constants(values: list[Value]) -> bool:
-    """Whether the last iterator among these is at the start of a short constant sequence."""
+    """Whether the last iterator among the values is at the start of a short constant sequence."""
     iterator = next((value for value in reversed(values) if holds_iterator(value.shape)), NONE)
     if iterator.cls != OVER_SEQUENCE:
         return False
@@ -96,7 +96,7 @@ def step(b: Context, iterator: Value) -> Step:
     for block, case in b.cases(iterator):
         b.block, kind = block, case.cls
         with contextlib.suppress(DeadEndError):
-            if isinstance(kind, Paused):
+            if isinstance(kind, Suspended):
                 generators.setdefault(kind.routine, []).append((block, case))
             elif kind == OVER_RANGE:
                 _step_range(b, case, steps)
@@ -111,8 +111,8 @@ def step(b: Context, iterator: Value) -> Step:
     return steps
 
 
-def _give(b: Context, steps: Step, item: Value, rest: Value, is_shuffled: Value = known(False)) -> None:  # noqa: B008
-    steps.more.append((b.block, record(tuple, (item, rest, is_shuffled))))
+def _give(b: Context, steps: Step, item: Value, rest: Value, is_unordered: Value = known(False)) -> None:  # noqa: B008
+    steps.more.append((b.block, record(tuple, (item, rest, is_unordered))))
 
 
 def _unless_done(b: Context, steps: Step, has_more: Word) -> None:
@@ -145,10 +145,10 @@ def _step_sequence(b: Context, iterator: Value, steps: Step) -> None:
             has_changed = b.compare("ne", lists.stamp(b, case), word_of(b, stamp[0]))
             b.fail_if(has_changed, "a dict, a set or a deque changes while a loop goes through it")
         size = sequences.length(b, case)
-        is_shuffled = b.compare("sgt", size, 1) if kind == OVER_MEMBERS else lists.is_shuffled(b, case)
-        return record(tuple, (number(size), from_flag(b, is_shuffled)))
+        is_unordered = b.compare("sgt", size, 1) if kind == OVER_MEMBERS else lists.is_unordered(b, case)
+        return record(tuple, (number(size), from_flag(b, is_unordered)))
 
-    size, is_shuffled = items_of(b.split(measure, sequence))
+    size, is_unordered = items_of(b.split(measure, sequence))
     _unless_done(b, steps, b.compare("slt", place, size.words[0]))
     item = b.split(lambda case: sequences.item_within(b, case, place), sequence)
     _give(
@@ -163,14 +163,14 @@ def _step_sequence(b: Context, iterator: Value, steps: Step) -> None:
                 *stamp,
             ),
         ),
-        is_shuffled,
+        is_unordered,
     )
 
 
 def _step_zip(b: Context, iterator: Value, steps: Step) -> None:
     kind, inners = iterator.cls, items_of(iterator)
     uneven: list[Block] = []
-    rounds = []
+    taken = []
     for place, inner in enumerate(inners):
         more, done = step(b, inner)
         if kind == STRICT_ZIP and place:
@@ -184,10 +184,10 @@ def _step_zip(b: Context, iterator: Value, steps: Step) -> None:
             steps.done.extend(done)
         if not more:
             break
-        rounds.append(items_of(b.merge(more)))
-        b.fail_if(b.compare("ne", word_of(b, rounds[-1][2]), 0), lists.ORDER_MATTERS)
+        taken.append(items_of(b.merge(more)))
+        b.fail_if(b.compare("ne", word_of(b, taken[-1][2]), 0), lists.ORDER_MATTERS)
     else:
-        items, rests, _ = zip(*rounds, strict=True)
+        items, rests, _ = zip(*taken, strict=True)
         _give(b, steps, record(tuple, items), record(kind, rests))
     for block in uneven:
         b.block = block

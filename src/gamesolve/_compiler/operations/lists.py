@@ -12,7 +12,7 @@ from typing import Any
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.operations.arithmetic import from_flag, word_of
-from gamesolve._compiler.types.markers import Closure, Paused, holds_iterator, routines_in
+from gamesolve._compiler.types.markers import Closure, Suspended, holds_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
@@ -74,23 +74,23 @@ def length(b: Context, target: Value) -> Word:
 
 
 def view(b: Context, target: Value) -> Value:
-    header, element = _header(b, target), b.findings.shape_at(_site(target)) or INT
+    header, element = _header(b, target), b.assumptions.shape_at(_site(target)) or INT
     return Value(Array(target.cls, element), (b.load(header, _ITEMS), b.load(header, _LENGTH)))
 
 
 def freeze(b: Context, target: Value) -> Value:
-    """A list that nothing else refers to, as a tuple."""
-    element = b.findings.shape_at(_site(target))
+    """Turn a list that nothing else refers to into a tuple."""
+    element = b.assumptions.shape_at(_site(target))
     if element is None:
         return known(())
-    if b.findings.holds(("shuffled", _site(target))):
+    if b.assumptions.holds(("unordered", _site(target))):
         return Value(Buffer(tuple, _site(target)), target.words)
     return Value(Array(tuple, element), view(b, target).words)
 
 
 def as_text(b: Context, target: Value) -> Value:
-    """A list of characters that nothing else refers to, as a string."""
-    assert b.findings.shape_at(_site(target)) in (None, CHAR)
+    """Turn a list of characters that nothing else refers to into a string."""
+    assert b.assumptions.shape_at(_site(target)) in (None, CHAR)
     require_order(b, target)
     return Value(TEXT, view(b, target).words)
 
@@ -112,9 +112,9 @@ def sites_in(b: Context, shape: Shape, *, with_closures: bool = False) -> Iterat
         if isinstance(shape, Buffer) and shape.site not in met:
             met.add(shape.site)
             yield shape.site
-            waiting.append(b.findings.shape_at(shape.site) or INT)
+            waiting.append(b.assumptions.shape_at(shape.site) or INT)
         elif isinstance(shape, Record):
-            is_code = isinstance(shape.cls, Closure | Paused)
+            is_code = isinstance(shape.cls, Closure | Suspended)
             if with_closures or not is_code or is_own_module(shape.cls.routine.namespace.get("__name__")):
                 waiting += shape.items
         elif isinstance(shape, TaggedUnion | Array):
@@ -124,40 +124,40 @@ def sites_in(b: Context, shape: Shape, *, with_closures: bool = False) -> Iterat
 # Order
 
 
-def is_shuffled(b: Context, value: Value) -> Word:
-    """A flag: whether it is a list or a tuple whose order is arbitrary."""
-    if not isinstance(value.shape, Buffer) or not b.findings.holds(("shuffled", value.shape.site)):
+def is_unordered(b: Context, value: Value) -> Word:
+    """Emit a flag that tells whether the value is a list or a tuple whose order is arbitrary."""
+    if not isinstance(value.shape, Buffer) or not b.assumptions.holds(("unordered", value.shape.site)):
         return 0
     is_marked = b.compare("ne", b.binary("and", b.load(_header(b, value), _FLAGS), 1), 0)
     return b.both(is_marked, b.compare("sgt", length(b, value), 1))
 
 
 def require_order(b: Context, value: Value) -> None:
-    b.fail_if(is_shuffled(b, value), ORDER_MATTERS)
+    b.fail_if(is_unordered(b, value), ORDER_MATTERS)
 
 
-def _shuffle(b: Context, target: Value, flag: Word) -> None:
+def _mark_unordered(b: Context, target: Value, flag: Word) -> None:
     if flag != 0:
-        b.findings.note(("shuffled", _site(target)))
+        b.assumptions.note(("unordered", _site(target)))
         header = _header(b, target)
         b.store(header, _FLAGS, b.binary("or", b.load(header, _FLAGS), b.widened(flag)))
 
 
 def _note_addition(b: Context, target: Value) -> None:
-    """A list that is older than this round of a loop over a set gets its items in an arbitrary order."""
-    below = b.shuffled_below
+    """Mark a list as unordered if it is older than the current iteration of a loop over a set."""
+    below = b.iteration_start
     if below == 0:
         return
     for caller, call in zip(reversed(b.calls[:-1]), reversed(b.calls), strict=False):
-        if caller.shuffled_below != below:
+        if caller.iteration_start != below:
             break
         if not call.is_users and _site(target) in call.own_sites:
             return
-    _shuffle(b, target, b.compare("ult", target.words[0], below))
+    _mark_unordered(b, target, b.compare("ult", target.words[0], below))
 
 
 def stamp(b: Context, target: Value) -> Word:
-    """A word that changes when a collection's keys do."""
+    """Emit a word that changes whenever a collection's keys do, so that its iterators can tell."""
     if not isinstance(target.shape, Buffer):
         return 0
     changes = b.binary("shl", b.binary("lshr", b.load(_header(b, target), _FLAGS), 1), 32)
@@ -176,10 +176,10 @@ def require_local(target: Value) -> None:
 
 
 def _note_change(b: Context, target: Value) -> None:
-    """Building a list, in a display, a comprehension or a built-in, does not count as changing it."""
+    """Note that a list changes. Building one, in a display, a comprehension or a built-in, does not count."""
     call = b.last_users
     if call in b.calls and not call.is_building and _site(target) not in call.made_now:
-        b.findings.add(("changed", _site(target)), b.cache_depth)
+        b.assumptions.add(("changed", _site(target)), b.cache_depth)
 
 
 def without_cache(b: Context, name: str, arguments: list[Value], call: Callable[[], Value]) -> Value:
@@ -193,22 +193,22 @@ def without_cache(b: Context, name: str, arguments: list[Value], call: Callable[
     made = list(sites_in(b, result.shape, with_closures=True))
     if (
         holds_iterator(result.shape)
-        or any(b.findings.members(("changed", site)) for site in given)
-        or any(depth <= b.cache_depth for site in made for depth in b.findings.members(("changed", site)))
+        or any(b.assumptions.members(("changed", site)) for site in given)
+        or any(depth <= b.cache_depth for site in made for depth in b.assumptions.members(("changed", site)))
     ):
         raise UnsupportedError(f"{name}, which is cached, but whose data changes; work on a copy")
     for site in made:
-        b.findings.note(("cached", site))
+        b.assumptions.note(("cached", site))
     return result
 
 
 def _open_for(b: Context, target: Value, shape: Shape) -> Shape:
-    """The shape of a local list's items, once it holds one of this shape."""
+    """Widen the shape of a local list's items to hold this shape too, and give the result."""
     require_local(target)
     _note_change(b, target)
     if holds_iterator(shape) or routines_in(shape):
         raise UnsupportedError("a list of iterators or functions")
-    return b.findings.widen(_site(target), loosen(shape))
+    return b.assumptions.widen(_site(target), loosen(shape))
 
 
 def _lengthen(b: Context, target: Value, count: Word, width: int) -> Register:
@@ -239,9 +239,9 @@ def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False)
     return NONE
 
 
-def add_row(b: Context, target: Value, row: Value, is_arbitrary: Word) -> None:
-    assert isinstance(row.shape, Array)
-    (address, count), given = row.words, row.shape.item
+def add_array(b: Context, target: Value, array: Value, is_arbitrary: Word) -> None:
+    assert isinstance(array.shape, Array)
+    (address, count), given = array.words, array.shape.item
     element = _open_for(b, target, given)
     source, start = b.pointer(address), _lengthen(b, target, count, element.width)
 
@@ -253,7 +253,7 @@ def add_row(b: Context, target: Value, row: Value, is_arbitrary: Word) -> None:
         b.copy(start, source, b.binary("mul", count, element.width))
     else:
         b.repeat(count, convert)
-    _shuffle(b, target, is_arbitrary)
+    _mark_unordered(b, target, is_arbitrary)
     _note_addition(b, target)
 
 
@@ -286,23 +286,23 @@ def _on_list(emit: Callable[..., Value]) -> Callable[..., Any]:
 
 
 put = _on_list(_put)
-"""Replace the item at an index that is in range, whatever the order means."""
+"""Replace the item at an index that is in range, even if the list is unordered."""
 push = _on_list(lambda b, target, value: append(b, target, value, is_ordered=True))
-"""Append to a list whose order means nothing."""
+"""Append to a list without marking it as unordered."""
 frozen = _on_list(freeze)
 joined = _on_list(as_text)
 
 
 @_on_list
 def set_length(b: Context, target: Value, size: Value) -> Value:
-    """It must be no more than the list has had."""
+    """Set a list's length, to no more than it has had before."""
     b.store(_header(b, target), _LENGTH, word_of(b, size))
     return NONE
 
 
 @_on_list
 def drop_first(b: Context, target: Value) -> Value:
-    header, width = _header(b, target), (b.findings.shape_at(_site(target)) or INT).width
+    header, width = _header(b, target), (b.assumptions.shape_at(_site(target)) or INT).width
     for field, change in (_LENGTH, -1), (_CAPACITY, -width), (_ITEMS, 8 * width):
         b.store(header, field, b.binary("add", b.load(header, field), change))
     return NONE
@@ -316,22 +316,22 @@ def touch(b: Context, target: Value) -> Value:
 
 
 @_on_list
-def set_shuffled(b: Context, target: Value, flag: Value) -> Value:
+def set_unordered(b: Context, target: Value, flag: Value) -> Value:
     b.store(_header(b, target), _FLAGS, b.binary("and", b.load(_header(b, target), _FLAGS), -2))
-    _shuffle(b, target, b.compare("ne", word_of(b, flag), 0))
+    _mark_unordered(b, target, b.compare("ne", word_of(b, flag), 0))
     return NONE
 
 
 @primitive
 def shuffled(b: Context, value: Value) -> Value:
-    return b.split(lambda case: from_flag(b, is_shuffled(b, case)), value)
+    return b.split(lambda case: from_flag(b, is_unordered(b, case)), value)
 
 
 @primitive
-def in_shuffled_round(b: Context) -> Value:
+def in_unordered_loop(b: Context) -> Value:
     """Whether the caller's loop is going through its items in an arbitrary order."""
-    outer = b.calls[-2].shuffled_below if len(b.calls) > 1 else 0
-    return from_flag(b, 0 if b.shuffled_below == outer else b.compare("ne", b.shuffled_below, outer))
+    outer = b.calls[-2].iteration_start if len(b.calls) > 1 else 0
+    return from_flag(b, 0 if b.iteration_start == outer else b.compare("ne", b.iteration_start, outer))
 
 
 @primitive
@@ -341,8 +341,8 @@ def order_matters(b: Context) -> Value:
 
 @primitive
 def integers(b: Context) -> Value:
-    """A new list for plain ints. They all have one shape, so that outlined functions can share them."""
-    b.findings.widen(INTEGERS, INT)
+    """Make a list for plain ints. All such lists have one site, so that outlined functions can share them."""
+    b.assumptions.widen(INTEGERS, INT)
     return new_list(b, site=INTEGERS)
 
 
@@ -353,12 +353,12 @@ def is_local(b: Context, value: Value) -> Value:
 
 @primitive
 def address_of(b: Context, value: Value) -> Value:
-    """What tells one list from another."""
+    """Give a list's address, which tells it from every other list."""
     return b.split(
         lambda case: number((b.encode(case.shape) if isinstance(case.shape, Known) else case).words[0]), value
     )
 
 
 @primitive
-def in_any_shuffled_round(b: Context) -> Value:
-    return from_flag(b, b.compare("ne", b.shuffled_below, 0))
+def in_any_unordered_loop(b: Context) -> Value:
+    return from_flag(b, b.compare("ne", b.iteration_start, 0))

@@ -86,7 +86,7 @@ def _of_stand_in(b: Context, owner: Value, name: str, in_prelude: bool) -> Value
 
 
 def method_of_stand_in(name: str) -> Any:
-    """What carries out a method such as `dict.get`, whether its owner is a constant or not."""
+    """Give the function that translates a method such as `dict.get`, for any owner, constant or not."""
 
     def emit(b: Context, owner: Value, /, *arguments: Value, **keywords: Value) -> Value:
         def one(case: Value) -> Value:
@@ -128,7 +128,7 @@ def _has_own(instance: object, name: str) -> bool:
 
 
 def store_attribute(b: Context, owner: Value, name: str, value: Value) -> Value:
-    """Only the kernel's views of memory can be assigned to."""
+    """Translate an assignment to an attribute, which only a kernel's views of memory allow."""
     member = b.member(owner.cls, name)
     if not is_own(owner.cls) or not isinstance(member, property):
         raise UnsupportedError("an assignment to an attribute; build a new object instead")

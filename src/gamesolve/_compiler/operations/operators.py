@@ -8,7 +8,7 @@ from typing import Any
 
 from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.interpreter.context import Context
-from gamesolve._compiler.interpreter.folding import fold_fresh
+from gamesolve._compiler.interpreter.folding import fold_call
 from gamesolve._compiler.operations import (
     arithmetic,
     comparing,
@@ -74,13 +74,13 @@ def _special_name(function: Any, prefix: str = "") -> str:
 
 
 def special_method(b: Context, owner: Value, name: str) -> types.FunctionType | None:
-    """A method such as `__len__`, if the owner's class has one that is written in Python."""
+    """Find a method such as `__len__`, if the owner's class has one that is written in Python."""
     method = b.member(owner.cls, name)
     return method if isinstance(method, types.FunctionType) else None
 
 
 def truth(b: Context, value: Value) -> Value:
-    """`bool(value)`: a constant, or a number."""
+    """Translate `bool(value)`, to a constant or a number."""
     shape = value.shape
     if shape is BOOL or shape == BOOL:
         return value
@@ -130,7 +130,7 @@ def unary(b: Context, symbol: str, value: Value) -> Value:
         raise UnsupportedError(f"a sequence pattern for {describe(value.shape)}")
     function = UNARY_FUNCTIONS[symbol]
     if value.is_known and (
-        result := fold_fresh(b, function, [known(+value.constant) if value.cls is bool else value])
+        result := fold_call(b, function, [known(+value.constant) if value.cls is bool else value])
     ):
         return result
     if is_real(value.shape):
@@ -190,7 +190,7 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
     function = FUNCTIONS[symbol]
     if left.is_known and right.is_known:
         is_item = symbol == "[]" and right.cls is not slice and left.cls in (list, tuple, dict)
-        if result := b.fold(function, left, right) if is_item else fold_fresh(b, function, [left, right]):
+        if result := b.fold(function, left, right) if is_item else fold_call(b, function, [left, right]):
             return result
     if symbol == "[]":
         return _subscript(b, lifted(b, left), right)
@@ -223,7 +223,7 @@ def _is_built_in_operation(symbol: str, left: Value) -> bool:
 def _on_numbers(b: Context, symbol: str, left: Value, right: Value) -> Value:
     for side in left, right:
         if side.cls is not int and side.cls is not bool:
-            b.rely_on(side.cls)
+            b.guard_class(side.cls)
     if is_numpy(left.cls) or is_numpy(right.cls):
         return numpy_scalars.apply(b, symbol, FUNCTIONS[symbol], left, right)
     if symbol in COMPARISONS:
@@ -239,7 +239,7 @@ def _on_numbers(b: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def _in_place(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
-    """The result of an operator such as `+=`, if it changes its left operand."""
+    """Translate an operator such as `+=` that changes its left operand, or give `None` if it does not."""
     if symbol == "+" and left.cls is list and not is_array(right.cls):
         extend(b, left, right)
         return left
@@ -256,7 +256,9 @@ def _in_place(b: Context, symbol: str, left: Value, right: Value) -> Value | Non
 
 
 def _by_method(b: Context, function: Any, left: Value, right: Value) -> Value | None:
-    """An operator that the left operand's class defines. A subclass on the right could take it over."""
+    """Translate an operator that the left operand's class defines, unless a subclass on the right could take
+    it.
+    """
     method, classes = (
         special_method(b, left, _special_name(function)),
         [python_class(v.shape) for v in (left, right)],
@@ -289,7 +291,7 @@ def extend(b: Context, target: Value, more: Value) -> Value:
 
 
 def assign(b: Context, target: Value, index: Value, value: Value | None) -> Value:
-    """`target[index] = value`, or without a value `del target[index]`."""
+    """Translate `target[index] = value`, or without a value `del target[index]`."""
 
     def one(items: Value, place: Value) -> Value:
         items = lifted(b, items)
@@ -315,7 +317,7 @@ def _parts_of(part: Value) -> list[Value]:
 
 
 def _kind(value: Value) -> type | None:
-    """Which of a string, a list and a tuple it is."""
+    """Tell whether the value is a `str`, a `list` or a `tuple`, or give `None` if it is none of them."""
     return value.cls if value.cls in (str, list) else tuple if is_sequence(value) else None
 
 
@@ -336,7 +338,7 @@ def _on_sequences(b: Context, symbol: str, left: Value, right: Value) -> Value |
     if is_fixed(left) and is_fixed(right):
         items = items_of(left) + items_of(right)
         # A tuple that grows in a loop has no one length.
-        size = b.findings.widen(("length", b.calls[-1].site, b.calls[-1].index), Known(len(items)))
+        size = b.assumptions.widen(("length", b.calls[-1].site, b.calls[-1].index), Known(len(items)))
         if isinstance(size, Known) and len(items) <= _LONGEST_RECORD:
             return record(tuple, items)
     return sequences.concatenation(b, kind, left, right)
@@ -400,7 +402,7 @@ def _contains(b: Context, container: Value, item: Value) -> Value:
 
 
 def _among_few(b: Context, constants: Value, item: Value) -> Value | None:
-    """A test against a few constant numbers or characters, with no loop."""
+    """Translate `in` with no loop, if the container holds a few constant numbers or characters."""
     if len(constants.constant) > _LONGEST_RECORD or not (item.shape == CHAR or is_number(item)):
         return None
     if not all(loosen(Known(each)) == CHAR or as_number(Known(each)) for each in constants.constant):

@@ -48,14 +48,17 @@ def _count_of(layout: Layout) -> int:
 
 
 class _Packer:
-    """It ors bits into zeroed words. A value out of range sets `misfit`, so that loops need no branches."""
+    """Packs a value by or-ing bits into zeroed words.
+
+    A value out of range sets `misfit`, so that loops need no branches.
+    """
 
     def __init__(self, b: Context) -> None:
         self.b = b
         self.misfit = self.zeros(0)
 
     def zeros(self, count: int) -> Register:
-        """With a spare word, for the part of a field that may or may not cross into it."""
+        """Allocate zeroed words, with a spare one for a field that may cross the end of the last."""
         words = self.b.variable(count + 1)
         self.b.intrinsic(
             "void", "memset.p0.i64", ("ptr", words), ("i8", 0), ("i64", 8 * count + 8), ("i1", 0)
@@ -161,7 +164,7 @@ class _Packer:
             self.b.split(lambda case: self._write_set(layout, case, words, offset), members)
         else:
             lists.require_order(self.b, value)
-            self._write_row(layout, value, words, offset, self.write)
+            self._write_items(layout, value, words, offset, self.write)
 
     def _write_set(self, layout: Series, members: Value, words: Register, offset: Word) -> Value:
         b = self.b
@@ -172,7 +175,7 @@ class _Packer:
             self._or(mask, place if layout.bits > 64 else 0, b.binary("shl", 1, shift))
 
         def store_key(index: Word) -> None:
-            """Words compare as signed, so their top bits are flipped."""
+            """Store a member's code as a sort key. Words compare as signed, so their top bits are flipped."""
             code = self._code(layout.item, sequences.item_within(b, members, index))
             key = b.at(b.pointer(address), b.binary("mul", index, width))
             for place, word in enumerate(reversed(code)):
@@ -195,10 +198,10 @@ class _Packer:
             address = b.allocate(b.binary("mul", count, width))
             b.repeat(count, store_key)
             keys = Value(Array(tuple, Record(tuple, (INT,) * width)), (address, count))
-            self._write_row(layout, b.run(sorted, keys), words, offset, write_key)
+            self._write_items(layout, b.run(sorted, keys), words, offset, write_key)
         return NONE
 
-    def _write_row(
+    def _write_items(
         self, layout: Series, value: Value, words: Register, offset: Word, write: Callable[..., None]
     ) -> None:
         b, bits = self.b, layout.item.bits
@@ -211,14 +214,14 @@ class _Packer:
         start = b.binary("add", offset, layout.length_bits)
         if count == 0 or not layout.longest:
             return
-        row = value if value.shape == CHAR else sequences.as_row(b, value, is_kept=False)
+        array = value if value.shape == CHAR else sequences.as_array(b, value, is_kept=False)
 
         def group(first: Word, at: Word, size: Word, most_bits: int) -> None:
             if bits > 32:
                 b.repeat(
                     size,
                     lambda _: write(
-                        layout.item, sequences.item_within(b, row, first), words, b.binary("add", start, at)
+                        layout.item, sequences.item_within(b, array, first), words, b.binary("add", start, at)
                     ),
                 )
                 return
@@ -226,7 +229,7 @@ class _Packer:
 
             def add(index: Word) -> None:
                 code = self.zeros(1)
-                write(layout.item, sequences.item_within(b, row, b.binary("add", first, index)), code, 0)
+                write(layout.item, sequences.item_within(b, array, b.binary("add", first, index)), code, 0)
                 self._or(total, 0, b.binary("shl", b.load(code), b.binary("mul", index, bits)))
 
             b.repeat(size, add)
@@ -237,7 +240,10 @@ class _Packer:
 
 @functools.lru_cache(maxsize=64)
 def _codes_of(alphabet: Symbol) -> list[int] | None:
-    """For many characters close together, the code of each from the first on, and -1 for the others."""
+    """Build a table from code points to an alphabet's codes, if it has many characters close together.
+
+    Other characters get -1.
+    """
     first, last = ord(alphabet.values[0]), ord(alphabet.values[-1])
     if len(alphabet.values) <= 4 or last - first > 1024:
         return None

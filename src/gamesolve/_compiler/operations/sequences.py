@@ -29,7 +29,7 @@ from gamesolve._compiler.types.shapes import (
 
 
 def is_sequence(value: Value) -> bool:
-    """Whether it is a list, a tuple or a NamedTuple."""
+    """Whether the value is a list, a tuple or a NamedTuple."""
     cls = value.cls
     if cls is list or cls is tuple:
         return True
@@ -41,7 +41,7 @@ def is_indexable(value: Value) -> bool:
 
 
 def is_fixed(value: Value) -> bool:
-    """Whether it is a tuple that `items_of` can take apart."""
+    """Whether the value is a tuple of known length, which `items_of` can take apart."""
     return isinstance(value.shape, Known | Record) and value.cls is not list and is_sequence(value)
 
 
@@ -56,8 +56,11 @@ def length(b: Context, sequence: Value) -> Word:
     return 1 if isinstance(shape, Char) else sequence.words[1]
 
 
-def as_row(b: Context, sequence: Value, *, is_kept: bool = True) -> Value:
-    """The items as they are now, whatever their order means. Unless kept, they may be on the stack."""
+def as_array(b: Context, sequence: Value, *, is_kept: bool = True) -> Value:
+    """Give a sequence's current items as an array, even if it is unordered.
+
+    Unless `is_kept`, the array may be on the stack.
+    """
     shape, size = sequence.shape, length(b, sequence)
     if isinstance(shape, Known):
         is_table = shape.cls in (list, tuple, str) or is_array(shape.cls)
@@ -82,9 +85,9 @@ def as_row(b: Context, sequence: Value, *, is_kept: bool = True) -> Value:
     return Value(Array(tuple, element), (address, size))
 
 
-def item_shape(row: Value) -> Shape:
-    assert isinstance(row.shape, Array)
-    return row.shape.item
+def item_shape(array: Value) -> Shape:
+    assert isinstance(array.shape, Array)
+    return array.shape.item
 
 
 def item(b: Context, sequence: Value, index: Value) -> Value:
@@ -94,7 +97,10 @@ def item(b: Context, sequence: Value, index: Value) -> Value:
 
 
 def item_within(b: Context, sequence: Value, index: Word) -> Value:
-    """The item at an index that is in range, unless both it and the length are constants."""
+    """Load the item at an index that the caller has checked.
+
+    A constant index into a constant length is checked here.
+    """
     shape = sequence.shape
     if isinstance(shape, Char):
         return sequence
@@ -102,15 +108,19 @@ def item_within(b: Context, sequence: Value, index: Word) -> Value:
         if index >= int(length(b, sequence)):
             b.fail(lists.OUT_OF_RANGE)
         return known(shape.value[index]) if isinstance(shape, Known) else items_of(sequence)[index]
-    if length(b, sequence) == 0 if not isinstance(shape, Buffer) else b.findings.shape_at(shape.site) is None:
+    if (
+        length(b, sequence) == 0
+        if not isinstance(shape, Buffer)
+        else b.assumptions.shape_at(shape.site) is None
+    ):
         b.fail(lists.OUT_OF_RANGE)
-    row = as_row(b, sequence, is_kept=False)
-    element = item_shape(row)
-    return b.read(b.at(b.pointer(row.words[0]), b.binary("mul", index, element.width)), element)
+    array = as_array(b, sequence, is_kept=False)
+    element = item_shape(array)
+    return b.read(b.at(b.pointer(array.words[0]), b.binary("mul", index, element.width)), element)
 
 
 def exactly(b: Context, sequence: Value, count: int, complaint: str, cause: object = None) -> list[Value]:
-    """The items of a sequence that must have `count` of them."""
+    """Give the items of a sequence, with a fault unless it has `count` of them."""
     size = length(b, sequence)
     if isinstance(size, int) and size != count:
         b.fail(complaint, cause)
@@ -135,17 +145,17 @@ def _clipped(b: Context, bound: Value, default: Word, size: Word) -> Word:
 
 
 def part(b: Context, sequence: Value, start: Value, stop: Value) -> Value:
-    """`sequence[start:stop]`. Only a list is copied."""
+    """Translate `sequence[start:stop]`, which copies only a list."""
     lists.require_order(b, sequence)
-    row = as_row(b, sequence)
-    (address, size), element = row.words, item_shape(row)
+    array = as_array(b, sequence)
+    (address, size), element = array.words, item_shape(array)
     first = _clipped(b, start, 0, size)
     count = b.extreme("max", b.binary("sub", _clipped(b, stop, size, size), first), 0)
     cls = sequence.cls if sequence.cls in (list, str) or is_array(sequence.cls) else tuple
-    row = Value(
+    array = Value(
         Array(cls, element), (b.binary("add", address, b.binary("mul", first, 8 * element.width)), count)
     )
-    return concatenation(b, list, row) if cls is list else row
+    return concatenation(b, list, array) if cls is list else array
 
 
 def extend(b: Context, target: Value, more: Value) -> None:
@@ -154,13 +164,13 @@ def extend(b: Context, target: Value, more: Value) -> None:
         for each in [more] if isinstance(more.shape, Char) else items_of(more):
             lists.append(b, target, each)
     elif length(b, more) != 0 and not (
-        isinstance(more.shape, Buffer) and b.findings.shape_at(more.shape.site) is None
+        isinstance(more.shape, Buffer) and b.assumptions.shape_at(more.shape.site) is None
     ):
-        lists.add_row(b, target, as_row(b, more, is_kept=False), lists.is_shuffled(b, more))
+        lists.add_array(b, target, as_array(b, more, is_kept=False), lists.is_unordered(b, more))
 
 
 def concatenation(b: Context, cls: type, *parts: Value) -> Value:
-    """A new list, tuple or string of the items of these sequences."""
+    """Make a list, tuple or string of the items of these sequences."""
     made = lists.new_list(b)
     for each in parts:
         extend(b, made, each)
@@ -168,7 +178,7 @@ def concatenation(b: Context, cls: type, *parts: Value) -> Value:
 
 
 def code_point(b: Context, text: Value) -> Word:
-    """`ord(text)`."""
+    """Translate `ord(text)`."""
     text = b.plain(text)
     if text.cls is not str:
         raise UnsupportedError(f"ord of {describe(text.shape)}")
@@ -181,24 +191,24 @@ def code_point(b: Context, text: Value) -> Word:
 
 @primitive
 def at(b: Context, sequence: Value, index: Value) -> Value:
-    """The item at an index that is in range, whatever the order means."""
+    """Give the item at an index that is in range, even if the sequence is unordered."""
     return b.split(lambda case: item_within(b, case, word_of(b, index)), sequence)
 
 
 @primitive
 def view(b: Context, sequence: Value) -> Value:
-    """The items as a list that cannot be changed, valid until the sequence is."""
+    """Give a sequence's items as a read-only list, which is valid until the sequence changes."""
 
     def one(case: Value) -> Value:
-        row = as_row(b, case)
-        return Value(Array(list, item_shape(row)), row.words)
+        array = as_array(b, case)
+        return Value(Array(list, item_shape(array)), array.words)
 
     return b.split(one, sequence)
 
 
 @primitive
 def in_order(b: Context, sequence: Value) -> Value:
-    """The sequence, or a fault if its order is arbitrary. A dict, whose indexes are no places, is refused."""
+    """Give a sequence back, with a fault if its order is arbitrary. A dict is refused."""
 
     def one(case: Value) -> Value:
         if case.cls is not range:
@@ -211,13 +221,13 @@ def in_order(b: Context, sequence: Value) -> Value:
 
 @primitive
 def is_char(b: Context, value: Value) -> Value:
-    """Whether it is known now to be a string of one character."""
+    """Whether the value is known at compile time to be a string of one character."""
     return known(loosen(value.shape) == CHAR)
 
 
 @primitive
 def holds_chars(b: Context, value: Value) -> Value:
-    """Whether it is known now to be a list or a tuple of strings of one character."""
+    """Whether the value is known at compile time to be a list or a tuple of strings of one character."""
     shape = value.shape
-    item = b.findings.shape_at(shape.site) if isinstance(shape, Buffer) else getattr(shape, "item", None)
+    item = b.assumptions.shape_at(shape.site) if isinstance(shape, Buffer) else getattr(shape, "item", None)
     return known(item == CHAR)

@@ -34,13 +34,13 @@ _NO_INDEX = Value(Array(list, INT), (0, 0))
 
 @primitive
 def unpack(b: Context, layout: Value, address: Value) -> Value:
-    """Strings, long tuples and sets are built in the arena."""
+    """Unpack the state at this address. Strings, long tuples and sets are built in the arena."""
     return _read(b, layout.constant, b.pointer(word_of(b, address)), 0)
 
 
 @functools.lru_cache(maxsize=1024)
 def shape_of(layout: Layout) -> Shape:
-    """What `unpack` gives."""
+    """Give the shape of the values that `unpack` makes of this layout."""
     if isinstance(layout, Integer):
         if layout.bits - bool(layout.low) < 64:
             return INT if layout.cls is int else Number(layout.cls)
@@ -97,7 +97,7 @@ def in_groups(
 
 
 def _get(b: Context, words: Register, offset: Word, bits: int) -> Word:
-    """A field of up to 64 bits."""
+    """Load a bit field of up to 64 bits."""
     if not bits:
         return 0
     index, shift = word_and_bit(b, offset)
@@ -134,9 +134,9 @@ def _read(b: Context, layout: Layout, words: Register, offset: Word) -> Value:
         value = _read(b, item, words, offset)
         items.append(Value(shape_of(item), b.conform(value, shape_of(item))))
         offset = b.binary("add", offset, item.bits)
-    b.rely_on(layout.cls)
+    b.guard_class(layout.cls)
     return (
-        sequences.as_row(b, record(tuple, items)) if isinstance(shape, Array) else record(layout.cls, items)
+        sequences.as_array(b, record(tuple, items)) if isinstance(shape, Array) else record(layout.cls, items)
     )
 
 

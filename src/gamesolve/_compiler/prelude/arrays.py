@@ -17,7 +17,7 @@ def pop(items: list[Any], index: int = -1, /) -> Any:
 
 
 def take_out(items: list[Any], index: int = -1, /) -> Any:
-    """`pop`, whatever the order means."""
+    """Pop an item from a list, even if the list is unordered."""
     size, place = len(items), as_index(index)
     if not -size <= place < size:
         raise IndexError

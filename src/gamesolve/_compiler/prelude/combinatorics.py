@@ -9,12 +9,12 @@ from gamesolve._compiler.operations.sequences import at, in_order
 
 
 def lengthen(rows: Any, items: Any) -> Iterator[Any]:
-    """One more factor of a product."""
+    """Extend each tuple of a product by one more factor."""
     return ((*row, item) for row in rows for item in items)
 
 
 def product(factors: Any, repeat: int = 1) -> Iterator[Any]:
-    """For a number of factors that varies."""
+    """Give `itertools.product` for a number of factors that is not known at compile time."""
     if index(repeat) < 0:
         raise ValueError
     return _product([tuple(factor) for factor in in_order(factors) if repeat] * repeat)
@@ -46,7 +46,7 @@ def combinations_with_replacement(iterable: Any, r: int) -> Iterator[Any]:
 
 
 def _combinations(items: Any, size: int, gap: int) -> Iterator[Any]:
-    """Each place is at least `gap` after the one before."""
+    """Yield the combinations in which each index is at least `gap` after the one before."""
     places = [gap * place for place in range(size)]
     while not size or gap * (size - 1) < len(items):
         yield frozen([items[place] for place in places])

@@ -16,7 +16,7 @@ _HOOKS = "__copy__", "__deepcopy__"
 
 @primitive
 def _is_value(b: Context, value: Value, is_deep: Value) -> Value:
-    """Whether a copy could not be told from it."""
+    """Whether a copy of the value could not be told from the value itself."""
 
     def is_value(shape: Any) -> bool:
         cls = python_class(shape)
@@ -26,10 +26,10 @@ def _is_value(b: Context, value: Value, is_deep: Value) -> Value:
             return True
         if not isinstance(cls, type) or is_number_type(cls) or issubclass(cls, enum.Enum):
             return isinstance(cls, type)
-        row = as_record(shape)
-        if row is None or cls is not shape.cls or any(b.member(cls, hook) for hook in _HOOKS):
+        fields = as_record(shape)
+        if fields is None or cls is not shape.cls or any(b.member(cls, hook) for hook in _HOOKS):
             return False
-        return not (isinstance(shape, Known) and is_deep.constant) or all(map(is_value, row.items))
+        return not (isinstance(shape, Known) and is_deep.constant) or all(map(is_value, fields.items))
 
     def one(case: Value) -> Value:
         is_whole = python_class(case.shape) is frozenset or not is_deep.constant

@@ -89,7 +89,7 @@ class Deque(StandIn):
 
 
 def take_work(work: Any, name: str, place: int = -1) -> Any:
-    """`pop` or `popleft` on a work list, whose loop is held to the rules for an arbitrary order."""
+    """Do `pop` or `popleft` on a work list, whose loop is checked as a loop over a set is."""
     if isinstance(work, collections.deque):
         if place != -1:
             raise TypeError

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from gamesolve._compiler.interpreter.context import any_order
 from gamesolve._compiler.operations.iteration import keys_of
 from gamesolve._compiler.operations.lists import (
-    in_any_shuffled_round,
+    in_any_unordered_loop,
     integers,
     is_local,
     order_matters,
@@ -56,7 +56,7 @@ class Dict(StandIn):
     imitates: ClassVar[Any] = dict
     __match_args__: ClassVar[Any] = "ordered", "held", "slots"
     ordered: Any
-    """The keys. This list alone tells whether their order is arbitrary."""
+    """This list holds the keys, and it alone tells whether their order is arbitrary."""
     held: Any
     slots: Any
 
@@ -110,7 +110,7 @@ class Dict(StandIn):
         if place < 0:
             return self.insert(key, default)
         held = at(self.held, place)
-        if in_any_shuffled_round() and _is_another(default, held):
+        if in_any_unordered_loop() and _is_another(default, held):
             order_matters()
         return held
 
@@ -177,7 +177,7 @@ def all_plain(first: Any, second: Any) -> bool:
 
 
 def merge(target: Any, other: Any) -> None:
-    """`**other`, in a display."""
+    """Add the pairs of `**other` to the dict that a display builds."""
     if not isinstance(other, dict):
         refuse("** before anything but a dict")
     _store_all(target, other.items())
@@ -189,12 +189,15 @@ def _store_all(target: Any, pairs: Any) -> None:
 
 
 def store(target: Any, key: Any, value: Any) -> None:
-    """One pair of a comprehension or an update. If they come from a set, which is last must not matter."""
+    """Store one pair of a comprehension or an update.
+
+    If the pairs come from a set, which is last must not matter.
+    """
     place = find(target.ordered, target.slots, key)
     if place < 0:
         target.insert(key, value)
     else:
-        if in_any_shuffled_round() and not at(target.held, place) == value:  # noqa: SIM201
+        if in_any_unordered_loop() and not at(target.held, place) == value:  # noqa: SIM201
             order_matters()
         put(target.held, place, value)
 

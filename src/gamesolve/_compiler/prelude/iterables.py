@@ -8,7 +8,7 @@ from operator import index
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import any_order
-from gamesolve._compiler.operations.lists import frozen, in_shuffled_round, order_matters
+from gamesolve._compiler.operations.lists import frozen, in_unordered_loop, order_matters
 from gamesolve._compiler.operations.sequences import in_order
 from gamesolve._compiler.prelude.sorting import totally_ordered
 from gamesolve._compiler.prelude.support import NOTHING, present
@@ -52,11 +52,11 @@ def extreme(largest: bool, items: Any, /, key: Any = None, default: Any = NOTHIN
     is_tied = False
     for item in items:
         rank = item if key is None else key(item)
-        if in_shuffled_round() and not totally_ordered(rank):
+        if in_unordered_loop() and not totally_ordered(rank):
             order_matters()
         if best is NOTHING or (rank > best_rank if largest else rank < best_rank):
             best, best_rank, is_tied = item, rank, False
-        elif key is not None and in_shuffled_round() and rank == best_rank and item != best:
+        elif key is not None and in_unordered_loop() and rank == best_rank and item != best:
             is_tied = True
     if is_tied:
         order_matters()
@@ -86,7 +86,7 @@ def reduce(function: Any, items: Any, result: Any = NOTHING, /) -> Any:
 @any_order
 def reduce_commutative(function: Any, items: Any, result: Any = NOTHING, /) -> Any:
     for item in items:
-        if in_shuffled_round() and (isinstance(result, float) or not isinstance(item, (int, set, frozenset))):
+        if in_unordered_loop() and (isinstance(result, float) or not isinstance(item, (int, set, frozenset))):
             order_matters()
         result = item if result is NOTHING else function(result, item)
     if result is NOTHING:
@@ -164,7 +164,7 @@ def islice(items: Any, first: int | None, stop: Any = NOTHING, step: int | None 
 
 
 def _sliced(items: Any, wanted: int, end: int, stride: int) -> Iterator[Any]:
-    """It takes as many items as Python's does, which is `end` of them."""
+    """Yield a slice of an iterator. Like Python's `islice`, it takes `end` items from it."""
     taken = 0
     if end:
         for item in items:
@@ -207,7 +207,7 @@ def reversed_(items: Any, /) -> Iterator[Any]:
 
 
 def transpose(rows: Any) -> Iterator[Any]:
-    """`zip(*rows)`, for any number of rows."""
+    """Give `zip(*rows)`, for any number of rows."""
     return _columns(in_order([in_order(row) for row in rows]))
 
 

@@ -43,7 +43,7 @@ def power(base: int, exp: int, mod: int | None = None) -> Any:
 
 @outlined
 def wide_divmod(x: int, y: int) -> tuple[int, int]:
-    """Long division, since LLVM's own would call a library that may not be there."""
+    """Do `divmod` by long division, since LLVM's own would call a library that may not be there."""
     if not y:
         raise ZeroDivisionError
     # ~x is -x - 1, which always fits.

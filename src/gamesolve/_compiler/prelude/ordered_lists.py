@@ -68,7 +68,10 @@ def _rise(heap: Any, top: int, hole: int, item: Any) -> None:
 
 
 def _sink(heap: Any, top: int, item: Any) -> None:
-    """The hole goes all the way down by the lesser children, and the item then rises from there."""
+    """Sift an item down a heap.
+
+    The hole goes all the way down by the lesser children, and the item then rises from there.
+    """
     hole = top
     while (child := 2 * hole + 1) < len(heap):
         child += child + 1 < len(heap) and not at(heap, child) < at(heap, child + 1)
@@ -86,7 +89,10 @@ def nlargest(n: int, iterable: Any, key: Any = None) -> Any:
 
 
 def _first_of_sorted(count: int, items: Any, key: Any, reverse: bool) -> Any:
-    """Like Python, it ranks each item before it takes the next, and takes none if none is wanted."""
+    """Give the first items in sorted order.
+
+    Like Python, it ranks each item before it takes the next, and takes none if none is wanted.
+    """
     wanted = iter(items)
     if count <= 0:
         return []

@@ -1,7 +1,7 @@
 """The hash table under dicts and sets: a list of distinct keys, and for a long one an index into it.
 
-The index is a row of slots for linear probing, whose count is a power of two, followed by how many have been
-used. A slot holds a key's place plus 1, or is empty, or has been vacated. A short list is simply searched.
+The index is an array of slots for linear probing, whose count is a power of two, and then the number that
+were used. A slot holds a key's place plus 1, or is empty, or has been vacated. A short list has no index.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _EMPTY, _VACATED = 0, -1
 
 
 def constant_index(keys: Sequence[Any]) -> list[int]:
-    """The index that `_rebuild` would make. This one is run, by Python."""
+    """Build in Python, for a constant, the index that `_rebuild` builds in machine code."""
     if len(keys) <= FEW // 2:
         return []
     slots = [_EMPTY] * (2 << len(keys).bit_length())
@@ -32,7 +32,7 @@ def constant_index(keys: Sequence[Any]) -> list[int]:
 
 
 def find(keys: Any, slots: Any, key: Any) -> Any:
-    """The key's place, or -1."""
+    """Give the key's position in the list of keys, or -1 if it is not there."""
     hashable(key)
     if slots:
         return at(slots, _slot_of(view(keys), view(slots), key)) - 1
@@ -44,7 +44,7 @@ def find(keys: Any, slots: Any, key: Any) -> Any:
 
 @outlined
 def _slot_of(keys: Any, slots: Any, key: Any) -> Any:
-    """The slot that holds the key, or else the empty one that ends the search for it."""
+    """Give the slot that holds the key, or else the empty one that ends the search for it."""
     mask = len(slots) - 2
     slot = spread(key) & mask
     while (entry := at(slots, slot)) != _EMPTY and (entry == _VACATED or not at(keys, entry - 1) == key):  # noqa: SIM201
@@ -53,7 +53,7 @@ def _slot_of(keys: Any, slots: Any, key: Any) -> Any:
 
 
 def index_last(keys: Any, slots: Any) -> None:
-    """After a key has been appended."""
+    """Enter in the index the key that has just been appended."""
     if len(keys) > FEW or slots:
         _index_last(view(keys), slots)
 
@@ -94,7 +94,7 @@ def _enter(keys: Any, slots: Any, place: int) -> None:
 
 
 def remove_by_swap(keys: Any, slots: Any, place: int) -> None:
-    """The last key takes the place of this one."""
+    """Remove the key at this position, by moving the last key there."""
     last = len(keys) - 1
     if slots:
         _vacate(view(keys), slots, place)
@@ -111,7 +111,7 @@ def _vacate(keys: Any, slots: Any, place: int) -> None:
 
 
 def reindex(keys: Any, slots: Any) -> None:
-    """After keys have moved."""
+    """Rebuild the index after keys have moved."""
     touch(keys)
     if slots or len(keys) > FEW:
         _rebuild(view(keys), slots)

@@ -40,7 +40,7 @@ def isfinite(x: Any, /) -> bool:
 
 
 def round_(number: Any, ndigits: int | None = None) -> int:
-    """A half goes to the even neighbour."""
+    """Round as Python does, with a half going to the even neighbour."""
     whole = trunc(number)
     if ndigits is None:
         rest = abs(number - whole)
@@ -54,7 +54,7 @@ def round_(number: Any, ndigits: int | None = None) -> int:
 
 
 def sum_(items: Any, /, start: Any = 0) -> Any:
-    """Neumaier's summation, where Python uses it."""
+    """Add up floats, by Neumaier's summation where Python uses it."""
     lost = 0.0
     if isinstance(start, bool):
         refuse("a sum of floats that starts at a bool")
@@ -68,7 +68,9 @@ def sum_(items: Any, /, start: Any = 0) -> Any:
 
 
 def _small(x: Any) -> Any:
-    """Python adds up in another way after an integer that outgrows C's `long`."""
+    """Give a term of a sum back, with a fault for an integer beyond C's `long`, which Python adds in another
+    way.
+    """
     if not isinstance(_number(x), float) and abs(x) >= 2**31:
         fault("an integer in a sum of floats outgrows 31 bits")
     return x

@@ -59,7 +59,10 @@ def _those(keys: list[Any], source: Any, other: Any, wanted: bool) -> list[Any]:
 
 @any_order
 def _common(source: Any, items: Any) -> Any:
-    """The items that are in `source`. Like Python, it reads no further once it has found all the members."""
+    """Collect the items that are in `source`.
+
+    Like Python, it reads no further once it has found all the members.
+    """
     common = new_set()
     for item in items:
         if item in source:
@@ -85,7 +88,7 @@ class FrozenSet(StandIn):
     slots: Any
 
     def of(self, keys: list[Any]) -> Any:
-        """A set of this class, from a list of distinct keys that nothing else refers to."""
+        """Make a set of this class, from a list of distinct keys that nothing else refers to."""
         return FrozenSet(view(keys), view(index_for(keys)))
 
     def __len__(self) -> int:
@@ -212,7 +215,7 @@ class Set(FrozenSet):
         reindex(self.members, self.slots)
 
     def become(self, other: Any) -> Any:
-        """Take the members of a set that is not this one."""
+        """Replace this set's members with those of another set."""
         set_length(self.members, 0)
         for key in view(other.members):
             push(self.members, key)

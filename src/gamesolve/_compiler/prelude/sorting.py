@@ -3,7 +3,7 @@
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import Context, outlined, primitive
-from gamesolve._compiler.operations.lists import integers, push, put, set_length, set_shuffled, shuffled
+from gamesolve._compiler.operations.lists import integers, push, put, set_length, set_unordered, shuffled
 from gamesolve._compiler.operations.sequences import at, view
 from gamesolve._compiler.prelude.support import fault, refuse
 from gamesolve._compiler.types.shapes import (
@@ -26,24 +26,24 @@ _FEW = 24  # Up to this many items, an insertion sort is quicker than merging.
 
 @primitive
 def totally_ordered(b: Context, value: Value) -> Value:
-    """Whether its `<`, where it has one, is a total order. That of sets, or a user's own, need not be."""
+    """Whether the value's `<` is a total order. That of sets, or a user's own, need not be."""
 
     def is_total(shape: Shape | None) -> bool:
         if isinstance(shape, TaggedUnion):
             return all(map(is_total, shape.variants))
         if isinstance(shape, Array | Buffer):
-            return is_total(shape.item if isinstance(shape, Array) else b.findings.shape_at(shape.site))
+            return is_total(shape.item if isinstance(shape, Array) else b.assumptions.shape_at(shape.site))
         if shape is None or isinstance(shape, Number) or is_real(shape):
             return True
         if shape.cls in (int, bool, str, type(None)):
             return True
-        row: Record | None = as_record(shape)
-        if row is None:
+        fields: Record | None = as_record(shape)
+        if fields is None:
             return isinstance(shape, Known) and isinstance(shape.value, int | str)
-        is_by_items = isinstance(row.cls, type) and (
-            issubclass(row.cls, tuple) or orders_by_fields(row.cls, "__lt__")
+        is_by_items = isinstance(fields.cls, type) and (
+            issubclass(fields.cls, tuple) or orders_by_fields(fields.cls, "__lt__")
         )
-        return is_by_items and all(map(is_total, row.items))
+        return is_by_items and all(map(is_total, fields.items))
 
     return known(is_total(value.shape))
 
@@ -55,12 +55,12 @@ def sorted_(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[An
 
 
 def sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None:
-    size, was_shuffled, is_reversed = len(items), shuffled(items), bool(+reverse)
+    size, was_unordered, is_reversed = len(items), shuffled(items), bool(+reverse)
     if key is None:
         ranks = items
     else:
         # While Python sorts a list, the list looks empty.
-        ranks, unsorted = [], list(items) if was_shuffled else view(items)
+        ranks, unsorted = [], list(items) if was_unordered else view(items)
         set_length(items, 0)
         for item in unsorted:
             push(ranks, key(item))
@@ -86,7 +86,7 @@ def sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None
         if key is not None:
             _rearrange(ranks, order)
     # Items that tie keep their order, so it stays arbitrary if it was.
-    set_shuffled(items, key is not None and was_shuffled and _has_tie(items, ranks))
+    set_unordered(items, key is not None and was_unordered and _has_tie(items, ranks))
 
 
 def _has_tie(items: list[Any], ranks: list[Any]) -> bool:
@@ -104,7 +104,7 @@ def _rearrange(items: list[Any], order: Any) -> None:
 
 @outlined
 def _merge_sort(ranks: Any, is_reversed: bool) -> Any:
-    """The indexes in sorted order."""
+    """Give the indexes of the ranks in sorted order."""
     size, order, merged, run = len(ranks), integers(), integers(), 1
     for place in range(size):
         push(order, place)

@@ -248,7 +248,7 @@ def translate(text: str, table: Any, /) -> Any:
 
 
 def _ascii(char: str) -> int:
-    """The code, or 0 for a symbol that boards are drawn with, which is no letter, digit or space either."""
+    """Give a character's ASCII code, or 0 for a board symbol, which is no letter, digit or space either."""
     code = ord(char)
     if code < 128:
         return code
@@ -365,7 +365,7 @@ def digits(number: int, base: int, prefix: str = "") -> Any:
 
 
 def parse(text: str, base: Any = NOTHING) -> int:
-    """`int(text)`, for plain digits after a sign."""
+    """Give `int(text)`, for plain digits after an optional sign."""
     radix, text, number = 10 if base is NOTHING else index(base), strip(_text(text)), 0
     sign = -1 if text[:1] == "-" else 1
     text = text[1:] if text[:1] in ("+", "-") else text
@@ -380,7 +380,7 @@ def parse(text: str, base: Any = NOTHING) -> int:
 
 
 def represent(value: Any) -> Any:
-    """`repr` of a string, or of a list or a plain tuple."""
+    """Give the `repr` of a string, a list or a plain tuple."""
     if isinstance(value, str):
         for char in value:
             if not 32 <= ord(char) < 127 or char in "'\\":

@@ -4,18 +4,18 @@ from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.types.shapes import UnsupportedError, Value, known
 
 NOTHING = object()
-"""An argument that was not given, or a result that has not been found yet."""
+"""This marks an argument that was not given, or a result that has not been found yet."""
 
 
 @primitive
 def present(b: Context, value: Value) -> Value:
-    """A value that is not `NOTHING`. The translator then knows so too."""
+    """Give a value back with `NOTHING` ruled out of its shape."""
     return b.split(lambda case: b.fail("a value is missing") if case == known(NOTHING) else case, value)
 
 
 @primitive
 def plain(b: Context, value: Value) -> Value:
-    """The string or the number that a member of a `StrEnum` or the like is, or else the value."""
+    """Convert a member of a `StrEnum` or the like to its string or number, and leave any other value."""
     return b.plain(value)
 
 

@@ -10,7 +10,7 @@ from gamesolve._compiler.types.shapes import Record, Shape, TaggedUnion, within
 
 @attrs.frozen
 class PythonRoutine:
-    """Code, and the globals that it reads."""
+    """A Python function's code object, and the globals that it reads."""
 
     code: types.CodeType = attrs.field(eq=id)
     namespace: dict[str, Any] = attrs.field(eq=id)
@@ -24,27 +24,27 @@ class Closure:
 
 
 @attrs.frozen
-class Paused:
+class Suspended:
     """A generator that goes on at instruction `index`. Items: its live variables, then its stack."""
 
     routine: PythonRoutine
     index: int
     boxed: frozenset[str] = frozenset()
-    """The variables that live in memory, on which it depends which are live."""
+    """The variables that live in memory. Which variables are live depends on these."""
 
 
 @attrs.frozen
-class Walk:
-    """Any other iterator."""
+class IteratorKind:
+    """The kind of an iterator that is not a generator."""
 
     name: str
 
 
-OVER_RANGE = Walk("range")  # Items: the next number, the stop, the step.
-OVER_SEQUENCE = Walk("sequence")  # Items: the sequence, the next index.
+OVER_RANGE = IteratorKind("range")  # Items: the next number, the stop, the step.
+OVER_SEQUENCE = IteratorKind("sequence")  # Items: the sequence, the next index.
 # A dict's keys or a deque's items, and a set's members. Items: their list, the next index, its stamp.
-OVER_KEYS, OVER_MEMBERS = Walk("keys"), Walk("members")
-ZIP, STRICT_ZIP = Walk("zip"), Walk("strict zip")  # Items: iterators.
+OVER_KEYS, OVER_MEMBERS = IteratorKind("keys"), IteratorKind("members")
+ZIP, STRICT_ZIP = IteratorKind("zip"), IteratorKind("strict zip")  # Items: iterators.
 METHOD = "method"  # Items: a function, its first argument.
 BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
 FRAME = "frame"  # Items: live variables, then the stack.
@@ -52,11 +52,14 @@ CELL = "cell"  # The class of a `Buffer` that holds one variable, which a closur
 
 
 def is_iterator(shape: Shape) -> bool:
-    return isinstance(shape, Record) and isinstance(shape.cls, Paused | Walk)
+    return isinstance(shape, Record) and isinstance(shape.cls, Suspended | IteratorKind)
 
 
 def holds_iterator(shape: Shape) -> bool:
-    """An iterator's position is part of its value, so such a value must never be copied."""
+    """Whether the shape has an iterator in it.
+
+    An iterator's position is part of its value, so such a value must never be copied.
+    """
     return isinstance(shape, Record | TaggedUnion) and any(map(is_iterator, within(shape)))
 
 
@@ -64,5 +67,5 @@ def routines_in(shape: Shape) -> list[PythonRoutine]:
     return [
         inner.cls.routine
         for inner in within(shape)
-        if isinstance(inner, Record) and isinstance(inner.cls, Closure | Paused)
+        if isinstance(inner, Record) and isinstance(inner.cls, Closure | Suspended)
     ]

@@ -1,4 +1,7 @@
-"""What is known about a value at compile time. The rest of it is a row of 64-bit words."""
+"""Shapes are the interpreter's abstract values: what is known of a value at compile time.
+
+The rest of the value is a fixed number of 64-bit words.
+"""
 
 import enum
 import math
@@ -21,7 +24,7 @@ class UnsupportedError(Exception):
 
 
 class TooLargeError(Exception):
-    """The translation, with all its attempts, has had its share of work, or one shape would take more."""
+    """The translation, with all its attempts, has used up its budget of work, or one shape would."""
 
 
 def _count_of_parts(inner: Callable[[Any], Iterable["Shape"]]) -> Any:
@@ -63,7 +66,7 @@ def _identity(value: Any) -> object:
 
 
 class Known:
-    """A constant: any Python object."""
+    """The shape of a constant, which may be any Python object."""
 
     __slots__ = ("cls", "identity", "value")
     width = 0
@@ -95,7 +98,7 @@ class Number:
 
 @attrs.frozen
 class Real:
-    """A float that is not NaN: its bits."""
+    """The shape of a float that is not NaN, whose word holds its bits."""
 
     cls: ClassVar[Any] = float
     width = 1
@@ -103,7 +106,7 @@ class Real:
 
 @attrs.frozen
 class Char:
-    """A string of one character: its code point."""
+    """The shape of a string of one character, whose word is its code point."""
 
     cls: ClassVar[Any] = str
     width = 1
@@ -111,7 +114,7 @@ class Char:
 
 @attrs.frozen(cache_hash=True)
 class Record:
-    """A fixed row of items. `cls` is a tuple or record class, a stand-in, or one of the `markers`."""
+    """A fixed sequence of items. `cls` is a tuple or record class, a stand-in, or one of the `markers`."""
 
     cls: Any
     items: tuple["Shape", ...]
@@ -135,7 +138,10 @@ class Array:
 
 @attrs.frozen
 class Buffer:
-    """A list or a closure's cell: its address. Those made at one `site` hold one shape of item."""
+    """The shape of a list or a closure's cell, whose word is its address.
+
+    Those from one allocation `site` hold one shape of item.
+    """
 
     cls: Any
     site: Hashable
@@ -144,7 +150,10 @@ class Buffer:
 
 @attrs.frozen(cache_hash=True)
 class TaggedUnion:
-    """One of several shapes: the variant's index, then its words, padded with zeros."""
+    """The shape of a value that has one of several shapes.
+
+    Its words are the variant's index, then the variant's words, padded with zeros.
+    """
 
     variants: tuple["Shape", ...]
     width: int = attrs.field(init=False, eq=False)
@@ -195,7 +204,7 @@ def number(word: Word, shape: Shape = INT) -> Value:
 
 
 def folded(word: Word) -> Value:
-    """An int, which is a constant if its word is."""
+    """Make an int of a word, which is a constant if the word is."""
     return known(word) if isinstance(word, int) else number(word)
 
 
@@ -225,7 +234,7 @@ def is_stand_in(cls: object) -> bool:
 
 
 def python_class(shape: Shape) -> Any:
-    """The class as Python sees it."""
+    """Give the shape's class as Python sees it, which for a stand-in is the class that it imitates."""
     return shape.cls.imitates if is_stand_in(shape.cls) else shape.cls
 
 
@@ -292,11 +301,14 @@ def _is_long_tuple(shape: Shape) -> bool:
 
 
 def family(shape: Shape) -> Hashable:
-    """Shapes of one family join into one shape; others make a `TaggedUnion`."""
+    """Give a key that is equal for shapes that join into one.
+
+    Shapes with different keys join into a `TaggedUnion`.
+    """
     if shape.cls is str or as_number(shape) or is_real(shape):
         return shape.cls  # type: ignore[no-any-return]
-    row = None if _is_long_tuple(shape) else as_record(shape)
-    return shape if row is None else (row.cls, len(row.items))
+    fields = None if _is_long_tuple(shape) else as_record(shape)
+    return shape if fields is None else (fields.cls, len(fields.items))
 
 
 def join(first: Shape | None, second: Shape) -> Shape:
@@ -335,9 +347,9 @@ def loosen(shape: Shape) -> Shape:
         return loose or shape
     if shape.cls is str:
         return _as_text(shape)
-    row = None if _is_long_tuple(shape) else as_record(shape)
-    if row is not None and isinstance(row.cls, type) and not is_stand_in(row.cls):
-        return Record(row.cls, tuple(map(loosen, row.items)))
+    fields = None if _is_long_tuple(shape) else as_record(shape)
+    if fields is not None and isinstance(fields.cls, type) and not is_stand_in(fields.cls):
+        return Record(fields.cls, tuple(map(loosen, fields.items)))
     if isinstance(shape, Known) and isinstance(shape.value, enum.Enum) and not as_number(shape):
         members = tuple(map(Known, shape.cls))
         return TaggedUnion(members) if shape in members and 1 < len(members) <= MAX_SYMBOLS else shape

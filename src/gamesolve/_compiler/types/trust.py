@@ -13,7 +13,7 @@ def is_own_module(name: object) -> bool:
 
 
 def is_own(thing: object) -> bool:
-    """Whether a class or a function comes from such a module."""
+    """Whether a class or a function comes from a module that `is_own_module`."""
     return is_own_module(getattr(thing, "__module__", ""))
 
 

@@ -1,4 +1,8 @@
-"""Shapes that are found by trial. Each starts narrow, and code that relied on one that widens is redone."""
+"""Optimistic assumptions about shapes and facts.
+
+Each starts narrow, and code that relied on one that widens is translated again, until a fixed point is
+reached.
+"""
 
 import sys
 from collections.abc import Hashable
@@ -9,7 +13,7 @@ from gamesolve._compiler.types.shapes import Shape, join
 _FRESH = sys.maxsize
 
 
-class Findings:
+class Assumptions:
     def __init__(self) -> None:
         self._shapes: dict[Hashable, Shape] = {}
         self._sets: dict[Hashable, dict[Any, None]] = {}
