@@ -14,7 +14,7 @@ from typing import Any
 import attrs
 
 from gamesolve._batch.failures import name_position, pickling_error
-from gamesolve._batch.ledger import Ledger
+from gamesolve._batch.solution_cache import SolutionCache
 from gamesolve._batch.waiting import is_disconnected, wait_for
 from gamesolve._batch.worker import Chunk, Job, Reply, solve_chunk
 from gamesolve._core.options import SolverOptions
@@ -40,7 +40,7 @@ class _Slot:
     result: Solution[Any] | Exception | None = None
 
 
-class _Pace:
+class _LoadEstimate:
     """What the replies tell about the cost of a position and the number of workers.
 
     `Executor` has no way to ask how many workers there are, and a cluster may grow. Since more chunks
@@ -67,14 +67,14 @@ class Dispatcher:
     """One call of `solve_many` on an executor. Only the caller's thread touches the input and the cache."""
 
     def __init__(
-        self, runner: Runner, states: Iterator[Any], ledger: Ledger | None, executor: Executor
+        self, runner: Runner, states: Iterator[Any], stored: SolutionCache | None, executor: Executor
     ) -> None:
         options: SolverOptions = {**runner.options, "cache": None, "progress": None}
-        self._job = Job(runner.game, options, wants_proofs=ledger is not None)
+        self._job = Job(runner.game, options, wants_proofs=stored is not None)
         self._input: Iterator[tuple[int, Any]] | None = enumerate(states)
-        self._ledger = ledger
+        self._stored = stored
         self._executor = executor
-        self._pace = _Pace()
+        self._load = _LoadEstimate()
         self._chunk_numbers = itertools.count()
         self._slots: deque[_Slot] = deque()
         self._unsent: list[tuple[int, _Slot]] = []  # A heap: the output waits for the earliest.
@@ -114,8 +114,8 @@ class Dispatcher:
             self._receive(future)
 
     def _feed(self) -> bool:
-        """Read and send up to a chunk. False if there is no room, or nothing left."""
-        size, workers = self._pace.chunk_size, self._pace.workers
+        """Read and send up to a chunk of positions. The result is false if there is no room or no input."""
+        size, workers = self._load.chunk_size, self._load.workers
         if len(self._running) >= _CHUNKS_PER_WORKER * workers:
             return False
         has_room = len(self._slots) + size <= _POSITIONS_PER_WORKER * workers
@@ -139,7 +139,7 @@ class Dispatcher:
                 return
             self._slots.append(slot)
             try:
-                slot.result = self._ledger.recall(slot.state) if self._ledger else None
+                slot.result = self._stored.probe(slot.state) if self._stored else None
             except Exception as error:
                 self._fail(slot, error)
                 return
@@ -169,12 +169,12 @@ class Dispatcher:
         except Exception as error:
             self._lose(slots, error)
             return
-        self._pace.learn(reply)
+        self._load.learn(reply)
         for slot, (solution, proof) in zip(slots, reply.answers, strict=False):
             slot.result = solution
             try:
-                if self._ledger:
-                    self._ledger.enter(slot.state, solution, proof)
+                if self._stored:
+                    self._stored.store(slot.state, solution, proof)
             except Exception as error:
                 self._fail(slot, error)
         rest = slots[len(reply.answers) :]
@@ -185,18 +185,18 @@ class Dispatcher:
             self._queue(rest[1:])
         else:
             self._queue(rest)
-        if self._ledger:
-            self._ledger.save()
+        if self._stored:
+            self._stored.save()
 
     def _repeat_here(self, slot: _Slot) -> None:
-        """Meet at first hand an exception that could not be sent back."""
+        """Solve a position in this process, to raise an exception that a worker could not send back."""
         try:
             slot.result = Runner(self._job.game, self._job.options).solve(slot.state)
         except Exception as error:
             self._fail(slot, error)
 
     def _lose(self, slots: list[_Slot], error: Exception) -> None:
-        """The executor failed with a whole chunk."""
+        """Find the position to blame when the executor has failed with a whole chunk."""
         if is_disconnected(self._executor):
             cause, error = error, BrokenExecutor(_DISCONNECTED)
             error.__cause__ = cause
@@ -212,6 +212,6 @@ class Dispatcher:
         self._fail(slots[0], error)
 
     def _fail(self, slot: _Slot, error: Exception) -> None:
-        """The job will end at this position, once those before it have been given out."""
+        """Make the job end with an error at this position, once those before it have been given out."""
         slot.result = error
         self._input = None

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from gamesolve._batch.ledger import Proof, prove
+from gamesolve._batch.solution_cache import Proof, prove
 from gamesolve._core.options import SolverOptions
 from gamesolve._core.rules import rules_of
 from gamesolve._identity import code_id
@@ -19,7 +19,7 @@ from gamesolve._search.runner import Runner
 from gamesolve.errors import GameSolveError
 from gamesolve.game import Game
 
-_PATIENCE_SECONDS = 0.4  # A chunk that runs longer than this gives its other positions back.
+_MAX_CHUNK_SECONDS = 0.4  # A chunk that runs longer than this gives its other positions back.
 
 
 @attrs.frozen
@@ -128,7 +128,7 @@ def solve_chunk(chunk: Chunk) -> Reply:
     try:
         for state in chunk.states:
             answers.append(prove(runner, state) if chunk.job.wants_proofs else (runner.solve(state), []))
-            if perf_counter() - started > _PATIENCE_SECONDS:
+            if perf_counter() - started > _MAX_CHUNK_SECONDS:
                 break
     except Exception as error:
         failure = Failure(error, traceback.format_exc().rstrip())

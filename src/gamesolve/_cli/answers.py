@@ -12,7 +12,7 @@ _Tag = TypeVar("_Tag")
 
 
 class Answers:
-    """Each position comes with a tag, which is given back with its answer."""
+    """Solves a stream of positions. Each comes with a tag, which is given back with its answer."""
 
     def __init__(
         self,

@@ -138,7 +138,7 @@ def _hand_from(line: _Line, rest: Iterator[_Line], size: int | None, *, after: _
 
 
 def _refuse_a_deal_on_each_line(first: _Hand, second: _Hand) -> None:
-    """The lines may be rows of a table with a column for each player, even if one has an empty cell."""
+    """Refuse two hands that may be rows of a table with a column for each player."""
     for hand, other in ((first, second), (second, first)):
         if _may_be_a_whole_deal(hand) and (_may_be_a_whole_deal(other) or _may_be_half_a_deal(other)):
             raise hand.line.error(

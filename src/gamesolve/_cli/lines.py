@@ -74,7 +74,7 @@ def _blocks(path: str) -> Iterator[bytes]:
 
 
 class _Stream(io.BufferedIOBase):
-    """Blocks as a file. A pipe cannot be rewound once its first bytes have shown the encoding."""
+    """A file that reads from blocks of bytes, since a pipe cannot be rewound to test its encoding."""
 
     name = "input"
 

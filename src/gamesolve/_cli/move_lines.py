@@ -14,7 +14,7 @@ _HEADERS = (["moves"], ["moves", "score"], ["score", "moves"])
 
 
 class MoveLines:
-    """What the lines so far say of the columns. It matters because a score such as 12 reads as moves too."""
+    """Reads lines of moves, and learns their columns, since a score such as 12 reads as moves too."""
 
     def __init__(self, max_score: int) -> None:
         self._max_score = max_score
@@ -24,7 +24,7 @@ class MoveLines:
         self._indent: int | None = None  # That of the last line with nothing but spaces before its score.
 
     def moves_on(self, text: str) -> str | None:
-        """`None` for a header or an empty row."""
+        """The moves on a line, or `None` for a header or an empty row."""
         cells = filled_cells(text)
         if not cells:
             return None

@@ -11,7 +11,7 @@ _REDRAW_SECONDS = 0.1
 
 
 class Output:
-    """A context manager, which leaves no progress behind on the screen."""
+    """Prints answers and progress. As a context manager it clears the progress from the screen."""
 
     def __init__(self, path: str) -> None:
         self._shows_progress = _is_terminal(sys.stderr)
@@ -28,7 +28,7 @@ class Output:
 
     @property
     def progress(self) -> Callable[[Progress], None] | None:
-        """The solver's option of that name."""
+        """The callback for a solver's `progress` option, if progress is shown."""
         return self._searching if self._shows_progress else None
 
     def answer(self, text: str) -> None:

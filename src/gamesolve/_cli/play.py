@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
 
 @attrs.frozen
 class _Turn:
-    """A position, and what the state need not hold. A negative reward counts as points for the opponent."""
+    """A position with the mover and the points so far. A negative reward counts for the opponent."""
 
     state: Any
     is_yours: bool
@@ -72,12 +72,12 @@ class _Match:
         self._seconds = options.time
         self._you_start = options.first == "you"
         self._tie = (1 if self._you_start else -1) * setup.first_wins_ties
-        """What a margin of 0 is worth to you."""
+        """The result for the human player when the margin is 0."""
         self._rng = rng
         self._keeps_score = self._rules.reward is not None
         self._verb = "play" if self._rules.chances is None else "choose"
         self._earlier: list[_Turn] = []
-        """Where the player has chosen, for `undo`."""
+        """The turns at which the human player has chosen, for `undo`."""
 
     def play(self) -> None:
         first = "You move first." if self._you_start else "The bot moves first."

@@ -29,7 +29,7 @@ class Setup:
     note: str = ""
     """What a player must know that the board does not show."""
     parse: Callable[[str], Any] | None = None
-    """Reads other spellings of a move."""
+    """A function that reads other spellings of a move."""
     first_wins_ties: bool = False
     has_rulers: bool = False
     """Whether the board is a bare grid, whose moves are a row and a column."""
@@ -100,7 +100,7 @@ _BARE_GRIDS = ("domineering", "mnk", "tic-tac-toe")
 
 
 def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
-    """`words` are the game's settings, each a value or NAME=VALUE."""
+    """Make the game of this name. `words` are its settings, each a value or NAME=VALUE."""
     pairs = [word.partition("=") for word in words]
     settings = _Settings(
         [key for key, equals, _ in pairs if not equals],
@@ -179,7 +179,7 @@ def _candy(settings: _Settings, _: random.Random) -> Setup:
 
 
 def _heap_move(typed: str) -> tuple[str, ...]:
-    """A move that leaves one heap may go without its last 0."""
+    """The spellings of a typed heap move. One that leaves a single heap may go without its last 0."""
     words = words_in(typed).split()
     if len(words) != 2:
         raise InputError(f"{brief(typed)} is not a heap and what is left of it")

@@ -72,7 +72,7 @@ class Header:
                 yield number, row
 
     def _is_comment(self, text: str) -> bool:
-        """A first column that is not read may hold such things as #12."""
+        """Whether a line is a comment. A first column that is not read may hold such things as #12."""
         may_be_cell = (
             self.names[0] not in self.wanted and self.delimiter in text and text.lstrip()[:2] != "# "
         )

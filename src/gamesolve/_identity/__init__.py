@@ -1,4 +1,4 @@
-"""Names for a game's rules, so that nothing proved for one game is used for another."""
+"""Ids for a game's rules, so that nothing proved for one game is used for another."""
 
 import os
 import weakref
@@ -39,14 +39,14 @@ class Identity:
             fingerprint.add_mentions()
 
     def id_for(self, pieces: Iterable[Any] = ()) -> str | LocalId:
-        """The id for a state in which `pieces_in` finds these."""
+        """The id of the rules for a state that holds these pieces, as `pieces_in` gives them."""
         fingerprint = self._fingerprint.branch()
         if not self._is_pinned:
             with fingerprint.unless_too_deep():
                 fingerprint.add_pieces(pieces)
-        if fingerprint.obstacle is None:
+        if fingerprint.unrecognisable is None:
             return fingerprint.hexdigest()
-        return LocalId(fingerprint.hexdigest() + _nonce(self._game), fingerprint.obstacle)
+        return LocalId(fingerprint.hexdigest() + _nonce(self._game), fingerprint.unrecognisable)
 
 
 def rules_id(rules: Rules, state_type: type) -> str | LocalId:
@@ -55,7 +55,7 @@ def rules_id(rules: Rules, state_type: type) -> str | LocalId:
 
 
 def code_id(rules: Rules, state_type: type) -> str | LocalId:
-    """Like `rules_id`, but it changes with a user's code whatever `version` says."""
+    """An id like `rules_id`, which changes with a user's code whatever `version` says."""
     return Identity(rules, state_type, trust_versions=False).id_for()
 
 
@@ -63,7 +63,7 @@ _nonces: dict[int, str] = {}
 
 
 def _nonce(game: object) -> str:
-    """A word for this one object. Its `id` alone could pass to another game once it is collected."""
+    """A random text for one game object, whose `id` alone could pass to another once it is collected."""
     if id(game) not in _nonces:
         weakref.finalize(game, _nonces.pop, id(game), None)  # First, in case Ctrl-C comes between the two.
         _nonces[id(game)] = os.urandom(16).hex()

@@ -19,7 +19,7 @@ ATOMS = frozenset((int, bool, float, complex, str, bytes, type(None), type(Ellip
 PLAIN_DATA = ATOMS | {tuple, frozenset}
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 ABSENT: Any = object()
-"""Stands for the value of a name that has none."""
+"""This marker stands for the value of a name that has none."""
 
 _BASES_WITHOUT_DATA: tuple[Any, ...] = (ABC, Generic, Protocol)
 _BOOKKEEPING = frozenset(
@@ -52,7 +52,7 @@ def attributes_of(instance: object) -> tuple[tuple[str, Any], ...]:
     found = {
         name: value
         for name, value in getattr(instance, "__dict__", {}).items()
-        if not isinstance(getattr(cls, name, None), functools.cached_property) or _is_set_at_birth(cls, name)
+        if not isinstance(getattr(cls, name, None), functools.cached_property) or _is_set_by_init(cls, name)
     }
     for owner in cls.__mro__[:-1]:
         members = vars(owner)
@@ -60,7 +60,7 @@ def attributes_of(instance: object) -> tuple[tuple[str, Any], ...]:
             fields = [field.name for field in members.get("__attrs_attrs__", ())]
             for name, slot in members.items():
                 if type(slot) is types.MemberDescriptorType and (
-                    "__attrs_attrs__" not in members or name in fields or _is_set_at_birth(cls, name)
+                    "__attrs_attrs__" not in members or name in fields or _is_set_by_init(cls, name)
                 ):
                     value = read_slot(slot, instance)
                     if value is not ABSENT:
@@ -96,7 +96,7 @@ def slots_of(cls: type) -> tuple[tuple[str, Any], ...]:
 
 
 def read_slot(slot: Any, instance: object) -> object:
-    """Unlike `getattr`, it does not fill a cached property."""
+    """The value in a slot, or `ABSENT`. Unlike `getattr`, this does not fill a cached property."""
     try:
         return slot.__get__(instance)
     except AttributeError:
@@ -116,7 +116,7 @@ def is_memo(cls: type, name: str, called: Callable[[str], bool] = bool) -> bool:
     )
 
 
-def _is_set_at_birth(cls: type, name: str) -> bool:
+def _is_set_by_init(cls: type, name: str) -> bool:
     """Whether a constructor may have stored its own value in place of a cached property's."""
     methods = (vars(base).get(constructor) for base in cls.__mro__[:-1] for constructor in _CONSTRUCTORS)
     codes = (method.__code__ for method in methods if isinstance(method, types.FunctionType))

@@ -68,13 +68,13 @@ class Fingerprint(Walk):
         return self._hash.hexdigest()[:32]
 
     def branch(self) -> "Fingerprint":
-        """A fingerprint that goes on from here, and leaves this one as it is."""
+        """A copy of this fingerprint, to which more can be added."""
         self._absorb()
-        twin = object.__new__(Fingerprint)
-        vars(twin).update(
+        clone = object.__new__(Fingerprint)
+        vars(clone).update(
             {name: part.copy() if hasattr(part, "copy") else part for name, part in vars(self).items()}
         )
-        return twin
+        return clone
 
     def _absorb(self) -> None:
         if self._words:
@@ -86,7 +86,7 @@ class Fingerprint(Walk):
         try:
             yield
         except RecursionError:
-            self.obstacle = "data that is nested too deeply"
+            self.unrecognisable = "data that is nested too deeply"
 
     def add(self, value: Any) -> None:
         kind = type(value)
@@ -127,7 +127,7 @@ class Fingerprint(Walk):
             self.add(value)
 
     def add_parameters(self, game: object) -> None:
-        """A game's own attributes. Unlike its code, they may hold things that no name identifies."""
+        """Add a game's own attributes. Unlike its code, they may hold things that no name identifies."""
         self._is_new(game)
         self._in_attribute = True
         self.add(self._attributes(game))
@@ -135,7 +135,7 @@ class Fingerprint(Walk):
         self._in_attribute = False
 
     def add_mentions(self) -> None:
-        """Follow `thing.name` for each name in the code so far, wherever `thing` might come from."""
+        """Add all that the names in the code so far might stand for, until that brings no new names."""
         size = -1
         while size < len(self._words):
             size = len(self._words)
@@ -148,7 +148,7 @@ class Fingerprint(Walk):
                         self._add_class(cls)
 
     def add_pieces(self, pieces: Iterable[Any]) -> None:
-        """Those of a state's pieces that the rules use and have not named."""
+        """Add the classes and functions inside a state that the rules use and have not named."""
         waiting = self._in_order([piece for piece in pieces if id(piece) not in self._seen])
         size = -1
         while size < len(self._words):
@@ -180,9 +180,9 @@ class Fingerprint(Walk):
         self._seen[id(value)] = len(self._seen), value  # Holding the value keeps its id from being reused.
         return True
 
-    def _give_up(self, what: str, value: object) -> None:
+    def _add_unrecognisable(self, what: str, value: object) -> None:
         self._words.append(f"#{id(value)}")
-        super()._give_up(what, value)
+        super()._add_unrecognisable(what, value)
 
     @contextlib.contextmanager
     def _as_code(self) -> Iterator[None]:
@@ -225,30 +225,30 @@ class Fingerprint(Walk):
             name = None if isinstance(value, enum.Flag) else value._name_
             self.add((kind, name, value._value_, extras))
         elif self._in_attribute and is_plain(kind) and is_sentinel(value):
-            self._give_up(f"a sentinel of type {kind.__qualname__}", value)
+            self._add_unrecognisable(f"a sentinel of type {kind.__qualname__}", value)
         elif is_plain(kind):
             self.add((kind, self._attributes(value)))
         else:
             self._add_reduced(value)
 
     def _add_reduced(self, value: Any) -> None:
-        """Anything else is what pickle would rebuild it from."""
+        """Add an object of any other kind as the parts that pickle would rebuild it from."""
         kind = type(value)
         try:
             reducer = copyreg.dispatch_table.get(kind)
-            recipe: Any = value.__reduce_ex__(4) if reducer is None else reducer(value)
+            reduced: Any = value.__reduce_ex__(4) if reducer is None else reducer(value)
         except Exception:
-            self._give_up(f"a value of type {kind.__qualname__}", value)
+            self._add_unrecognisable(f"a value of type {kind.__qualname__}", value)
             if issubclass(kind, REFERENCES) and (target := target_of(value)) is not ABSENT:
                 self.add(target)
             return
-        if isinstance(recipe, str):  # A global's name, such as a builtin function's.
-            self.add((kind, getattr(value, "__module__", None), recipe))
+        if isinstance(reduced, str):  # A global's name, such as a builtin function's.
+            self.add((kind, getattr(value, "__module__", None), reduced))
             return
         with self._as_code():
-            self.add((kind, recipe[0]))
-        self.add(tuple(tuple(part) if isinstance(part, Iterator) else part for part in recipe[1:]))
-        if not is_library_class(kind):  # A recipe inherited from a library may know nothing of these.
+            self.add((kind, reduced[0]))
+        self.add(tuple(tuple(part) if isinstance(part, Iterator) else part for part in reduced[1:]))
+        if not is_library_class(kind):  # A `__reduce__` inherited from a library may know nothing of these.
             self.add(attributes_of(value))
 
     def _add_class(self, cls: type) -> None:
@@ -290,7 +290,7 @@ class Fingerprint(Walk):
         self._add_hints(hints_in(cls), namespace)
 
     def _add_hints(self, hints: Iterable[Any], namespace: dict[str, Any]) -> None:
-        """The rules may call the methods of a class that only a type hint names."""
+        """Add the user's classes in some type hints, since the rules may call their methods unnamed."""
         for hint in hints:
             hint = getattr(hint, "__forward_arg__", hint)
             if isinstance(hint, str):
@@ -308,7 +308,7 @@ class Fingerprint(Walk):
 
     def _add_function(self, function: Any) -> None:
         if self._in_attribute and not is_findable(function):
-            self._give_up(f"the function {function.__qualname__}", function)
+            self._add_unrecognisable(f"the function {function.__qualname__}", function)
         self._words.append(f"def {function.__module__}:{function.__qualname__}")
         with self._as_code():
             # Code that attrs generates for a user's class is the user's.
@@ -354,7 +354,7 @@ def _looks_same(first: object, second: object, owner: object) -> bool:
     """Whether no fingerprint tells two values apart, as none does two locks. `owner` is left out of both."""
     options = {"trust_versions": True, "skip_class_code": True, "skip_cached": True}
     one, other = (_fingerprint_of(value, [owner], **options) for value in (first, second))
-    return (one.obstacle or one.hexdigest()) == (other.obstacle or other.hexdigest())
+    return (one.unrecognisable or one.hexdigest()) == (other.unrecognisable or other.hexdigest())
 
 
 def is_same_code(first: object, second: object, owners: Collection[type]) -> bool:
@@ -363,7 +363,7 @@ def is_same_code(first: object, second: object, owners: Collection[type]) -> boo
     for fingerprint in (one, other):
         with fingerprint.unless_too_deep():
             fingerprint.add_mentions()
-    return one.obstacle is other.obstacle is None and one.hexdigest() == other.hexdigest()
+    return one.unrecognisable is other.unrecognisable is None and one.hexdigest() == other.hexdigest()
 
 
 def _fingerprint_of(value: object, left_out: Iterable[object], **options: bool) -> Fingerprint:

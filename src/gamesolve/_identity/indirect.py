@@ -64,5 +64,5 @@ def reflected(cls: type, names: Container[str]) -> Iterator[tuple[str, Any]]:
 
 
 def subclass_ids(cls: type) -> str:
-    """Interned, since a binding is compared by identity."""
+    """The ids of a class's subclasses, as text that is interned because guards compare by identity."""
     return sys.intern(str([*map(id, type.__subclasses__(cls))]))

@@ -9,11 +9,11 @@ import types
 from typing import Any, NamedTuple
 
 DYNAMIC_LOOKUPS = frozenset(("eval", "exec", "globals"))
-"""With one of these, code can read a global that it does not name."""
+"""With one of these built-ins, code can read a global that it does not name."""
 REFLECTION = frozenset(
     ("getattr", "hasattr", "vars", "dir", "__dict__", "__getattribute__", "attrgetter", "methodcaller")
 )
-"""With one of these, code can read a member that it does not name."""
+"""With one of these names, code can read a member that it does not name."""
 
 _FILLING_METHODS = frozenset(("add", "append", "extend", "setdefault", "update"))
 

@@ -18,7 +18,7 @@ def is_findable(named: Any) -> bool:
 
 
 def full_name(named: Any) -> str:
-    """`module:qualname`. Every script is `__main__`, so a script goes by the name it is imported under."""
+    """A class's or function's `module:qualname`. A script goes by the name it is imported under."""
     module = named.__module__
     if module in ("__main__", "__mp_main__"):
         script = sys.modules.get(module)

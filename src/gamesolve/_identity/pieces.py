@@ -1,4 +1,4 @@
-"""The classes of the values inside a state. Rules can use them without ever naming them."""
+"""Pieces are the user's classes and functions inside a state. Rules can use them without naming them."""
 
 import dataclasses
 import enum
@@ -35,7 +35,7 @@ _CONSTRUCTION = frozenset(("type", "__class__", "evolve", "replace", "__replace_
 
 
 class _Layer(NamedTuple):
-    """What to do with the values of some classes."""
+    """Of the classes at one depth of a state: which are pieces, are code, and are to be looked into."""
 
     pieces: frozenset[type]
     code: frozenset[type]
@@ -120,7 +120,7 @@ def bears_on_rules(piece: Any, names: Collection[str]) -> bool:
 
 
 def _has_special_method(cls: type) -> bool:
-    """Whether the user gave the class one. Operators call those without a name."""
+    """Whether the user gave a class a special method, which operators call without naming it."""
     for name, member in members_of(cls):
         if is_special(name) and not (name in _ENUM_CONSTRUCTORS and issubclass(cls, enum.Enum)):
             function = inspect.unwrap(member)

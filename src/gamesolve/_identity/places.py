@@ -11,7 +11,7 @@ from gamesolve._core.guards import Guards
 from gamesolve._identity.anatomy import ABSENT, is_bookkeeping, is_enums_own
 
 WHOLE = "<whole>"
-"""Stands in for a key where a change is to the order of a container or the bytes of an array."""
+"""This key marks a change to the order of a container or to the bytes of an array."""
 _FEW_ITEMS = 64
 
 
@@ -51,7 +51,7 @@ class Contents(NamedTuple):
     live: Any
     copy: Any
     is_flat: bool
-    """Whether it holds nothing but numbers, strings and tuples of them."""
+    """Whether the container holds nothing but numbers, strings and tuples of them."""
 
     def guard(self, guards: Guards) -> None:
         owner, live, copy, is_flat = self

@@ -12,7 +12,7 @@ _REVISED_FOR_OVERRIDES = {
 
 
 def revision_of(cls: type, own: Mapping[str, Any]) -> str | None:
-    """A word for the id of a game that feels such a change. `own` holds its instance's attributes."""
+    """A text for the id of a game that overrides a revised method. `own` holds its attributes."""
     for base in cls.__mro__:
         name = _REVISED_FOR_OVERRIDES.get(full_name(base))
         if name is not None and own.get(name, getattr(cls, name)) is not vars(base)[name]:

@@ -75,7 +75,7 @@ class Snapshot(Walk):
         super().__init__()
         self._places: dict[tuple[int, str | None], Variable | Contents] = {}
         self.guards = Guards()
-        """They fail when a place changes, and also when there is more to take in, such as a new import."""
+        """These guards fail when a place changes, and when there is more to take in, such as an import."""
         self._reads_left, self._copies_left = budget
         self._waiting: list[Any] = [game]
         self._cached_functions: list[Any] = []

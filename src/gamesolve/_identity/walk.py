@@ -23,7 +23,7 @@ class Walk(ABC):
     """Finds the parts of functions, classes, modules and wrappers. A subclass says what becomes of them."""
 
     def __init__(self) -> None:
-        self.obstacle: str | None = None
+        self.unrecognisable: str | None = None
         """The first thing met that no other process could recognise."""
         self._seen: dict[int, tuple[int, Any]] = {}
         """Each object met so far and its number, by `id`. Holding it keeps that from being reused."""
@@ -54,9 +54,9 @@ class Walk(ABC):
     def _add_import(self, name: str, namespace: dict[str, Any], members: Any, level: int) -> None:
         """Take in the module that an `import` statement inside a function gives."""
 
-    def _give_up(self, what: str, value: object) -> None:
+    def _add_unrecognisable(self, what: str, value: object) -> None:
         """Note something that no other process could recognise."""
-        self.obstacle = self.obstacle or what
+        self.unrecognisable = self.unrecognisable or what
 
     def _read(self, owner: object, name: str, read: Callable[..., Any], *arguments: Any) -> Any:
         """Read a variable that the user could assign to. `owner` and `name` tell it from all others."""
@@ -115,7 +115,7 @@ class Walk(ABC):
             if name not in namespace and added_builtin(name) is not ABSENT:
                 self._add_parts(name, self._look_up(vars(builtins), name))
         for name in DYNAMIC_LOOKUPS.intersection(code.global_names).difference(namespace):
-            self._give_up(f"a call of {name} in {function.__qualname__}", function)
+            self._add_unrecognisable(f"a call of {name} in {function.__qualname__}", function)
             self._add_parts(*[self._look_up(namespace, key) for key in sorted(code.names & namespace.keys())])
         for name, members, level in code.imports:
             self._add_import(name, namespace, members, level)

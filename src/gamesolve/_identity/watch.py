@@ -29,13 +29,13 @@ _MAX_PIECES = 1000
 
 
 class Watch:
-    """All who use one game object share its watch, so that none takes another's query for an edit."""
+    """Counts the edits of one game object's rules. All solvers and bots of that object share it."""
 
     def __init__(self, game: object) -> None:
         self.edits = 0
-        """It goes up whenever the rules may have changed."""
+        """This count goes up whenever the rules may have changed."""
         self.hidden_edits = 0
-        """It goes up as well where the game's id may not show the change, as under a `version`."""
+        """This count goes up as well where the game's id may not show the change, as under a `version`."""
         self.has_side_effects = False
         """Whether the rules have been seen to change what they reach, as a counter or a memo does."""
         self._game = game
@@ -93,7 +93,7 @@ class Watch:
         return any(not _frames_under(top).isdisjoint(self._running.values()) for top in tops)
 
     def _take_if_worth(self, nodes: int) -> None:
-        """Reading is paid for once, by all the proofs lost so far. Copies are compared at every query."""
+        """Take a snapshot if the proofs lost so far pay for reading it, and `nodes` for each check."""
         budget = Budget(
             *(max(_FREE_ITEMS, count * _ITEMS_PER_NODE) for count in (self._nodes_unwatched, nodes))
         )
@@ -104,7 +104,7 @@ class Watch:
                 self._failed = budget
 
     def _admit(self, pieces: frozenset[Any]) -> frozenset[Any]:
-        """A class that has been defined again may have values that equal the old one's."""
+        """The pieces to watch from now on. Dropping one, as when its class is redefined, is an edit."""
         new = pieces - self._pieces
         names = set(map(full_name, new))
         kept = {piece for piece in self._pieces if piece in pieces or full_name(piece) not in names}
@@ -119,7 +119,9 @@ class Watch:
             self.has_side_effects = self.has_side_effects or any(
                 old is not ABSENT or isinstance(owner, Collection) for owner, _, old, _ in snapshot.changes()
             )
-        elif (edits := [*filterfalse(_is_idle, snapshot.changes())]) and not _only_restate_classes(edits):
+            return
+        edits = [*filterfalse(_changes_nothing, snapshot.changes())]
+        if edits and not _only_restate_classes(edits):
             self.edits += 1
             self.hidden_edits += any(_is_hidden(edit, snapshot) for edit in edits)
 
@@ -140,7 +142,7 @@ def _is_hidden(edit: Change, snapshot: Snapshot) -> bool:
     return is_memoised or (is_covered and id(owner) not in snapshot.parameters)
 
 
-def _is_idle(change: Change) -> bool:
+def _changes_nothing(change: Change) -> bool:
     """Whether a cached property has filled itself in, or plain data has been replaced by the same."""
     owner, key, old, new = change
     if old is ABSENT:
@@ -150,7 +152,7 @@ def _is_idle(change: Change) -> bool:
 
 
 def _only_restate_classes(changes: list[Change]) -> bool:
-    """cloudpickle sets every member of a class again, each time that it brings a worker an instance."""
+    """Whether classes only got equal members again, as cloudpickle gives them with each instance."""
     if not all(
         isinstance(owner, type) and key != "__bases__" and old is not ABSENT and new is not ABSENT
         for owner, key, old, new in changes

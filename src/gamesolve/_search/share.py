@@ -1,4 +1,4 @@
-"""How games share a user's cache."""
+"""Lets games share a user's cache, by putting the id of the rules in front of each key."""
 
 import contextlib
 import weakref
@@ -77,7 +77,7 @@ class Shares:
         return share
 
 
-class Sharing:
+class JobShares:
     """A game's shares of a cache for one long job. Once the rules have changed, they hold nothing.
 
     Work that is under way then may follow the old rules or the new, so neither id would be right for it.

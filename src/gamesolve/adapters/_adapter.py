@@ -19,7 +19,7 @@ class Wrapped:
     """A private copy of the other library's position. Nothing changes it once it is here."""
 
     contents: Hashable
-    """The default key. It alone is compared, so that `check_game` can test a key of the user's."""
+    """The position's default key. Only this is compared, so that `check_game` can test a user's key."""
     theirs: Any = attrs.field(eq=False)
     turn: int = attrs.field(eq=False)
     pending: dict[Any, Any] = attrs.field(eq=False, factory=dict, kw_only=True)
@@ -39,20 +39,20 @@ class Adapter(Game[_Position, _Move]):
 
     @abstractmethod
     def _after(self, state: _Position, move: _Move) -> _Position:
-        """Make the move in a copy."""
+        """The position after a move, which is made in a copy."""
 
     def play(self, state: _Position, move: _Move) -> _Position:
         child: _Position | None = state.pending.pop(move, None)
         return self._after(state, move) if child is None else child
 
     def plays_again(self, state: _Position, move: _Move) -> bool:
-        """Neither library can tell without making the move, and making it is most of the cost."""
+        """Whether the mover moves again. Finding out makes the move, so the result is kept for `play`."""
         child = state.pending[move] = self._after(state, move)
         return child.turn == state.turn
 
 
 def whole_number(score: Any, source: str, state: Wrapped) -> int:
-    """Both libraries score in floats, which often hold integers."""
+    """A score as an int. Both libraries score in floats, which often hold integers."""
     try:
         if int(score) == score:
             return int(score)

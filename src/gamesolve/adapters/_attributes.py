@@ -76,5 +76,5 @@ def _parts(value: Any, seen: _Seen) -> tuple[Any, ...]:
 
 
 def _name(named: Any) -> Hashable:
-    """A class or function that has no name of its own can only stand for itself."""
+    """The full name of a class or function, or the object itself if no name leads back to it."""
     return full_name(named) if is_findable(named) else named

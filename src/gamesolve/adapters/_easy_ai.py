@@ -93,13 +93,13 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
         return printed.getvalue().strip("\n")
 
     def _require_same_class(self, theirs: object) -> None:
-        """The rules' id covers the code of this class alone, so a subclass will not do."""
+        """Refuse a position of another class, even a subclass, whose code the rules' id does not cover."""
         if type(theirs) is not type(self._start):
             raise InputError(f"expected a position of {type(self._start).__name__}, not {brief(theirs)}")
 
 
 def _position(theirs: Any, outside: Outside) -> EasyAIPosition:
-    """Ask now, in easyAI's order, since a game may note an answer in an attribute for its next method."""
+    """Wrap a game, calling its methods now and in easyAI's order, since each may write for the next."""
     is_over = theirs.is_over()
     moves = {} if is_over else {_hashable(move): move for move in theirs.possible_moves()}
     position = EasyAIPosition(describe(theirs), theirs, theirs.current_player, moves, outside=outside)
@@ -127,7 +127,7 @@ def _frozen_move(move: Any) -> Any:
 
 
 def _without_ais(game: Any) -> Any:
-    """A copy. An AI may hold a large table, and leaves its last choice on the game as `ai_move`."""
+    """A copy of a game without its players' AIs, which may hold large tables, or their `ai_move`."""
     ais = [getattr(player, "AI_algo", None) for player in getattr(game, "players", None) or ()]
     try:
         bare = copy.deepcopy(game, dict.fromkeys(map(id, ais)))  # What the memo holds is taken for the copy.

@@ -18,10 +18,10 @@ _FROM_A_FILE = "efg_game"
 
 @attrs.frozen(repr=False)
 class OpenSpielPosition(Wrapped):
-    """Its `contents` are its `setup` and then its history."""
+    """An OpenSpiel position. Its `contents` are its `setup` and then its history."""
 
     setup: str | None = attrs.field(eq=False)
-    """`None` if the history leads here from the game's start. Otherwise all that OpenSpiel tells of it."""
+    """All that OpenSpiel tells of a set-up position, or `None` if its history leads from the start."""
 
     def __repr__(self) -> str:
         return f"<{self.theirs.get_game()} after {self.theirs.history()}: {str(self.theirs)!r}>"
@@ -34,7 +34,7 @@ class OpenSpielPosition(Wrapped):
 
 
 class RulesWithoutAName:
-    """No id can stand for an object that only its identity tells from another, so no file takes the game."""
+    """A sentinel that keeps a game's id local to one adapter object, so that no file takes the game."""
 
 
 class OpenSpiel(Adapter[OpenSpielPosition, int]):
@@ -48,8 +48,8 @@ class OpenSpiel(Adapter[OpenSpielPosition, int]):
         super().__init__(key)
         if not isinstance(game, _pyspiel().Game):
             raise InputError(f"expected a pyspiel.Game, from pyspiel.load_game, not {brief(game)}")
-        if obstacles := _obstacles(game):
-            raise InputError(f"{game} cannot be solved: it {', and it '.join(obstacles)}")
+        if features := _unsupported_features(game):
+            raise InputError(f"{game} cannot be solved: it {', and it '.join(features)}")
         # These attributes make the rules' id.
         self._name = _name_of(game)
         self._release = _pyspiel().__version__
@@ -103,7 +103,7 @@ class OpenSpiel(Adapter[OpenSpielPosition, int]):
             raise InputError(f"expected a state of {self._game}, not one of another game, {game}")
 
     def _follows_from_history(self, theirs: Any) -> bool:
-        """A position that was set up, as from a FEN, has only the later moves for its history."""
+        """Whether a position's history leads to it, which is not so of one set up from a FEN."""
         replayed, outside = self._game.new_initial_state(), Outside()
         for action in theirs.history():
             if replayed.is_terminal() or action not in replayed.legal_actions():
@@ -119,7 +119,7 @@ def _child(theirs: Any, action: int, outside: Outside) -> Any:
 
 
 def _position(theirs: Any, setup: str | None, last_mover: int, outside: Outside) -> OpenSpielPosition:
-    """Nobody is on turn at the end in OpenSpiel, so there the turn passes as it does after most moves."""
+    """Wrap a state. OpenSpiel has nobody on turn at the end, so there the turn passes as usual."""
     turn = 1 - last_mover if theirs.is_terminal() else theirs.current_player()
     if turn not in (0, 1):
         raise InputError(f"the game has chance or simultaneous moves after the actions {theirs.history()}")
@@ -130,7 +130,7 @@ def _pyspiel() -> Any:
     return importlib.import_module("pyspiel")  # It is optional.
 
 
-def _obstacles(game: Any) -> list[str]:
+def _unsupported_features(game: Any) -> list[str]:
     kind, players = game.get_type(), game.num_players()
     found = {
         "has chance": kind.chance_mode.name != "DETERMINISTIC",
@@ -139,11 +139,11 @@ def _obstacles(game: Any) -> list[str]:
         f"is not for two players but for {players}": players != 2,
         "is not zero-sum": kind.utility.name != "ZERO_SUM",
     }
-    return [obstacle for obstacle, applies in found.items() if applies]
+    return [feature for feature, applies in found.items() if applies]
 
 
 def _name_of(game: Any) -> tuple[str, dict[str, Any]]:
-    """`get_parameters` lists a default only once the game has read it, which may be in mid-play."""
+    """A game's name and all its parameters. `get_parameters` lists a default only once it is read."""
     kind, parameters = game.get_type(), game.get_parameters()
     # A transform, such as misere, gives the specification of the game inside it for its own.
     defaults = {} if "game" in parameters else kind.parameter_specification
@@ -151,7 +151,7 @@ def _name_of(game: Any) -> tuple[str, dict[str, Any]]:
 
 
 def _is_named(game: Any) -> bool:
-    """Whether its name and parameters say what the rules are. Python code and files can be edited."""
+    """Whether a game's name and parameters fix its rules. Python code and files can be edited."""
     name, parameters = _name_of(game)
     inner = [dict(value) for value in parameters.values() if isinstance(value, dict) and "name" in value]
     return (

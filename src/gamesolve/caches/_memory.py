@@ -10,7 +10,7 @@ from gamesolve.errors import InputError
 
 
 class NoCache:
-    """Remembers nothing."""
+    """A cache that remembers nothing."""
 
     def get(self, key: Any, /) -> Bounds | None:
         return None
@@ -20,7 +20,7 @@ class NoCache:
 
 
 class LRUCache:
-    """Keeps the `max_entries` entries that were used last."""
+    """A cache that keeps the `max_entries` entries that were used last."""
 
     def __init__(self, max_entries: int) -> None:
         if type(max_entries) is not int or max_entries < 1:

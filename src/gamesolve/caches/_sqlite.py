@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _RECENT_ENTRIES = 2**18
 _HURRIED_SECONDS = 0.5  # How long closing waits for a lock when the program has been told to stop.
-_TURN_SECONDS = 0.02  # How often a thread that waits for another one looks at its time limit.
+_POLL_SECONDS = 0.02  # How often a thread that waits for another one looks at its time limit.
 
 _Result = TypeVar("_Result")
 
@@ -57,7 +57,7 @@ class SqliteCache:
             text, bounds = self._recent.get(key) or (self._encode(key), None)
         except TypeError as error:
             _refuse_key(key, error)
-        return bounds or self._in_turn(self._read, key, text, None)
+        return bounds or self._locked(self._read, key, text, None)
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
         if type(bounds) is not tuple and is_iterable(bounds):
@@ -68,7 +68,7 @@ class SqliteCache:
             text, _ = self._recent.get(key) or (self._encode(key), None)
         except TypeError as error:
             _refuse_key(key, error)
-        self._in_turn(self._write, key, text, bounds)
+        self._locked(self._write, key, text, bounds)
 
     def close(self) -> None:
         """Write what is left and close the file. Closing again does nothing."""
@@ -89,13 +89,13 @@ class SqliteCache:
     def __reduce__(self) -> NoReturn:
         raise CacheError(f"{self!r} cannot be copied or pickled; open the same path in each process")
 
-    def _in_turn(
+    def _locked(
         self, action: Callable[[Any, str, Any], _Result], key: Any, text: str, bounds: Any
     ) -> _Result:
         """Run `action` under the lock, whose holder may itself be waiting for the file."""
         lock = self._lock
         try:
-            while not lock.acquire(True, _TURN_SECONDS):
+            while not lock.acquire(True, _POLL_SECONDS):
                 check_wait()
             if self._closed:
                 raise CacheError(f"{self!r} is closed")
@@ -127,7 +127,7 @@ def _flush_cache(cache: SqliteCache) -> None:
 @holds_only_others.register
 def _holds_only_others(cache: SqliteCache, rules_id: object) -> bool:
     store, prefix = cache._store, f"({cache._encode(rules_id)},"
-    return cache._in_turn(lambda *_: store.has_prefix("") and not store.has_prefix(prefix), None, "", None)
+    return cache._locked(lambda *_: store.has_prefix("") and not store.has_prefix(prefix), None, "", None)
 
 
 def _refuse_key(key: object, error: TypeError) -> NoReturn:
@@ -143,7 +143,7 @@ def _flush_if_idle(store: "Store", lock: "threading.RLock") -> None:
 
 
 def _flush_when_worker_ends(cache: SqliteCache) -> None:
-    """A forked worker leaves by `os._exit`, and runs only the finalizers of `multiprocessing` first."""
+    """Have a pool's worker write its batch, since it runs only `multiprocessing`'s finalizers at exit."""
     from multiprocessing import parent_process, util
 
     if parent_process() is not None:
@@ -151,7 +151,7 @@ def _flush_when_worker_ends(cache: SqliteCache) -> None:
 
 
 def _close(store: "Store", *, hurry: bool) -> None:
-    """In a hurry, a batch that a lock keeps out of the file is left for the next attempt."""
+    """Close a store. In a hurry, a batch that a lock keeps out of the file waits for the next attempt."""
     with contextlib.suppress(LimitError):
         run_under(Meter(_HURRIED_SECONDS if hurry else None), store.close)
 

@@ -83,7 +83,7 @@ class Store:
         return self._file.wait_was_cut_short
 
     def close(self) -> None:
-        """If Ctrl-C or a time limit keeps the batch from being written, it can be called again."""
+        """Write the batch and close the file. If Ctrl-C or a time limit stops that, call it again."""
         try:
             if not self._file.is_damaged:
                 self.flush()

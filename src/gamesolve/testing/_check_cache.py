@@ -17,7 +17,7 @@ _OPERATIONS = 2000
 
 
 class _BrokenCacheError(RulesError, CacheError):
-    """A broken contract, like those that `check_game` finds, and a cache's fault."""
+    """A cache broke its contract. It is a `RulesError` too, like the faults that `check_game` finds."""
 
 
 class _Side(enum.Enum):

@@ -52,7 +52,7 @@ class _Surveyed(ChanceGame[SurveyNode | None, Any]):
 
 
 def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey) -> bool:
-    """Play must end, and `key` and the engines must keep the values. Tells whether all had values."""
+    """Check that play ends and that `key` and the engines keep values. Tell whether all had one."""
     nodes = survey.closed()
     if not nodes:
         return False
@@ -69,7 +69,7 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
 
 
 def _values(survey: Survey, nodes: list[SurveyNode], tolerance: float) -> _Values:
-    """`expect` would first work out the game's id, from all of the survey."""
+    """The expected values of some nodes. `expect` is avoided, as it would hash all of the survey."""
     rules, meter = bound_rules(_Surveyed(survey, nodes)), Meter(_SECONDS)
     graph = explore(rules, [None], len(nodes) + 1, meter)
     settler = Expectimax(rules, None, tolerance, meter, 1)

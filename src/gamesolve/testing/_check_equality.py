@@ -17,7 +17,7 @@ from gamesolve.testing._set_order import ORDERS, reordered
 
 
 def check_equal_states(nodes: list[SurveyNode]) -> None:
-    """Without a `key`, nodes whose states differ only in what `==` hides share one entry in a cache."""
+    """Check that states which differ only in what `==` hides play alike, as they share an entry."""
     firsts: dict[Any, SurveyNode] = {}
     for node in nodes:
         first = firsts.setdefault(node.state, node)
@@ -49,7 +49,7 @@ def check_set_order(rules: Rules, node: SurveyNode) -> list[SurveyNode]:
 
 
 def _results(node: SurveyNode) -> object:
-    """Where the moves lead, whatever their names."""
+    """Where a node's moves lead, whatever their names."""
     results = [(freeze(edge.child), edge.reward, edge.again) for edge in node.edges]
     if not node.weights:
         return node.score, set(results)
@@ -79,9 +79,9 @@ def _require_same_results(node: SurveyNode, other: SurveyNode) -> None:
         second = edges[first.move]
         require("reward", first.reward, second.reward, first.move)
         require("plays_again", first.again, second.again, first.move)
-        if not node.makes_unequal_twins:
+        if not node.makes_unequal_copies:
             require("play", first.child, second.child, first.move)
-    if node.weights and not node.makes_unequal_twins and _results(node) != _results(other):
+    if node.weights and not node.makes_unequal_copies and _results(node) != _results(other):
         require("chances", node.outcomes(), other.outcomes())
 
 
@@ -91,10 +91,10 @@ def _reorderings(state: Any) -> Iterator[Any]:
     for order in ORDERS if sets else ():
         # `deepcopy` takes what it finds in its memo for the copy, and rebuilds the state around that.
         memo = {id(value): value for value in values if not has_equality(value)}
-        twin = None
+        clone = None
         with contextlib.suppress(Exception):  # Not everything can be copied.
             for items in sets:
                 memo[id(items)] = reordered(type(items), [copy.deepcopy(item, memo) for item in items], order)
-            twin = copy.deepcopy(state, memo)
-        if freeze(twin) == freeze(state):
-            yield twin
+            clone = copy.deepcopy(state, memo)
+        if freeze(clone) == freeze(state):
+            yield clone

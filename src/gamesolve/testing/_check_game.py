@@ -109,7 +109,7 @@ def _check_rules(rules: Rules, node: SurveyNode) -> None:
         if freeze(first.child) == freeze(second.child):
             continue
         if _new_objects(first.child, second.child):
-            node.makes_unequal_twins = True
+            node.makes_unequal_copies = True
         else:
             _require_same(node, "play", first.child, second.child, first.move)
 
@@ -126,9 +126,9 @@ def _new_objects(first: Any, second: Any) -> list[Any]:
 
 
 def _warn_of_identity(nodes: list[SurveyNode]) -> None:
-    """A position that `play` builds twice is never recognised, so the search is of the whole tree."""
+    """Warn if states are compared by identity, so that the search never sees a transposition."""
     for node in nodes:
-        for edge in node.edges if node.makes_unequal_twins else ():
+        for edge in node.edges if node.makes_unequal_copies else ():
             for culprit in _new_objects(edge.child, node.edge(edge.move).child):
                 warnings.warn(
                     f"states are compared by identity, since {type(culprit).__qualname__} has no __eq__, "
@@ -165,7 +165,7 @@ def _check_key(rules: Rules, nodes: list[SurveyNode]) -> None:
 
 
 def _check_key_never_returns(keys: dict[SurveyNode, Any]) -> None:
-    """The search would take a key that comes again for a repetition. Each node follows its children."""
+    """Check that no key comes twice in a line of play. Each node must come after its children."""
     bits: dict[Any, int] = {}
     onward: dict[Any, int] = {}  # A bit for the key of each state, and of every state that it leads to.
     for node, key in keys.items():
@@ -253,7 +253,7 @@ def _explore_parts(rules: Rules, survey: Survey) -> dict[SurveyNode, list[Any]]:
 
 
 def _check_parts(splits: dict[SurveyNode, list[Any]], survey: Survey) -> bool:
-    """Tells whether the values of all the parts were known."""
+    """Check the sum rule on states with parts, and tell whether all the parts had known values."""
     all_known = True
     for node, parts in splits.items():
         total = node.nim_value

@@ -36,7 +36,7 @@ class SurveyNode:
         self._watch(state)
         outcomes = self.outcomes()
         self.weights = [weight for _, weight in outcomes]
-        """Empty unless it is a chance state, whose `moves` are its outcomes."""
+        """The weights of a chance state's outcomes, which are its `moves`. Other states have none."""
         self.moves = [outcome for outcome, _ in outcomes] or self.listed("moves", rules.moves)
         self.is_complete = len(self.moves) <= MAX_LISTED
         self.edges = [self.edge(move) for move in (self.moves if self.is_complete else self.moves[::100])]
@@ -45,7 +45,7 @@ class SurveyNode:
         """The longest way to the end of the game, if every way is known and ends."""
         self.value: int | None = None
         self.nim_value: int | None = None
-        self.makes_unequal_twins = False
+        self.makes_unequal_copies = False
         """Whether the same move gives a state that is not equal to the last, for want of an `__eq__`."""
 
     def __repr__(self) -> str:
@@ -118,14 +118,14 @@ class SurveyNode:
 
     def _watch(self, state: Any) -> None:
         self.state = state
-        self._twin = _twin_of(state)
-        self._before = _contents(state) if self._twin is _NO_TWIN else freeze(self._twin)
+        self._copy = _equal_copy(state)
+        self._before = _contents(state) if self._copy is _NO_COPY else freeze(self._copy)
 
     def _require_unchanged(self, name: str) -> None:
-        if self._twin is not _NO_TWIN:
+        if self._copy is not _NO_COPY:
             if self._before == freeze(self.state):
                 return
-            change = f"{brief(self._twin)} into {brief(self.state)}"
+            change = f"{brief(self._copy)} into {brief(self.state)}"
         else:
             if self._before == _contents(self.state):
                 return
@@ -133,23 +133,23 @@ class SurveyNode:
         raise RulesError(f"{name} mutated its state, from {change}; a state is immutable, so build a new one")
 
 
-_NO_TWIN = object()
+_NO_COPY = object()
 
 
-def _twin_of(state: Any) -> Any:
+def _equal_copy(state: Any) -> Any:
     """An equal state that shares as little as it can with this one."""
     if has_equality(state):
         with contextlib.suppress(Exception):  # Not everything can be copied.
-            twin = copy.deepcopy(state)
-            if freeze(twin) != freeze(state):  # It holds objects that no copy is equal to.
-                twin = copy.deepcopy(state, {id(value): value for value in objects_without_equality(state)})
-            if freeze(twin) == freeze(state):
-                return twin
-    return _NO_TWIN
+            clone = copy.deepcopy(state)
+            if freeze(clone) != freeze(state):  # It holds objects that no copy is equal to.
+                clone = copy.deepcopy(state, {id(value): value for value in objects_without_equality(state)})
+            if freeze(clone) == freeze(state):
+                return clone
+    return _NO_COPY
 
 
 def _contents(state: object) -> str:
-    """What a state holds, as text, for one that has no twin."""
+    """What a state holds, as text, for one that has no equal copy."""
     with contextlib.suppress(ValueError, RecursionError):  # Nor can everything be printed.
         return repr(dict(attributes_of(state)))
     return ""

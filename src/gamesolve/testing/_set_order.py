@@ -15,11 +15,11 @@ def _rotated(items: list[Any]) -> list[Any]:
 
 
 ORDERS: tuple[Order, ...] = _reversed, _rotated
-"""The first swaps every pair. The second moves what the first leaves, such as the middle item."""
+"""The orders to try. Reversing swaps every pair, and rotating moves the middle item too."""
 
 
 class _Reordered:
-    """Python offers no way to choose a real set's order: small integers always come out sorted."""
+    """A mixin that gives a set a chosen order. A real set of small integers is always sorted."""
 
     order: Order
 

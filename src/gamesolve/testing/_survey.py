@@ -29,7 +29,7 @@ _SECONDS_PER_STAGE = 1.5
 class Survey:
     def __init__(self, rules: Rules) -> None:
         self.nodes: dict[Any, SurveyNode] = {}
-        """By their identities."""
+        """The explored nodes, by what `identify` gives for their states."""
         self._rules = rules
         self._work = self._playout_work = 0
         self.start_stage(_WHOLE_GAME_WORK, _WHOLE_GAME_SECONDS)
@@ -137,7 +137,7 @@ class Survey:
         return max(worths) if node.edges else int(node.score or 0)
 
     def _evaluate_cycles(self) -> None:
-        """Endless play is worth 0, which is well defined only where no rewards are to be had on the way."""
+        """Give values to nodes on cycles. Endless play is worth 0, if no rewards lie on the way."""
         cyclic = [node for node in self.nodes.values() if node.height is None]
         parents = _parents(cyclic)
         unsettled = self._without(cyclic, lambda node: any(edge.reward for edge in node.edges))
@@ -155,7 +155,7 @@ class Survey:
     def _without(
         self, nodes: list[SurveyNode], is_unfit: Callable[[SurveyNode], bool]
     ) -> dict[Any, SurveyNode]:
-        """By identity, those of the nodes that lead to none that is unfit or not fully explored."""
+        """The nodes, by identity, that lead to none that is unfit or not fully explored."""
         parents, kept = _parents(nodes), {node.identity: node for node in nodes}
         unknown = [
             node

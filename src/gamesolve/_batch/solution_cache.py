@@ -16,7 +16,7 @@ from gamesolve._results import Solution, Stats
 from gamesolve._search.engine import Engine
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
-from gamesolve._search.share import Share, Sharing, record
+from gamesolve._search.share import JobShares, Share, record
 from gamesolve.errors import LimitError
 from gamesolve.game import Game
 
@@ -27,7 +27,7 @@ Proof = list[tuple[Any, int | None, int | None]]
 """Positions, each with a proven lower and upper bound."""
 
 
-class Prover:
+class ProofRecorder:
     """An engine that notes each bound that another one proves."""
 
     def __init__(self, engine: Engine, proof: Proof) -> None:
@@ -42,32 +42,32 @@ class Prover:
 
 
 def prove(runner: Runner, state: Any) -> tuple[Solution[Any], Proof]:
-    """A solution, and what its choice of move rests on."""
+    """Solve a state, and give the bounds that its choice of move rests on as well."""
     proof: Proof = []
-    return runner.solve(state, lambda engine: Prover(engine, proof)), proof
+    return runner.solve(state, lambda engine: ProofRecorder(engine, proof)), proof
 
 
 class _NotProvenError(Exception):
     pass
 
 
-class Ledger:
-    """An engine that never searches: it enters solutions in a cache, and looks them up."""
+class SolutionCache:
+    """Stores solutions in a user's cache and probes it for them, as an engine that never searches."""
 
     def __init__(self, game: Game[Any, Any], cache: Cache, time_limit: float | None) -> None:
         self._rules = rules_of(game)
-        self._sharing = Sharing(self._rules, cache, time_limit)
+        self._shares = JobShares(self._rules, cache, time_limit)
         self._saving_meter = Meter(time_limit)
         self._queries: Queries[Any, Any] = Queries(self._rules, self, Meter())
         self._cache = cache
         self._opened = perf_counter()
         self._saving_seconds = 0.0
 
-    def recall(self, state: Any) -> Solution[Any] | None:
-        """The solution, if the cache proves both its value and its move."""
-        return self._sharing.with_share(state, lambda share: self._recall(state, share))
+    def probe(self, state: Any) -> Solution[Any] | None:
+        """A state's solution, if the cache proves both its value and its move."""
+        return self._shares.with_share(state, lambda share: self._probe(state, share))
 
-    def _recall(self, state: Any, share: Share) -> Solution[Any] | None:
+    def _probe(self, state: Any, share: Share) -> Solution[Any] | None:
         self._share = share
         started = perf_counter()
         self._rules.accept(state)
@@ -81,12 +81,12 @@ class Ledger:
         seconds = perf_counter() - started
         return Solution(value, move, Stats(0, 1, seconds, engine_note="the cache held the answer"))
 
-    def enter(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
+    def store(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
         def write(share: Share) -> None:
             for position, lower, upper in (*proof, (state, solution.value, solution.value)):
                 record(share, self._rules.checked_key(position), position, lower, upper)
 
-        self._sharing.with_share(state, write)
+        self._shares.with_share(state, write)
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""
@@ -96,7 +96,7 @@ class Ledger:
         self._saving_seconds += perf_counter() - started
 
     def save_if_affordable(self) -> None:
-        """A write waits for the disk, which can take far longer than solving a small position again."""
+        """Call `save` unless saving has taken too large a share of the job's time so far."""
         if self._saving_seconds < _FREE_SAVING_SECONDS + _SAVING_SHARE * (perf_counter() - self._opened):
             self.save()
 
