@@ -191,8 +191,8 @@ def test_a_form_gives_its_layouts_numbers(misfits):
     game, starts = TABLES["bags"]
     bags = list(tabulate(game, starts=starts, engine="python"))
     layout = with_room(fit(bags), misfits)
-    bits, pack = packer_of(form_of(layout))
-    assert (bits, list(map(pack, bags))) == (layout.bits, list(map(layout.pack, bags)))
+    packer = packer_of(form_of(layout))
+    assert (packer.bits, list(map(packer.pack, bags))) == (layout.bits, list(map(layout.pack, bags)))
 
 
 def test_moves_out_of_a_set_come_in_pythons_order():

@@ -2,10 +2,13 @@
 
 A layout is canonical. Values with the same number are equal, and equal values of the same types have the
 same number, so a table compares keys by their words alone.
+
+A layout takes only values of its exact classes. The subclasses that read table files also take values that
+equal those, by overriding `coerce`.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
 
 import attrs
 
@@ -25,6 +28,11 @@ def _part(code: int, offset: int, bits: int) -> int:
     return code >> offset & (1 << bits) - 1
 
 
+def _derived(function: Callable[[Any], Any]) -> Any:
+    """An attrs field that is worked out once from the fields before it."""
+    return attrs.field(init=False, eq=False, repr=False, default=attrs.Factory(function, takes_self=True))
+
+
 @attrs.frozen(cache_hash=True)
 class Integer:
     """An int, a bool or a member of an IntEnum, as its distance above `low`."""
@@ -34,10 +42,15 @@ class Integer:
     bits: int
 
     def pack(self, value: Any) -> int:
-        code = int(value) - self.low if self.cls is type(value) else -1
+        code = (value if type(value) is int is self.cls else self.coerce(value)) - self.low
         if code >> self.bits:
             raise MisfitError
         return code
+
+    def coerce(self, value: Any) -> int:
+        if type(value) is not self.cls:
+            raise MisfitError
+        return int(value)
 
     def unpack(self, code: int) -> Any:
         return self.cls(code + self.low)
@@ -49,12 +62,17 @@ class Symbol:
 
     cls: Any
     values: tuple[Any, ...]
-    bits: int = attrs.field(init=False, default=attrs.Factory(lambda self: bits_for(len(self.values)), True))
+    bits: int = _derived(lambda self: bits_for(len(self.values)))
+    codes: Mapping[Any, int] = _derived(lambda self: {each: code for code, each in enumerate(self.values)})
 
     def pack(self, value: Any) -> int:
-        if type(value) is not self.cls or value not in self.values:
+        code = self.codes.get(value if type(value) is self.cls else self.coerce(value))
+        if code is None:
             raise MisfitError
-        return self.values.index(value)
+        return code
+
+    def coerce(self, value: Any) -> Any:
+        raise MisfitError
 
     def unpack(self, code: int) -> Any:
         return self.values[code]
@@ -66,12 +84,10 @@ class Fields:
 
     cls: Any
     items: tuple["Layout", ...]
-    bits: int = attrs.field(
-        init=False, default=attrs.Factory(lambda self: sum(i.bits for i in self.items), True)
-    )
+    bits: int = _derived(lambda self: sum(item.bits for item in self.items))
 
     def pack(self, value: Any) -> int:
-        parts = take_apart(value) if type(value) is self.cls else None
+        parts = value if type(value) is tuple is self.cls else self.coerce(value)
         if parts is None or len(parts) != len(self.items):
             raise MisfitError
         code = offset = 0
@@ -79,6 +95,10 @@ class Fields:
             code |= item.pack(part) << offset
             offset += item.bits
         return code
+
+    def coerce(self, value: Any) -> Any:
+        """The items of a value, or `None` if it is not of this layout's class."""
+        return take_apart(value) if type(value) is self.cls else None
 
     def unpack(self, code: int) -> Any:
         parts = []
@@ -100,31 +120,29 @@ class Series:
     item: "Layout"
     shortest: int
     longest: int
-
-    @property
-    def length_bits(self) -> int:
-        return bits_for(self.longest - self.shortest + 1)
-
-    @property
-    def is_bitmask(self) -> bool:
-        return self.cls is frozenset and 1 << self.item.bits <= max(64, 2 * self.longest * self.item.bits)
+    length_bits: int = _derived(lambda self: bits_for(self.longest - self.shortest + 1))
+    is_bitmask: bool = _derived(lambda self: self.suits_bitmask())
 
     @property
     def bits(self) -> int:
         return 1 << self.item.bits if self.is_bitmask else self.length_bits + self.longest * self.item.bits
 
+    def suits_bitmask(self) -> bool:
+        return self.cls is frozenset and 1 << self.item.bits <= max(64, 2 * self.longest * self.item.bits)
+
     def pack(self, value: Any) -> int:
-        if self.cls is not type(value):
-            raise MisfitError
-        codes = list(map(self.item.pack, value))
+        items = value if type(value) is self.cls else self.coerce(value)
         if self.is_bitmask:
-            return sum(1 << code for code in codes)
-        if not self.shortest <= len(codes) <= self.longest:
+            return sum(1 << code for code in map(self.item.pack, items))
+        if not self.shortest <= len(items) <= self.longest:
             raise MisfitError
-        total, bits = 0, self.item.bits
+        codes, total, bits = list(map(self.item.pack, items)), 0, self.item.bits
         for code in reversed(sorted(codes) if self.cls is frozenset else codes):
             total = total << bits | code
         return total << self.length_bits | len(codes) - self.shortest
+
+    def coerce(self, value: Any) -> Any:
+        raise MisfitError
 
     def unpack(self, code: int) -> Any:
         codes: Iterable[int]
@@ -142,19 +160,18 @@ class Union:
     """A value of one of several classes: the index of its variant, then that variant's number."""
 
     variants: tuple["Variant", ...]
-
-    @property
-    def tag_bits(self) -> int:
-        return bits_for(len(self.variants))
-
-    @property
-    def bits(self) -> int:
-        return self.tag_bits + max((variant.bits for variant in self.variants), default=0)
+    tag_bits: int = _derived(lambda self: bits_for(len(self.variants)))
+    bits: int = _derived(lambda self: self.tag_bits + max((each.bits for each in self.variants), default=0))
+    coerces: ClassVar[bool] = False
+    """Whether a variant may take a value of another class than its own."""
 
     def pack(self, value: Any) -> int:
         for tag, variant in enumerate(self.variants):
-            if variant.cls is type(value):
-                return variant.pack(value) << self.tag_bits | tag
+            if self.coerces or variant.cls is type(value):
+                try:
+                    return variant.pack(value) << self.tag_bits | tag
+                except MisfitError:
+                    continue
         raise MisfitError
 
     def unpack(self, code: int) -> Any:

@@ -140,8 +140,8 @@ class TableFile:
         try:
             self._count, self._block_entries = int(self.header["entries"]), int(self.header["block_entries"])
             self._columns: dict[str, int] = dict(self.header["columns"])
-            bits, self._pack = packer_of(self.header["key"])
-            self._key_bytes = bytes_for(bits)
+            packer = packer_of(self.header["key"])
+            self._pack, self._key_bytes = packer.pack, bytes_for(packer.bits)
             self._row_bytes = self._key_bytes + sum(self._columns.values())
             self._blocks = range(-(-self._count // self._block_entries))
             self._directory = self._read(*self.header["directory"])

@@ -8,21 +8,19 @@ import enum
 import functools
 import numbers
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any
+
+import attrs
 
 from gamesolve._core.records import declared_fields
 from gamesolve._identity.naming import full_name
-from gamesolve._packing.layouts import Fields, Integer, Layout, MisfitError, Series, Symbol, Union, bits_for
+from gamesolve._packing.layouts import Fields, Integer, Layout, MisfitError, Series, Symbol, Union
 from gamesolve.caches._encoding import KeyEncoder
 from gamesolve.errors import CacheError
 
 Form = list[Any]
 
-
-class KeyPacker(NamedTuple):
-    bits: int
-    pack: Callable[[Any], int]
-    """Raises `MisfitError` for a key that has no number."""
+_SERIES = {cls.__name__: cls for cls in (str, tuple, frozenset)}
 
 
 def form_of(layout: Layout) -> Form:
@@ -58,9 +56,26 @@ def is_ambiguous(layout: Layout) -> bool:
     return isinstance(layout, Series) and is_ambiguous(layout.item)
 
 
-def packer_of(form: Form) -> KeyPacker:
-    kind, *details = form
-    return _PACKERS[kind](*details)
+def packer_of(form: Form) -> Any:
+    """The layout that a form describes. It has `bits` and `pack`, but cannot unpack."""
+    match form:
+        case ["int", low, bits]:
+            return _Integer(int, low, bits)
+        case ["constant", constants]:
+            return _Symbol(str, tuple(tuple(each) if type(each) is list else each for each in constants))
+        case ["tuple", forms]:
+            return _Tuple(tuple, tuple(map(packer_of, forms)))
+        case ["record", name, fields, forms]:
+            return _Record(None, tuple(map(packer_of, forms)), name=name, fields=tuple(fields))
+        case ["series", family, item, shortest, longest]:
+            return _Series(_SERIES[family], packer_of(item), shortest, longest)
+        case ["bitmask", item]:
+            return _Bitmask(frozenset, packer_of(item), 0, 0)
+        case ["union", forms]:
+            return _Union(tuple(map(packer_of, forms)))
+        case ["text", longest]:
+            return _Text(longest)
+    raise ValueError(f"{form!r} is not a form")
 
 
 @functools.lru_cache(maxsize=256)
@@ -72,10 +87,11 @@ def _family(cls: type) -> str:
     return owner.__name__ if owner in (str, tuple, frozenset) else full_name(cls)
 
 
-def _expect(family: str, value: Any) -> None:
+def _expect(family: str, value: Any) -> Any:
     cls: Any = type(value)
     if _family(cls) != family:
         raise MisfitError
+    return value
 
 
 def _whole(value: Any) -> int:
@@ -102,96 +118,47 @@ def _constant(value: Any) -> Any:
     raise MisfitError
 
 
-def _integers(low: int, bits: int) -> KeyPacker:
-    def pack(value: Any) -> int:
-        code = (value if type(value) is int else _whole(value)) - low
-        if code >> bits:
-            raise MisfitError
-        return code
-
-    return KeyPacker(bits, pack)
+class _Integer(Integer):
+    coerce = staticmethod(_whole)
 
 
-def _constants(constants: list[Any]) -> KeyPacker:
-    codes = {tuple(each) if type(each) is list else each: code for code, each in enumerate(constants)}
-
-    def pack(value: Any) -> int:
-        code = codes.get(value if type(value) is str else _constant(value))
-        if code is None:
-            raise MisfitError
-        return code
-
-    return KeyPacker(bits_for(len(constants)), pack)
+class _Symbol(Symbol):
+    coerce = staticmethod(_constant)
 
 
-def _tuples(forms: list[Form]) -> KeyPacker:
-    items = [packer_of(form) for form in forms][::-1]
-
-    def pack(value: Any) -> int:
-        if type(value) is not tuple:
-            _expect("tuple", value)
-        if len(value) != len(items):
-            raise MisfitError
-        code = 0
-        for (bits, pack_item), item in zip(items, reversed(value), strict=False):
-            code = code << bits | pack_item(item)
-        return code
-
-    return KeyPacker(sum(item.bits for item in items), pack)
+class _Tuple(Fields):
+    def coerce(self, value: Any) -> Any:
+        return _expect("tuple", value)
 
 
-def _records(name: str, fields: list[str], forms: list[Form]) -> KeyPacker:
-    bits, pack_fields = _tuples(forms)
-    met: set[type] = set()
+@attrs.frozen(eq=False)
+class _Record(Fields):
+    name: str = attrs.field(kw_only=True)
+    fields: tuple[str, ...] = attrs.field(kw_only=True)
+    _accepted: set[type] = attrs.Factory(set)
 
-    def pack(value: Any) -> int:
-        if type(value) not in met:
-            _expect(name, value)
-            if declared_fields(type(value)) != tuple(fields):
+    def coerce(self, value: Any) -> Any:
+        if type(value) not in self._accepted:
+            if declared_fields(type(_expect(self.name, value))) != self.fields:
                 raise MisfitError
-            met.add(type(value))
-        return pack_fields(tuple([getattr(value, field) for field in fields]))
-
-    return KeyPacker(bits, pack)
+            self._accepted.add(type(value))
+        return [getattr(value, field) for field in self.fields]
 
 
-def _series(family: str, form: Form, shortest: int, longest: int) -> KeyPacker:
-    (bits, pack_item), length_bits = packer_of(form), bits_for(longest - shortest + 1)
+class _Series(Series):
+    def suits_bitmask(self) -> bool:
+        return isinstance(self, _Bitmask)
 
-    def pack(value: Any) -> int:
-        _expect(family, value)
-        if not shortest <= len(value) <= longest:
-            raise MisfitError
-        codes, total = list(map(pack_item, value)), 0
-        for code in reversed(sorted(codes) if family == "frozenset" else codes):
-            total = total << bits | code
-        return total << length_bits | len(value) - shortest
-
-    return KeyPacker(length_bits + longest * bits, pack)
+    def coerce(self, value: Any) -> Any:
+        return _expect(self.cls.__name__, value)
 
 
-def _bitmasks(form: Form) -> KeyPacker:
-    bits, pack_item = packer_of(form)
-
-    def pack(value: Any) -> int:
-        _expect("frozenset", value)
-        return sum(1 << pack_item(item) for item in value)
-
-    return KeyPacker(1 << bits, pack)
+class _Bitmask(_Series):
+    pass
 
 
-def _unions(forms: list[Form]) -> KeyPacker:
-    variants, tag_bits = [packer_of(form) for form in forms], bits_for(len(forms))
-
-    def pack(value: Any) -> int:
-        for tag, variant in enumerate(variants):
-            try:
-                return variant.pack(value) << tag_bits | tag
-            except MisfitError:
-                continue
-        raise MisfitError
-
-    return KeyPacker(tag_bits + max((variant.bits for variant in variants), default=0), pack)
+class _Union(Union):
+    coerces = True
 
 
 class _EqualityEncoder(KeyEncoder):
@@ -201,28 +168,15 @@ class _EqualityEncoder(KeyEncoder):
         return (lambda number: f"{_whole(number):x}") if _family(cls) == "int" else super().__missing__(cls)
 
 
-def _texts(longest: int) -> KeyPacker:
-    encode = _EqualityEncoder().encode
+class _Text:
+    def __init__(self, longest: int) -> None:
+        self.bits, self._longest, self._encode = 8 * longest, longest, _EqualityEncoder().encode
 
-    def pack(value: Any) -> int:
+    def pack(self, value: Any) -> int:
         try:
-            text = encode(value).encode()
+            text = self._encode(value).encode()
         except CacheError:
             raise MisfitError from None
-        if len(text) > longest:
+        if len(text) > self._longest:
             raise MisfitError
-        return int.from_bytes(text.ljust(longest, b"\0"), "big")
-
-    return KeyPacker(8 * longest, pack)
-
-
-_PACKERS: dict[str, Callable[..., KeyPacker]] = {
-    "int": _integers,
-    "constant": _constants,
-    "tuple": _tuples,
-    "record": _records,
-    "series": _series,
-    "bitmask": _bitmasks,
-    "union": _unions,
-    "text": _texts,
-}
+        return int.from_bytes(text.ljust(self._longest, b"\0"), "big")
