@@ -98,6 +98,9 @@ def added_members(value):
         return ""
     names = {*vars(value), *(value.__members__ if issubclass(value, enum.Enum) else ())}
     names.update(field.name for field in getattr(value, "__attrs_attrs__", ()))  # Not all have slots.
+    if issubclass(value, gamesolve.Tablebase | gamesolve.Expectations):
+        names.update(vars(value.__base__))  # Their shared base is private.
+        return " ".join(sorted(name for name in names if name[0] != "_"))
     inherited = {name for base in value.__mro__[1:] for name in vars(base)}
     cards = {name for name in names if re.fullmatch("[2-9TJQKA][CDHS]", name)}
     return " ".join(sorted(name for name in names - inherited - cards if name[0] != "_"))
