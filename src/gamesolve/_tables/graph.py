@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from gamesolve._core.freezing import is_hashable
+from gamesolve._core.limits import MAX_MOVES
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import too_many_states
@@ -69,32 +70,34 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
     A state is let go once its moves are listed; only its key stays.
     """
     rules = rules.guarded(next((start for start in starts if not is_hashable(start)), starts[0]))
-    key_of, branches, step, play = rules.key, rules.branches, rules.step, rules.play
-    is_unpaid, plays_again = rules.reward is None, rules.plays_again
+    key_of, moves_of, step, play = rules.key, rules.moves, rules.step, rules.play
+    is_unpaid, has_chance, plays_again = rules.reward is None, rules.chances is not None, rules.plays_again
     numbers = {rules.key_of(start): number for number, start in enumerate(starts)}
     first_move, targets, odds, weights = array("I", [0]), array("I"), array("I"), list[int]()
-    values: MutableSequence[int] = array("q")
+    endings = array("I")
+    scores: MutableSequence[int] = array("q")
     rewards: MutableSequence[int] | None = None
     known_odds: dict[Sequence[int], int] = {(): 0}
-    waiting, count, next_check = deque(starts), len(numbers), _MOVES_PER_MEMORY_CHECK
+    waiting, count, move_count, next_check = deque(starts), len(numbers), 0, _MOVES_PER_MEMORY_CHECK
 
     while waiting:
         meter.count_node()
         state = waiting.popleft()
-        if len(targets) >= next_check:
-            next_check = len(targets) + _MOVES_PER_MEMORY_CHECK
+        if move_count >= next_check:
+            next_check = move_count + _MOVES_PER_MEMORY_CHECK
             # A dict doubles all at once, and the values will take about as much.
             require_memory(2 * sys.getsizeof(numbers))
-        moves, chances = branches(state)
-        if rules.chances is not None:
+        if has_chance:
+            moves, chances = rules.branches(state)
             if chances not in known_odds:
                 known_odds[chances] = len(weights) + 1
                 weights += len(chances), *chances
             odds.append(known_odds[chances])
-        if moves:
-            values.append(0)
-        else:
-            values = _appended(values, rules.score_of(state))
+        elif type(moves := moves_of(state)) is not list or len(moves) > MAX_MOVES:  # type: ignore[assignment]
+            moves = rules.listed(moves, "moves", state)
+        if not moves:
+            endings.append(len(first_move) - 1)
+            scores = _appended(scores, rules.score_of(state))
         for move in moves:
             if is_unpaid and move is not None:  # This is `step`, without the cost of calling it.
                 again = plays_again is not None and bool(plays_again(state, move))
@@ -118,8 +121,11 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
                 waiting.append(child)
                 count += 1
             targets.append(2 * target + 1 if again else 2 * target)
-        first_move.append(len(targets))
+        first_move.append(move_count := len(targets))
 
+    values = (array("q", [0]) if isinstance(scores, array) else [0]) * count
+    for position, score in zip(endings, scores, strict=True):
+        values[position] = score
     keys = functools.cache(lambda: list(numbers))  # Only error messages need them.
     return Graph(count, first_move, targets, odds, weights, rewards, values, lambda n: keys()[n], numbers)
 

@@ -3,6 +3,7 @@
 import operator
 from array import array
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Protocol
 
 import attrs
@@ -34,12 +35,16 @@ class Minimax:
 
     def of_graph(self, graph: Graph, jit: Jit | None) -> Entries:
         table = _PythonTable(graph, self._meter)
+        if self._rules.impartial:
+            table.graph.most_moves = max(
+                map(operator.sub, memoryview(graph.first_move)[1:], graph.first_move)
+            )
         names = _settle(table, is_impartial=self._rules.impartial)
         job, shared = table.graph, dict[int, int]()  # Equal values share one object.
         # The rule id of a game that holds this table depends on the classes of these columns.
         columns: dict[str, Sequence[int]] = {"value": list(map(shared.setdefault, job.values, job.values))}
         if "distance" in names:
-            columns["distance"] = array("I", map((-SETTLED).__add__, job.marks))
+            columns["distance"] = array("I", map(operator.sub, job.marks, repeat(SETTLED)))
         if "grundy" in names:
             columns["grundy"] = job.grundy.tolist()
         return DictEntries(graph.numbers, columns)
@@ -113,12 +118,9 @@ class _PythonTable:
 
     def __init__(self, graph: Graph, meter: Meter) -> None:
         first_move, is_paid = graph.first_move, graph.rewards is not None
-        most_moves = max(map(operator.sub, memoryview(first_move)[1:], first_move))
         values = list(graph.values) if is_paid else graph.values  # Sums of rewards may be of any size.
         arrays = first_move, graph.targets, graph.rewards, values
-        self.graph = Settling(
-            graph.count, first_move[-1], most_moves, is_paid, *arrays, effort=_PYTHON_EFFORT
-        )
+        self.graph = Settling(graph.count, first_move[-1], 0, is_paid, *arrays, effort=_PYTHON_EFFORT)
         self.key_of, self._meter = graph.key_of, meter
 
     def reserve(self, name: str, size: int) -> None:

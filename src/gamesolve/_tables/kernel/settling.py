@@ -26,7 +26,7 @@ class Settling:
     count: int
     move_count: int
     most_moves: int
-    """The greatest number of moves that one position has."""
+    """The greatest number of moves that one position has. Only Grundy values need it."""
     is_paid: int
     """Whether any reward is not 0."""
     first_move: Halves
@@ -91,8 +91,14 @@ def settle(job: Settling, command: int) -> int:
 
 def _descend(job: Settling) -> int:
     """Settle every position, or find a cycle. It starts from the last, as most moves lead to later ones."""
-    marks, first_move, targets, path = job.marks, job.first_move, job.targets, job.path
-    depth, effort, room = job.total, job.effort, job.room
+    values, marks, first_move, targets, path = (
+        job.value_array(),
+        job.marks,
+        job.first_move,
+        job.targets,
+        job.path,
+    )
+    depth, effort, room, unvisited = job.total, job.effort, job.room, job.count - job.done
     while effort > 0 and depth < room:
         if depth:
             position, move = path[2 * depth - 2], path[2 * depth - 1]
@@ -106,27 +112,26 @@ def _descend(job: Settling) -> int:
                     return CYCLE
             else:
                 depth -= 1
-        elif job.done == job.count:
+        elif not unvisited:
             return DONE
         else:
-            job.done += 1
-            position = job.count - job.done
+            position = unvisited = unvisited - 1
             if marks[position] != UNMET:
                 effort -= 1
                 continue
         first, end = first_move[position], first_move[position + 1]
         effort -= 1 + end - first
-        move = _back_up(job, position, first, end)
+        move = _back_up(job, values, position, first, end)
         if move < end:
             marks[position], path[2 * depth], path[2 * depth + 1] = ON_PATH, position, move
             depth += 1
-    job.total = depth
+    job.total, job.done = depth, job.count - unvisited
     return PAUSED if depth < room else FULL
 
 
-def _back_up(job: Settling, position: int, first: int, end: int) -> int:
+def _back_up(job: Settling, values: Words, position: int, first: int, end: int) -> int:
     """Settle a position from its children and return `end`, or else return a move to an unsettled child."""
-    targets, values, marks = job.targets, job.value_array(), job.marks
+    targets, marks = job.targets, job.marks
     best, best_rank, is_paid, has_grundy = job.below_scores, 0, job.is_paid, job.has_grundy
     for move in range(first, end):
         target = targets[move]
@@ -200,9 +205,11 @@ def _gather_endings(job: Settling, stop: int) -> None:
     for position in range(job.done, stop):
         moves = first_move[position + 1] - first_move[position]
         first_move[position], marks[position] = moves, SETTLED
-        if moves:
+        if not (stake := abs(values[position])):
+            continue
+        if moves:  # The descent settled it before it met the cycle.
             values[position] = 0
-        elif stake := abs(values[position]):
+        else:
             place = job.endings
             while place and abs(values[heap[place - 1 >> 1]]) < stake:
                 heap[place] = heap[place - 1 >> 1]
@@ -255,7 +262,8 @@ def _retrograde(job: Settling) -> int:
             first, end = first_source[position], first_source[position + 1]
             effort -= end - first
             for move in range(first, end):
-                source, wins = sources[move] >> 1, sources[move] & 1 == is_won
+                entered = sources[move]
+                source, wins = entered >> 1, entered & 1 == is_won
                 before = open_moves[source]
                 open_moves[source] = left = before - 1 if before and not wins else 0
                 if before and not left:
