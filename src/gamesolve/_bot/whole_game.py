@@ -23,7 +23,7 @@ _PYTHON_STATE_BYTES, _COMPILED_STATE_BYTES, _MOVE_BYTES = 150, 40, 8
 
 
 class WholeGame:
-    """It keeps the last table, and remembers how much time it is worth giving the next attempt."""
+    """Keeps the bot's last table, and remembers how much time it is worth giving the next attempt."""
 
     def __init__(self, rules: PlayRules, memory_bytes: float) -> None:
         self._rules, self._scale, self._memory_bytes = rules, PythonScale(rules), memory_bytes
@@ -47,11 +47,11 @@ class WholeGame:
         return self._shares[player.name]
 
     def note_failure(self, player: SearchPlayer) -> None:
-        """The next position is likely to be too large as well."""
+        """Give the next attempt less time, since its position is likely to be too large as well."""
         self._shares[player.name] = max(1, self._shares[player.name] / 2)
 
     def most_states(self, player: Any, state: Any, width: int) -> int:
-        """What the memory holds, of states like this one with this many moves."""
+        """How many states like this one, with `width` moves each, the memory holds."""
         if player.name == "python":
             each = _PYTHON_STATE_BYTES + bytes_held(state) + _MOVE_BYTES * width
         else:
@@ -60,7 +60,7 @@ class WholeGame:
         return int(self._memory_bytes // 2 // each)
 
     def attempt(self, player: SearchPlayer, state: Any, max_states: int, seconds: float) -> tuple[bool, int]:
-        """Whether it succeeded, and how many positions it met."""
+        """Try to tabulate from a state. Return whether that succeeded, and how many positions were met."""
         if max_states > FIRST_STATES:  # The memory may not hold both tables.
             self._entries = None
         meter = Meter(None if seconds == math.inf else seconds)

@@ -1,4 +1,4 @@
-"""The memory of a packed graph: rows that grow in place, and only as far as the machine has room."""
+"""The memory of a packed graph: arrays that grow in place, and only as far as the machine has room."""
 
 import contextlib
 import ctypes
@@ -34,7 +34,7 @@ class GrowingArray:
         self.reserve(max(size, 1))
 
     def reserve(self, size: int) -> None:
-        """The row may move."""
+        """Grow to at least this many bytes. The array may move, which changes `address`."""
         if size <= self.size:
             return
         unit = _HUGE_PAGE if size > _HUGE_PAGE // 2 else mmap.PAGESIZE
@@ -58,7 +58,7 @@ class GrowingArray:
             self._check_time()
 
     def release(self, size: int) -> None:
-        """The first bytes are needed no more."""
+        """Give the first `size` bytes back to the system. They must not be read again."""
         size -= size % _HUGE_PAGE
         if size > self._released:
             self._advise("MADV_DONTNEED", self._released, size - self._released)
@@ -77,5 +77,5 @@ class GrowingArray:
 
 
 def enlarged(count: int) -> int:
-    """The next size for a row of this many items. Growing copies nothing, so the steps can be small."""
+    """The next size for an array of this many items. Growing copies nothing, so the steps can be small."""
     return count + max(1024, min(count, 2**17), min(count // 32, 2**23))

@@ -16,7 +16,7 @@ from gamesolve.errors import CacheError
 @attrs.frozen(eq=False)
 class DictEntries:
     numbers: dict[Any, int]
-    """In the order in which the keys were found."""
+    """Each key's index in the columns, in the order in which the keys were found."""
     columns: dict[str, Sequence[int]]
     is_in_order: bool = True
     """Whether that is the order in which the Python engine finds them."""
@@ -54,7 +54,7 @@ class DictEntries:
         return {name: column[number] for name, column in self.columns.items()}
 
     def _coded(self) -> tuple[Form, list[int]]:
-        """A form for the keys, and their numbers in it."""
+        """Choose a form for the keys, and return it with their numbers in that form."""
         with contextlib.suppress(UnstorableError, MisfitError, RecursionError):
             layout = fit(self.numbers)
             form = form_of(layout)

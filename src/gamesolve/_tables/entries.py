@@ -7,7 +7,7 @@ from gamesolve._tables.files.key_forms import Form, packer_of
 from gamesolve.errors import CacheError
 
 Entry = Mapping[str, int]
-"""The "value", and where the table has them, the "distance", "grundy" value or "denominator"."""
+"""A position's "value" and, where the table has them, the "distance", "grundy" value or "denominator"."""
 
 SIGNED = frozenset(("value",))
 """These columns are stored as 0, -1, 1, -2, ... so that small numbers have few bytes."""
@@ -20,17 +20,17 @@ class Listing(NamedTuple):
 
     form: Form
     columns: dict[str, int]
-    """The bytes of each."""
+    """The width of each column, in bytes."""
     block_entries: int
     blocks: Iterable[bytes]
-    """Each has one byte of all its entries, then the next: the key's and each column's, the highest first."""
+    """A block has the first byte of all its entries, then the second, and so on. Numbers are big-endian."""
 
 
 class Entries(Protocol):
     def __len__(self) -> int: ...
 
     def get(self, key: Any) -> Entry | None:
-        """The key must be hashable."""
+        """The entry for a hashable key, or `None` if the table lacks it."""
 
     def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
         """Each key with its entry, as the Python engine finds them. `None` if that order is not kept."""
@@ -54,7 +54,10 @@ def bytes_for(bits: int) -> int:
 def listing_of(
     form: Form, column_bits: Mapping[str, int], count: int, rows: Callable[[int, int], bytes], unit: int
 ) -> Listing:
-    """`rows(start, stop)` gives keys and columns side by side, little-endian, in whole `unit`s of bytes."""
+    """Cut sorted entries into blocks.
+
+    `rows(start, stop)` gives keys and columns side by side, little-endian, in whole `unit`s of bytes.
+    """
     widths = [bytes_for(bits) for bits in (packer_of(form).bits, *column_bits.values())]
     places: list[int] = []
     stride = 0

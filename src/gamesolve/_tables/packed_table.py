@@ -1,7 +1,7 @@
-"""A packed graph with its memory: settling its values, and reading them."""
+"""A packed graph with the memory that it owns, and the reading of its entries."""
 
+import array
 import ctypes
-from array import array
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -27,38 +27,38 @@ def compile_settling() -> Routine:
 
 
 def _unhurried() -> None:
-    """Ctrl-C is the only limit on saving."""
+    """Check no time limit, since only Ctrl-C stops a save."""
 
 
 class PackedTable:
-    """`graph` always has the addresses of the rows, which go by the names of its words."""
+    """Owns the arrays of `graph`. Each goes by the name of the word that always holds its address."""
 
     def __init__(self, key: Layout, *, is_wide: bool, check_time: Callable[[], None]) -> None:
         self.key = key
         self._check_time = check_time
         self._settling = compile_settling()
         self._header = Pages(PackedGraph.size)
-        self._rows: dict[str, GrowingArray] = {}
+        self._arrays: dict[str, GrowingArray] = {}
         self.graph = graph = PackedGraph(self._header.address)
         graph.key_words, graph.is_wide, graph.effort = word_count(key), is_wide, _EFFORT
 
     def reserve(self, name: str, size: int) -> GrowingArray:
-        row = self._rows.get(name) or self._rows.setdefault(name, GrowingArray(size, self._check_time))
-        row.reserve(size)
-        setattr(self.graph, name, row.address if isinstance(getattr(self.graph, name), int) else row)
-        return row
+        held = self._arrays.get(name) or self._arrays.setdefault(name, GrowingArray(size, self._check_time))
+        held.reserve(size)
+        setattr(self.graph, name, held.address if isinstance(getattr(self.graph, name), int) else held)
+        return held
 
     def release(self, name: str, size: int) -> None:
-        self._rows[name].release(size)
+        self._arrays[name].release(size)
 
     def drop(self, *names: str) -> None:
         for name in names:
-            self._rows.pop(name, None)
+            self._arrays.pop(name, None)
 
     def index(self, bits: int) -> None:
         """Put every position in a new hash table. It is built from the keys, in the memory of the old one."""
-        if "slots" in self._rows:
-            self._rows["slots"].clear()
+        if "slots" in self._arrays:
+            self._arrays["slots"].clear()
         self.reserve("slots", 4 << bits)
         self.graph.slot_bits, self.graph.done = bits, 0
         while self.step(INDEX) == PAUSED:
@@ -67,26 +67,26 @@ class PackedTable:
     def step(self, command: int) -> int:
         """Run one slice of a command of `run_request`, and return its status."""
         self._check_time()
-        request = array("q", (command, self.graph.address)) + array("q", [0]) * HASHES
+        request = array.array("q", (command, self.graph.address)) + array.array("q", [0]) * HASHES
         status = self._settling.call(request.buffer_info()[0])
         if status < 0:
             raise CompileError(f"a sum of rewards outgrows 64 bits. {ADVICE}")
         return status
 
-    def row(self, name: str, code: Literal["I", "i", "q"]) -> memoryview:
-        """It is empty if there is no such row, and may be longer than what is in use."""
-        return memoryview(self._rows[name].bytes if name in self._rows else bytearray()).cast(code)
+    def array(self, name: str, code: Literal["I", "i", "q"]) -> memoryview:
+        """View an array. The view is empty if there is none, and may be longer than the part in use."""
+        return memoryview(self._arrays[name].bytes if name in self._arrays else bytearray()).cast(code)
 
     def finish(self, columns: tuple[str, ...]) -> None:
         """Let go of the moves of a graph whose values are settled, and get ready for questions."""
         graph = self.graph
         self.drop("first_move", "targets", "rewards", "odds", "weights")
-        if "slots" not in self._rows:
+        if "slots" not in self._arrays:
             self.index(graph.slot_bits)
         self.columns = columns
-        self._values = self.row("values", "q" if graph.is_wide else "i")
-        self._marks, self._grundy = self.row("marks", "I"), self.row("grundy", "I")
-        self._question = array("q", (FIND, graph.address))
+        self._values = self.array("values", "q" if graph.is_wide else "i")
+        self._marks, self._grundy = self.array("marks", "I"), self.array("grundy", "I")
+        self._question = array.array("q", (FIND, graph.address))
         self._key_bytes = 8 * graph.key_words
 
     def find(self, code: int) -> dict[str, int] | None:
@@ -98,7 +98,7 @@ class PackedTable:
 
     def key_of(self, position: int) -> Any:
         size = 8 * self.graph.key_words
-        return from_bytes(self.key, self._rows["keys"].bytes[size * position : size * (position + 1)])
+        return from_bytes(self.key, self._arrays["keys"].bytes[size * position : size * (position + 1)])
 
     def entry_of(self, position: int) -> dict[str, int]:
         entry = {"value": self._values[position]}

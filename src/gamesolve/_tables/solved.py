@@ -30,7 +30,7 @@ _Stated = TypeVar("_Stated")
 
 
 def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter: Meter) -> list[Any]:
-    """The first of the states with each key."""
+    """Validate the starts, and keep the first one with each key."""
     starts: dict[Any, Any] = {}
     for state in states:
         rules.game.validate(state)
@@ -56,7 +56,7 @@ class SolvedStates:
     def __init__(
         self, rules: Rules, entries: Entries, starts: Sequence[Any] | None, stamps: Sequence[Stamp]
     ) -> None:
-        """With no starts, they are still in the file that has the entries.
+        """If `starts` is `None`, they are read when needed from the file that has the entries.
 
         The stamps are from before and after the rules ran, since they may fill a memo that a pickle holds.
         """
@@ -83,7 +83,7 @@ class SolvedStates:
         return solved
 
     def stated(self, name: str, kind: type[_Stated]) -> _Stated:
-        """One of the further members that `save` was given, of a table that was loaded."""
+        """Read one of the extra `members` that `save` was given from the header of a loaded table."""
         assert isinstance(self._entries, TableFile)
         member = self._entries.header.get(name)
         if not isinstance(member, kind):
@@ -209,5 +209,5 @@ def mismatch(state: object) -> RulesError:
 
 
 def _own(state: Any) -> Any:
-    """A state that the table and its user do not share, if the user could change it."""
+    """Copy a mutable state, so that the table and its user do not share it."""
     return state if is_hashable(state) else copy.deepcopy(state)

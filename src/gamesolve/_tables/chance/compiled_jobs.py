@@ -17,13 +17,13 @@ _ARRAYS = frozenset(field.name for field in attrs.fields(ChanceJob) if field.typ
 
 
 class CompiledJobs:
-    """Making one compiles the kernels. A job's rows must be buffers, and its `precision` that of a word."""
+    """Making one compiles the kernels. A job's arrays must be buffers, and its `precision` that of a word."""
 
     def __init__(self) -> None:
         self._routine = routine_for(work_at, None)
 
     def run(self, jobs: Sequence[ChanceJob]) -> list[int]:
-        """One call for each job, each on a thread."""
+        """Call the kernels once for each job, each on a thread, and return the statuses."""
         names = [field.name for field in attrs.fields(ChanceJob)]
         records = [(ctypes.c_int64 * len(names))(*[_word(job, name) for name in names]) for job in jobs]
         assert ctypes.sizeof(records[0]) == ChanceJobView.size

@@ -26,7 +26,7 @@ _MOST_OPERATIONS = 2**22
 _SWEEPS_TO_JUDGE = 2**13
 _HOPELESS_SWEEPS = 10**7
 _ROUNDING_NOISE = 2**10
-_POSITIONS_PER_LOOK = 2**10  # At the machine's memory.
+_POSITIONS_PER_MEMORY_CHECK = 2**10
 
 
 class Accuracy(NamedTuple):
@@ -38,14 +38,14 @@ class Accuracy(NamedTuple):
 
 
 def exact_expectations(graph: Graph, job: ChanceJob, runner: KernelRunner) -> list[Fraction]:
-    """The job is from `ordered`. The values come under the positions' old numbers."""
+    """Solve a job from `ordered` in fractions. The values are indexed by the positions' old numbers."""
     values, order, start = [Fraction(0)] * graph.count, job.order, 0
 
     def value_of(position: int) -> Fraction:
         return values[order[position] >> 1]  # type: ignore[no-any-return]
 
     for last in range(graph.count):
-        if not (last + 1) % _POSITIONS_PER_LOOK:
+        if not (last + 1) % _POSITIONS_PER_MEMORY_CHECK:
             require_memory(0)
         if not graph.moves_of(last):
             values[order[last] >> 1], start = Fraction(graph.values[order[last] >> 1]), last + 1
@@ -60,7 +60,7 @@ def exact_expectations(graph: Graph, job: ChanceJob, runner: KernelRunner) -> li
 def approximate_expectations(
     graph: Graph, job: ChanceJob, runner: KernelRunner, tolerance: float
 ) -> Accuracy:
-    """The job is from `ordered`. The values are left in `graph.values`."""
+    """Solve a job from `ordered` to within the tolerance, and leave the values in `graph.values`."""
     allowed, score, reward = Fraction(tolerance), job.largest, job.largest_reward
     _require_floats(Fraction(score), allowed)
     bits = max(score, reward << _HEADROOM_BITS, 1).bit_length()
@@ -69,7 +69,7 @@ def approximate_expectations(
         job.precision, job.limit, job.unit = precision, 1 << precision - 1, 1 << precision - 1 >> bits
         job.goal = min(math.floor(allowed * job.unit), job.unit >> 10 << bits, job.limit >> 10)
         outcome = status.TOO_COARSE if job.goal < _LEAST_GOAL else _bound(graph, job, runner)
-        if outcome == status.FINISHED:
+        if outcome == status.DONE:
             break
         if outcome == status.TOO_LARGE:
             bits += _HEADROOM_BITS
@@ -97,11 +97,11 @@ def _require_floats(size: Fraction, room: Fraction) -> None:
 
 
 def _bound(graph: Graph, job: ChanceJob, runner: KernelRunner) -> int:
-    """One attempt, at the job's precision and unit."""
+    """Try once to bound all the values, at the job's precision and unit, and return a status."""
 
     def zeros(count: int) -> list[int]:
         if job.precision == WORD_PRECISION:
-            return runner.row("q", count)  # type: ignore[no-any-return]
+            return runner.array("q", count)  # type: ignore[no-any-return]
         require_memory(count * (job.precision // 7 + 40))
         return [0] * count
 
@@ -117,13 +117,13 @@ def _bound(graph: Graph, job: ChanceJob, runner: KernelRunner) -> int:
         outcome = runner.run(job)
         if outcome == status.SHARED:
             outcome = runner.share_sweep(job)
-            if outcome != status.FINISHED:
+            if outcome != status.DONE:
                 return outcome
         elif outcome == status.SLOW:
             is_hopeless = before[0] == job.stop and _is_hopeless(job, before[1])
-            if (outcome := _hasten(graph, job, runner, is_hopeless=is_hopeless)) != status.FINISHED:
+            if (outcome := _try_exactly(graph, job, runner, is_hopeless=is_hopeless)) != status.DONE:
                 return outcome
-            before, job.patience = (job.stop, job.progress), 2 * job.patience
+            before, job.sweep_limit = (job.stop, job.progress), 2 * job.sweep_limit
         else:
             return outcome
 
@@ -149,8 +149,8 @@ class _SpentError(Exception):
     pass
 
 
-def _hasten(graph: Graph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: bool) -> int:
-    """Try to solve the component in hand exactly, for about as long as it has been swept.
+def _try_exactly(graph: Graph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: bool) -> int:
+    """Try to solve the current component exactly, for about as long as it has been swept.
 
     The positions that it leads to count as the middle of their bounds. No value moves by more than those do.
     """
@@ -176,7 +176,7 @@ def _hasten(graph: Graph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: 
         values = exact_values(graph, members := range(job.start, job.stop), middle, spend)
     except _SpentError:
         if not is_hopeless:
-            return status.FINISHED
+            return status.DONE
         if job.progress < _ROUNDING_NOISE:
             return status.TOO_COARSE
         raise LimitError(
@@ -189,4 +189,4 @@ def _hasten(graph: Graph, job: ChanceJob, runner: KernelRunner, *, is_hopeless: 
             return status.TOO_LARGE
         bounds[2 * position], bounds[2 * position + 1] = math.floor(steps - half), math.ceil(steps + half)
     job.slack = job.is_cyclic = 0  # One more sweep finishes it.
-    return status.FINISHED
+    return status.DONE

@@ -51,16 +51,16 @@ class Expectimax:
         table.drop("states", "slots")
         forward = Graph(
             graph.count,
-            table.row("first_move", "I"),
-            table.row("targets", "I"),
-            table.row("odds", "I"),
-            table.row("weights", "q")[: graph.weight_count],
-            table.row("rewards", "q") if graph.is_paid else None,
-            table.row("values", "q"),
+            table.array("first_move", "I"),
+            table.array("targets", "I"),
+            table.array("odds", "I"),
+            table.array("weights", "q")[: graph.weight_count],
+            table.array("rewards", "q") if graph.is_paid else None,
+            table.array("values", "q"),
             table.key_of,
         )
         columns = self._columns(forward, self.compile)
-        del forward  # Its rows make room for the index.
+        del forward  # Its arrays make room for the index.
         if self._tolerance is None:
             numbers = {table.key_of(position): position for position in range(graph.count)}
             return DictEntries(numbers, columns, is_in_order=not graph.is_shuffled)

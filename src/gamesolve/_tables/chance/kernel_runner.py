@@ -7,7 +7,7 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._runtime.arrays import GrowingArray
 from gamesolve._tables.chance.kernel.bounding import work
-from gamesolve._tables.chance.kernel.chance_job import FINISHED, RESTING, SWEEP, WORD_PRECISION, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import DONE, PAUSED, SWEEP, WORD_PRECISION, ChanceJob
 
 Run = Callable[[Sequence[ChanceJob]], list[int]]
 """One call of the compiled kernels for each job, each on a thread."""
@@ -27,8 +27,8 @@ class KernelRunner:
         self._threads, self._offer = threads, offer
         self._compiled: Run | None = None
 
-    def row(self, code: Literal["I", "q"], count: int) -> Any:
-        """Zeros, claimed from the machine's memory."""
+    def array(self, code: Literal["I", "q"], count: int) -> Any:
+        """Make an array of zeros, claimed from the machine's memory."""
         size = (4 if code == "I" else 8) * count
         return memoryview(GrowingArray(size, self.meter.check_time).bytes)[:size].cast(code)
 
@@ -41,11 +41,11 @@ class KernelRunner:
             job.shared_size = _SHARED_SIZE if compiled and self._threads > 1 else _NEVER
             status = compiled([job])[0] if compiled else work(job)
             self.meter.check_time()
-            if status != RESTING:
+            if status != PAUSED:
                 return status
 
     def share_sweep(self, job: ChanceJob) -> int:
-        """Have each thread sweep a part of the component in hand."""
+        """Have each thread sweep a part of the current component."""
         assert self._compiled is not None
         size = job.stop - job.start
         count = min(self._threads, 2 * size // _SHARED_SIZE)
@@ -57,13 +57,13 @@ class KernelRunner:
             for part in unfinished:
                 part.effort = _COMPILED_EFFORT
             for status in self._compiled(unfinished):
-                if status not in (FINISHED, RESTING):
+                if status not in (DONE, PAUSED):
                     return status
             unfinished = [part for part in unfinished if part.place < part.stop]
             self.meter.check_time()
         job.place = job.stop
         job.change, job.gap, job.magnitude = map(max, *[(p.change, p.gap, p.magnitude) for p in parts])
-        return FINISHED
+        return DONE
 
     def _compiled_for(self, job: ChanceJob) -> Run | None:
         if job.precision > WORD_PRECISION:

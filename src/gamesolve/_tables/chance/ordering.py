@@ -9,8 +9,8 @@ from gamesolve._core.text import brief
 from gamesolve._runtime.arrays import enlarged
 from gamesolve._tables.chance.kernel.chance_job import (
     CHECK,
-    CRAMPED,
     ENDLESS,
+    FULL,
     RANK,
     RENUMBER,
     SPLIT,
@@ -36,8 +36,8 @@ def ordered(graph: Graph, runner: KernelRunner, rules: Rules, start: Any) -> Cha
         graph.count,
         is_paid=int(graph.rewards is not None),
         precision=WORD_PRECISION if graph.fits_words else 3 * WORD_PRECISION,
-        order=runner.row("I", graph.count),
-        marks=runner.row("I", graph.count),
+        order=runner.array("I", graph.count),
+        marks=runner.array("I", graph.count),
     )
     _split(job, runner)
     _renumber(job, runner)
@@ -50,9 +50,9 @@ def ordered(graph: Graph, runner: KernelRunner, rules: Rules, start: Any) -> Cha
 
 def _split(job: ChanceJob, runner: KernelRunner) -> None:
     job.command = SPLIT
-    while not job.path or runner.run(job) == CRAMPED:
+    while not job.path or runner.run(job) == FULL:
         job.path_room = enlarged(2 * job.path_room)
-        old, job.path = job.path, runner.row("I", job.path_room)
+        old, job.path = job.path, runner.array("I", job.path_room)
         _copy(old or (), job.path, runner.meter)
     job.path = None
 
@@ -61,10 +61,10 @@ def _renumber(job: ChanceJob, runner: KernelRunner) -> None:
     moves = job.first_move[job.count]
     job.command, job.place = RANK, 0
     runner.run(job)
-    job.new_first_move, job.new_odds = runner.row("I", job.count + 1), runner.row("I", job.count)
-    job.new_targets = runner.row("I", moves)
+    job.new_first_move, job.new_odds = runner.array("I", job.count + 1), runner.array("I", job.count)
+    job.new_targets = runner.array("I", moves)
     if job.is_paid:
-        job.new_rewards = [0] * moves if isinstance(job.rewards, list) else runner.row("q", moves)
+        job.new_rewards = [0] * moves if isinstance(job.rewards, list) else runner.array("q", moves)
     job.command, job.place = RENUMBER, 0
     runner.run(job)
     _copy(job.new_first_move, job.first_move, runner.meter)
@@ -83,7 +83,7 @@ def _copy(source: Any, target: Any, meter: Meter) -> None:
 
 
 def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
-    """From the marked positions of the component in hand, every outcome and some move leads to another."""
+    """The error for a component in which every outcome and some move keeps play among marked positions."""
 
     def is_trapped(position: int) -> bool:
         return bool(job.marks[position])
@@ -92,7 +92,7 @@ def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter:
         return graph.key_of(job.order[position] >> 1)
 
     def blame(position: int) -> tuple[bool, bool, int]:
-        """Best shown is an early choice between staying and leaving."""
+        """Rank a position for the message, which best shows an early choice between staying and leaving."""
         return bool(graph.odds[position]), all(map(is_trapped, graph.children(position))), job.order[position]
 
     # Some of them only lead to where play goes round, so follow it until it does.
@@ -119,7 +119,7 @@ def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter:
 
 
 def _way_to(graph: Graph, position: int, meter: Meter) -> list[int]:
-    """The positions after the start, which is the last. Each was entered from one with a higher number."""
+    """A line of play from the start to a position. Each step leads to a position with a lower number."""
     way = [position]
     for later in range(position + 1, graph.count):
         meter.check_time()

@@ -13,7 +13,7 @@ from fractions import Fraction
 from gamesolve._tables.graph import Graph
 
 Spend = Callable[[int], None]
-"""It is told the cost of each step, in operations on small fractions, and may raise."""
+"""A function that is told the cost of each step, in operations on small fractions, and may raise."""
 
 _CONSTANT = -1
 _BITS_AN_OPERATION = 1000
@@ -25,7 +25,7 @@ _Sum = dict[int, Fraction]
 def exact_values(
     graph: Graph, members: range, value_of: Callable[[int], Fraction], spend: Spend
 ) -> list[Fraction]:
-    """The `members` all have moves, and `value_of` knows the other positions that they lead to."""
+    """Solve a component whose `members` all have moves. `value_of` knows the other positions they lead to."""
     options: dict[int, list[_Sum]] = {}
     waiting = [0]
     while waiting:

@@ -29,7 +29,7 @@ _READ_WHOLE_BYTES = 2**23  # Reading and checking a larger file would make it sl
 
 
 def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes) -> None:
-    """`about` goes into the header."""
+    """Write a whole table file to a stream. The members of `about` go into its header."""
 
     def write(data: bytes) -> tuple[int, int, int]:
         return stream.tell(), stream.write(data), zlib.crc32(data)
@@ -104,7 +104,7 @@ class _LargeFile:
     def __init__(self, path: str, size: int, stream: BinaryIO) -> None:
         self._path, self._size, self._preamble = os.path.realpath(path), size, stream.read(_PREAMBLE.size)
         self.stream: BinaryIO | None = stream
-        """It serves the reads of `open_table`, so that they all see one file."""
+        """The open file while `open_table` runs, so that all its reads see the same one."""
 
     def __len__(self) -> int:
         return self._size

@@ -80,7 +80,7 @@ def packer_of(form: Form) -> Any:
 
 @functools.lru_cache(maxsize=256)
 def _family(cls: type) -> str:
-    """Values of different families are never equal."""
+    """Name a class's family for equality. Values of different families are never equal."""
     owner = next(base for base in cls.__mro__ if "__eq__" in vars(base))
     if issubclass(cls, numbers.Number) or (cls.__module__, cls.__name__) == ("numpy", "bool"):
         return "int"
@@ -162,7 +162,7 @@ class _Union(Union):
 
 
 class _EqualityEncoder(KeyEncoder):
-    """It also writes a number such as 5.0 as the int that it equals."""
+    """A key encoder that also writes a number such as 5.0 as the int that it equals."""
 
     def __missing__(self, cls: type) -> Callable[[Any], str]:
         return (lambda number: f"{_whole(number):x}") if _family(cls) == "int" else super().__missing__(cls)

@@ -17,13 +17,13 @@ _UNKNOWN = ""  # In place of a local id, which not even a copy of the game share
 
 @attrs.frozen
 class Stamp:
-    """The game's id stands alone, since a file is opened with no state at hand."""
+    """The ids of a table's rules. The game's own is kept apart, since `load` is given no state."""
 
     game: str
     state_types: dict[str, str]
     """By name, the id of the rules with states of each of the user's classes among the starts."""
     pieces: dict[str, str]
-    """The same for each class and function of the user's inside the starts."""
+    """By name, the id of the rules with each class and function of the user's inside the starts."""
     obstacle: str | None = None
     """Why another process could not recognise the rules for certain."""
 

@@ -31,7 +31,7 @@ _AHEAD = 48
 
 
 class Batch(View):
-    """One thread's orders, and the children that it has made."""
+    """One thread's command, and the children that it has made."""
 
     command: int = word()
     graph: PackedGraph = word(lambda: PackedGraph)
@@ -40,21 +40,21 @@ class Batch(View):
     effort: int = word()
     """How many more positions and moves this call may take."""
     position: int = word()
-    """The next to be expanded."""
+    """The next position to be expanded."""
     stop: int = word()
     children: int = word()
     room: int = word()
-    """This and the next two are in bytes, from `children`."""
+    """`room`, `made` and `merged` are offsets in bytes from `children`."""
     made: int = word()
     merged: int = word()
     is_shuffled: int = word()
 
 
 class Child(View):
-    """Its packed key follows. Then, if the game has such things: its state, its weight or 0, the reward."""
+    """A move's result in a batch. Its packed key follows, and then any state, weight and reward."""
 
     position: int = word()
-    """-1 until it is known."""
+    """The child's number in the graph, or -1 until that is known."""
     hash_and_again: int = word()
 
 
@@ -90,7 +90,7 @@ def explore(plan: Plan, address: int) -> int:
 
 
 def _find_keys(plan: Plan, batch: Batch, index: KeyIndex) -> int:
-    """Those of the starts."""
+    """Work out and pack the keys of the starts."""
     while plan.rules.key is not None and batch.position < batch.stop:
         if batch.effort < 0:
             return PAUSED

@@ -105,7 +105,7 @@ class KeyIndex(StandIn):
         prefetch(self.slots + 4 * self._home(hashed))
 
     def fetch_key(self, hashed: int) -> None:
-        """That of a position whose slot is near and agrees with the hash. A branch would cost more."""
+        """Prefetch the key that a nearby slot with this hash points to. A branch would cost more."""
         home, mask, likely = self._home(hashed), self._mask(), 1
         for step in 2, 1, 0:
             untagged = number_at(self.slots, home + step & mask) ^ self._tag(hashed)
@@ -128,14 +128,14 @@ class KeyIndex(StandIn):
             slot = slot + 1 & self._mask()
 
     def position_in(self, slot: int) -> int:
-        """-1 if it is empty."""
+        """The position that a slot holds, or -1 if the slot is empty."""
         return (number_at(self.slots, slot) & self._mask()) - 1
 
     def fill(self, slot: int, hashed: int, position: int) -> None:
         store_half(self.slots, slot, self._tag(hashed) | position + 1)
 
     def add(self, hashed: int, position: int) -> None:
-        """Its key is known to be new."""
+        """Insert a position whose key is known to be new."""
         slot = self._home(hashed)
         while load_half(self.slots, slot):
             slot = slot + 1 & self._mask()

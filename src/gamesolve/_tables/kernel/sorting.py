@@ -15,12 +15,12 @@ _SIGN = -(2**63)
 
 
 class Sorting(View):
-    """The ranges that wait to be sorted follow it."""
+    """The state of a sort. The ranges that wait to be sorted follow it in memory."""
 
     command: int = word()
     graph: PackedGraph = word(lambda: PackedGraph)
     records: int = word()
-    """Each is a key, and then its position."""
+    """The address of the records, each of which is a key and then its position."""
     start: int = word()
     stop: int = word()
     below: int = word()
@@ -33,7 +33,7 @@ class Sorting(View):
     value_bits: int = word()
     distance_bits: int = word()
     grundy_bits: int = word()
-    """Each has the bits that are set anywhere in its column."""
+    """Each of these three has the bits that are set anywhere in its column."""
 
 
 def sort_entries(key_words: int, address: int) -> int:
@@ -66,7 +66,7 @@ def sort_entries(key_words: int, address: int) -> int:
 
 
 def _quicksort(key_words: int, job: Sorting) -> int:
-    """Keys all differ. The pivot waits at the end of its range."""
+    """Sort records whose keys all differ, for one slice. The pivot waits at the end of its range."""
     size, pending, effort = 8 * (key_words + 1), job.address + Sorting.size, _EFFORT
     records, start, stop, below, place = job.records, job.start, job.stop, job.below, job.next
     while effort > 0:
@@ -100,7 +100,7 @@ def _quicksort(key_words: int, job: Sorting) -> int:
 
 
 def _is_below(key_words: int, first: int, second: int) -> int:
-    """Keys are unsigned, with the last word highest."""
+    """Whether the first key is less than the second. Keys are unsigned, with the last word highest."""
     is_below = 0
     for index in range(key_words):
         left, right = load(first, index) ^ _SIGN, load(second, index) ^ _SIGN

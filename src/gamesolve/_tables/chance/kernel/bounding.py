@@ -15,10 +15,10 @@ Neither argument needs an update to see the latest bounds, so threads may share 
 from gamesolve._tables.chance.kernel.chance_job import (
     BOUND,
     CHECK,
-    FINISHED,
+    DONE,
+    PAUSED,
     RANK,
     RENUMBER,
-    RESTING,
     SHARED,
     SLOW,
     SPLIT,
@@ -31,8 +31,8 @@ from gamesolve._tables.chance.kernel.components import check, rank, renumber, sp
 from gamesolve._tables.kernel.jobs import Words
 
 _FETCHED = 8  # The positions whose targets are asked for at a time, ahead of their use.
-_LEAST_PATIENCE = 256
-_PATIENT_UPDATES = 2**16
+_LEAST_SWEEP_LIMIT = 256
+_UPDATES_BEFORE_SLOW = 2**16
 
 
 def work(job: ChanceJob) -> int:
@@ -51,10 +51,10 @@ def work(job: ChanceJob) -> int:
 
 
 def _bound(job: ChanceJob) -> int:
-    """It starts with an empty component in hand."""
+    """Bound the values of one component after another. The current component is empty at first."""
     while True:
         status = _sweep(job)
-        if status != FINISHED or job.command == SWEEP:
+        if status != DONE or job.command == SWEEP:
             return status
         job.sweeps += 1
         job.updates += job.stop - job.start
@@ -65,20 +65,20 @@ def _bound(job: ChanceJob) -> int:
             if job.widest > job.goal + (job.goal >> 1):
                 return TOO_COARSE
             if job.stop == job.count:
-                return FINISHED
+                return DONE
             _begin_next(job)
         elif is_true:
             job.slack = 0
         job.progress = job.change
         job.place, job.change, job.gap, job.magnitude = job.start, 0, 0, 0
-        if job.sweeps == job.patience:
+        if job.sweeps == job.sweep_limit:
             return SLOW
         if job.stop - job.start >= job.shared_size:
             return SHARED
 
 
 def _goal(job: ChanceJob) -> int:
-    """A component's gap comes no closer than those that it leads to, so each is allowed a little more."""
+    """The gap to reach. None gets below the gaps of the components it leads to, so each is allowed more."""
     half = job.goal >> 1
     return half + job.share(job.stop * job.each_share, half)
 
@@ -90,7 +90,7 @@ def _begin_next(job: ChanceJob) -> None:
     for move in range(job.first_move[position], job.first_move[position + 1]):
         is_cyclic |= job.targets[move] >> 1 == position
     job.is_cyclic, job.slack = int(is_cyclic), job.margin if is_cyclic else 0
-    job.sweeps, job.patience = 0, max(_LEAST_PATIENCE, _PATIENT_UPDATES // (size * job.slowness))
+    job.sweeps, job.sweep_limit = 0, max(_LEAST_SWEEP_LIMIT, _UPDATES_BEFORE_SLOW // (size * job.slowness))
 
 
 def _sweep(job: ChanceJob) -> int:
@@ -133,7 +133,7 @@ def _sweep(job: ChanceJob) -> int:
         place, effort = place + 1, effort - 1 - (last - first)
     job.place, job.effort = place, effort
     job.change, job.gap, job.magnitude = change, gap, magnitude
-    return RESTING if place < stop else FINISHED
+    return PAUSED if place < stop else DONE
 
 
 def _seen(bounds: Words, target: int) -> tuple[int, int]:
@@ -149,4 +149,4 @@ def _round(job: ChanceJob) -> int:
         total = job.bounds[2 * place] + job.bounds[2 * place + 1]
         job.values[job.order[place] >> 1] = (total + (1 << bits)) >> (bits + 1)
     job.place = stop
-    return RESTING if stop < job.count else FINISHED
+    return PAUSED if stop < job.count else DONE

@@ -4,11 +4,11 @@ import attrs
 
 from gamesolve._tables.kernel.jobs import Halves, Words
 
-FINISHED, RESTING, CRAMPED, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
-"""Statuses. After `RESTING` a call goes on where the last one stopped."""
+DONE, PAUSED, FULL, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
+"""The statuses of `work`. After `PAUSED` a call goes on where the last one stopped."""
 
 SPLIT, RANK, RENUMBER, CHECK, BOUND, SWEEP, ROUND = range(7)
-"""Commands."""
+"""The commands of `work`."""
 
 WORD_PRECISION = 62
 """The greatest `precision` for which all sums fit in a word."""
@@ -36,7 +36,7 @@ class ChanceJob:
     start: int = 0
     stop: int = 0
     place: int = 0
-    """The component in hand is from `start` to `stop` in `order`, and a pass over it has come this far."""
+    """The current component is from `start` to `stop` in `order`, and a pass over it has come this far."""
     change: int = 0
     """The most that the pass has changed anything."""
 
@@ -60,7 +60,7 @@ class ChanceJob:
 
     # The bounds, which are whole numbers of steps
     bounds: Words = None
-    """For each position, the lower and then the upper."""
+    """For each position, its lower bound and then its upper bound."""
     probabilities: Words = None
     """Each of the graph's `weights` as a share of 2**precision, rounded down."""
     precision: int = 0
@@ -75,17 +75,17 @@ class ChanceJob:
     progress: int = 0
     """The `change` of the last whole sweep."""
     gap: int = 0
-    """The widest that the pass has left between two bounds."""
+    """The widest gap that the pass has left between two bounds."""
     widest: int = 0
-    """The same for all the finished components."""
+    """The widest gap in all the finished components."""
     magnitude: int = 0
-    """Of the largest bound that the pass has left."""
+    """The magnitude of the largest bound that the pass has left."""
     goal: int = 0
     """The gap that serves for the last component. Half as much again is too wide."""
     each_share: int = 0
     """1 / `count`, as a probability."""
     sweeps: int = 0
-    patience: int = 0
+    sweep_limit: int = 0
     """After this many sweeps of a component, it is `SLOW`."""
     slowness: int = 1
     """How many times slower than machine code the kernels are running."""
@@ -98,4 +98,4 @@ class ChanceJob:
         return probability * worth >> self.precision
 
     def fetch(self, first: int, last: int) -> None:
-        """Compiled, it prefetches the bounds of these moves' targets."""
+        """Prefetch the bounds of these moves' targets. Only compiled code does anything here."""

@@ -1,6 +1,6 @@
 """A graph's strongly connected components, and whether play must leave each of them."""
 
-from gamesolve._tables.chance.kernel.chance_job import CRAMPED, ENDLESS, FINISHED, RESTING, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import DONE, ENDLESS, FULL, PAUSED, ChanceJob
 
 PLACED = 2**32 - 1
 """The mark of a position that is in `order`."""
@@ -17,9 +17,9 @@ def split(job: ChanceJob) -> int:
         _enter(job, 0)
     while job.depth:
         if job.effort < 0:
-            return RESTING
+            return PAUSED
         if job.depth + 3 > job.path_room:
-            return CRAMPED
+            return FULL
         top = job.depth - 3
         position, move = path[top], path[top + 1]
         last, earliest = first_move[position + 1], marks[position]
@@ -33,7 +33,7 @@ def split(job: ChanceJob) -> int:
         else:
             job.depth = top
             _leave(job, position, path[top + 2])
-    return FINISHED
+    return DONE
 
 
 def _enter(job: ChanceJob, position: int) -> None:
@@ -77,11 +77,11 @@ def rank(job: ChanceJob) -> int:
     for place in range(job.place, stop):
         job.marks[job.order[place] >> 1] = place + 1
     job.place = stop
-    return RESTING if stop < job.count else FINISHED
+    return PAUSED if stop < job.count else DONE
 
 
 def renumber(job: ChanceJob) -> int:
-    """Copy the graph to the new rows, under the numbers that `rank` gave."""
+    """Copy the graph to the new arrays, under the numbers that `rank` gave."""
     first_move, targets, marks, place, effort = job.first_move, job.targets, job.marks, job.place, job.effort
     new_move = job.new_first_move[place]
     while place < job.count and effort >= 0:
@@ -95,11 +95,11 @@ def renumber(job: ChanceJob) -> int:
         job.new_odds[place], job.new_first_move[place + 1] = job.odds[position], new_move
         place, effort = place + 1, effort - 4 * (1 + last - first)
     job.place = place
-    return RESTING if place < job.count else FINISHED
+    return PAUSED if place < job.count else DONE
 
 
 def take_next(job: ChanceJob) -> None:
-    """Take the component after the one in hand."""
+    """Take the component after the current one."""
     order, stop = job.order, job.stop + 1
     while not order[stop - 1] & 1:
         stop += 1
@@ -111,7 +111,7 @@ def check(job: ChanceJob) -> int:
     """Clear the mark of each position from which play may end, whatever the players do.
 
     That is so where some outcome, or else every move, leads to such a position. If it is so everywhere, play
-    ends with probability 1. Otherwise the component in hand is `ENDLESS` among those that stay marked.
+    ends with probability 1. Otherwise the current component is `ENDLESS` among those that stay marked.
     """
     first_move, targets, marks = job.first_move, job.targets, job.marks
     while job.effort >= 0:
@@ -121,7 +121,7 @@ def check(job: ChanceJob) -> int:
             if job.open:
                 job.place, job.sweeps = job.start, job.sweeps + 1
             elif job.stop == job.count:
-                return FINISHED
+                return DONE
             else:
                 take_next(job)
             job.open = job.change = 0
@@ -138,4 +138,4 @@ def check(job: ChanceJob) -> int:
                 marks[position], job.change = 0, 1
             else:
                 job.open = 1
-    return RESTING
+    return PAUSED
