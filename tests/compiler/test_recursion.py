@@ -2,6 +2,10 @@
 
 import subprocess
 import sys
+import threading
+
+import pytest
+from native_functions import FAULT, compile_function
 
 SCRIPT = """
 import threading
@@ -46,3 +50,17 @@ run(0, threads=2)
 def test_runaway_recursion_on_small_threads():
     run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=False)
     assert (run.returncode, run.stdout.split()) == (0, ["1", "1", *["stopped"] * 3]), run.stderr
+
+
+@pytest.mark.usefixtures("unoptimised")
+def test_a_frame_that_does_not_fit_is_a_fault():
+    grid = f"lambda row: ({'row, ' * 30})"
+    lookups = f"lambda grid, y: {' + '.join(['grid[y][0]'] * 20)}"  # Each copies the grid to the stack.
+    native, results = compile_function(eval(f"lambda x, y: ({lookups})(({grid})(({'x, ' * 30})), y)")), []
+    before = threading.stack_size(2**17)
+    try:
+        thread = threading.Thread(target=lambda: results.append(native(2, 5)))
+        thread.start(), thread.join()
+    finally:
+        threading.stack_size(before)
+    assert (native(2, 5), results) == (40, [FAULT])

@@ -16,6 +16,7 @@ from gamesolve._compiler.types.markers import FRAME
 from gamesolve._compiler.types.shapes import Value, items_of, record
 
 _STACK_BYTES, _SIGNAL_BYTES = 2**19, 2**14
+_MOST_UNCHECKED_WORDS = 1024  # A quarter of the smallest stack that Python gives a thread.
 _FLOOR, _RESULT = Register("%floor"), Register("%result")
 
 Body = Callable[[list[Value], Word], Value]
@@ -45,7 +46,7 @@ def call(
     floor: Word = _FLOOR if b.function is not b.functions[ENTRY] else 0
     if is_recursive:
         b.is_recursive = True
-        here = b.op(f"ptrtoint ptr {b.intrinsic('ptr', 'stacksave')} to i64")
+        here = _stack_pointer(b)
         if floor == 0:
             floor = b.extreme("max", b.load(DATA, -1), b.binary("sub", here, _STACK_BYTES))
         b.fail_if(b.compare("ult", here, floor), "the recursion goes too deep for this thread's stack")
@@ -96,11 +97,29 @@ def _name(b: Context, key: Hashable) -> str:
     return f"function{b.site_for(key)}"
 
 
-def stack_reserve(b: Context) -> int:
-    """The bytes of stack that one more call may take, with those of a signal's handler.
+def guard_stack(b: Context) -> int | None:
+    """Give the bytes of stack that the code must leave free, or `None` if any thread has room for it.
 
-    A frame holds its function's variables, and at worst one spilled word for each instruction.
+    That is the room for one more frame, and for a signal's handler. A frame holds its function's variables,
+    and at worst one spilled word for each instruction. A large entry function gets a small one before it,
+    which checks that it fits.
     """
     functions = [function for key, function in b.functions.items() if key != ENTRY]
-    spilled = max(each.text().count(" = ") for each in functions)
-    return _SIGNAL_BYTES + 8 * (spilled + sum(each.variable_words for each in functions))
+    spilled = max(each.text().count(" = ") for each in functions) if b.is_recursive else 0
+    entry, words = b.functions[ENTRY], sum(each.variable_words for each in functions) + spilled
+    if entry.variable_words > _MOST_UNCHECKED_WORDS:
+        signature, b.functions["body"] = entry.signature, entry
+        entry.signature = f"internal {signature.replace(ENTRY, 'body')} noinline"
+        b.begin_function(ENTRY, signature)
+        lowest = b.binary("sub", _stack_pointer(b), 8 * entry.variable_words)
+        b.fail_if(
+            b.compare("ult", lowest, b.load(DATA, -1)), "the rules need more stack than this thread has"
+        )
+        b.block.end(f"ret i64 {b.op(f'call i64 @body(i64 %argument, ptr {DATA})')}")
+    elif not b.is_recursive:
+        return None
+    return _SIGNAL_BYTES + 8 * words
+
+
+def _stack_pointer(b: Context) -> Word:
+    return b.op(f"ptrtoint ptr {b.intrinsic('ptr', 'stacksave')} to i64")

@@ -35,7 +35,7 @@ class Linkage:
     """The address of each large constant and each setting, after a word for the limit of the stack."""
     _memory: "list[array[int]]"
     _stack_reserve: int | None
-    """The bytes of stack that a recursion must leave free, or `None` if the code has no recursion."""
+    """The bytes of stack that the code must leave free, or `None` if it never checks."""
     _threads: threading.local = attrs.field(factory=threading.local, init=False)
 
     @property
@@ -51,12 +51,12 @@ class Linkage:
 
 class Translation:
     def __init__(self, b: Translator) -> None:
+        self._stack_reserve = outlining.guard_stack(b)
         self.text = "\n".join(
             [*b.declarations.values(), *b.constants, *(f.text() for f in b.functions.values())]
         )
         self.faults: list[Fault] = [fault._replace(message=b.with_cause(fault.message)) for fault in b.faults]
         self._reads = b.reads
-        self._stack_reserve = outlining.stack_reserve(b) if b.is_recursive else None
         self._data: list[tuple[Read, Shape] | tuple[array[int], int]] = [
             (source.in_memory(), detail) if isinstance(source, Image) else (source, detail)
             for source, detail in b.data
