@@ -33,6 +33,7 @@ CONSUMERS = [
     "heapq.nsmallest(y, items, key=rank)",
     "heapq.nlargest(y, items)",
     "sorted(items, key=rank)",
+    "len(heapq.nlargest(x, (n for n in ()), key=rank)) + len(sorted([], key=lambda pair: pair[1]))",
     "max(items, key=rank)",
 ]
 

@@ -84,6 +84,7 @@ class CallFrame(OrderChecks):
         self.call.is_resumed = True
         for block, suspended in generators:
             items = items_of(suspended)
+            self._arguments += items
             if not suspended.cls.index:  # It holds its arguments, of which only some are live.
                 self._variables = dict(zip(argument_names(self.call.routine.code), items, strict=True))
                 items = self._state(0)

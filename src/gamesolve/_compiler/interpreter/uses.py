@@ -135,6 +135,8 @@ class Uses(Expressions):
     def _check_lookup(self, kind: str, owner: Value, key: Value) -> None:
         b, index, cls = self.b, self.call.index, python_class(owner.shape)
         races.check_all_of(b, key)
+        if kind == "has" and any(lists.sites_in(b, key.shape)):  # It is compared with what the items hold.
+            races.check_all_of(b, owner)
         if cls is collections.defaultdict and kind == "read" and self.flow.instructions[index].op != "call":
             self._check_change("add", owner, [key], is_keyed=True)
         if index in side_effects.tallies(self.flow):

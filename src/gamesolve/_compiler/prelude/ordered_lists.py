@@ -99,4 +99,4 @@ def _first_of_sorted(count: int, items: Any, key: Any, reverse: bool) -> Any:
     if key is None:
         return sorted(wanted, reverse=reverse)[:count]
     ranked = sorted([(key(item), item) for item in wanted], key=lambda pair: pair[0], reverse=reverse)
-    return [item for _, item in ranked[:count]]
+    return [ranked[place][1] for place in range(min(count, len(ranked)))]

@@ -59,6 +59,10 @@ def sort(items: list[Any], /, *, key: Any = None, reverse: bool = False) -> None
     if key is None:
         ranks = items
     else:
+        if not size:
+            set_unordered(items, False)
+            return
+        at(items, 0)  # This ends the translation of a list that is always empty, whose items have no shape.
         # While Python sorts a list, the list looks empty.
         ranks, unsorted = [], list(items) if was_unordered else view(items)
         set_length(items, 0)
