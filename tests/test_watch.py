@@ -271,6 +271,15 @@ def test_a_counter_costs_a_bot_no_proofs(load):
     assert bot.choose(30, node_limit=10).upper == -1
 
 
+@pytest.mark.parametrize("name", ["counter", "counter on the game", "memo"])
+def test_a_bot_with_a_table_plays_on_when_the_rules_are_called_between_moves(load, name):
+    game, _ = load(*SCRATCH[name])
+    bot = Bot(game, table=tabulate(game, 9, engine="python"), engine="python")
+    for state in (12, 11, 9):
+        assert bot.choose(state, node_limit=10_000).lower == truth(state)
+        game.moves(state + 100)
+
+
 def test_a_worker_thread_never_answers_with_an_edited_game_for_an_equal_one(load):
     first, _ = load("self.takes")
     second = type(first)()

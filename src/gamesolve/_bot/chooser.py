@@ -133,6 +133,9 @@ class Chooser:
         if edits != self._edits:
             if edits[1] != self._edits[1]:
                 self._cache = None  # The new rules may have the old ones' id.
+            table = self._options.table
+            if table and self._watch.has_side_effects and not is_table_of(table, bound_rules(self._game)):
+                self._options = attrs.evolve(self._options, table=None)  # It may be only a counter.
             self._bind()
             self._edits = edits
 
