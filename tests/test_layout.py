@@ -57,7 +57,8 @@ def circle_in(graph):
     return []
 
 
-IMPORTS = imports_under(Path(__file__).parents[1] / "src" / "gamesolve")
+SOURCE = Path(__file__).parents[1] / "src" / "gamesolve"
+IMPORTS = imports_under(SOURCE)
 PARTS = sorted(set(map(part_of, IMPORTS)))
 
 
@@ -105,3 +106,9 @@ def test_hidden_imports_are_seen(tmp_path):
     for name, source in sources.items():
         (tmp_path / "top" / f"{name}.py").write_text(source)
     assert set(circle_in(imports_under(tmp_path / "top"))) == {"top", "top.a", "top.b", "top.c"}
+
+
+def test_no_engine_is_imported_by_a_computed_name():
+    """PyInstaller and its like see only import statements."""
+    files = [path for path in SOURCE.rglob("*.py") if "import_module" in path.read_text()]
+    assert {path.relative_to(SOURCE).parts[0] for path in files} == {"_cli", "adapters"}

@@ -44,7 +44,7 @@ _SECONDS_TO_WAIT = 6.0  # What a time limit must leave for waiting on the compil
 _KEPT_FUTURES = 2
 
 
-class Phase(enum.Enum):
+class Phase(enum.StrEnum):
     """Where a `Jit` stands. Each value is what `Stats.engine_note` says there as a rule."""
 
     OFF = 'engine="python" was asked for'
@@ -146,13 +146,13 @@ class Jit:
             return f'engine="{self._wanted}" was asked for'
         if self.executable is not None and self._was_ready:
             return "the game was already compiled"
-        return self.why_not or self.phase.value
+        return self.why_not or str(self.phase)
 
     @property
     def seconds_until_due(self) -> float:
         """How long Python may work before it calls `advance`."""
         history, fault = self._history, self._fault
-        if self.phase in (Phase.OFF, Phase.COMPILED, Phase.BAILED_OUT):
+        if self._wanted != "auto" or self.executable or self.bailout:
             return math.inf
         if (future := history.pending()) is not None:
             return self._advanced_at + _POLL_SECONDS - perf_counter() if future.is_waiting else 0
@@ -176,10 +176,9 @@ class Jit:
 
     def charge(self) -> None:
         """Count the time since the last charge towards the threshold, if Python has spent it."""
-        now = perf_counter()
         if self.executable is None and self._wanted == "auto":
-            self._history.python_seconds += now - self._charged_at
-        self._charged_at = now
+            before, self._charged_at = self._charged_at, perf_counter()
+            self._history.python_seconds += self._charged_at - before
 
     def advance(self, seconds: float = _TURN_SECONDS) -> bool:
         """Compile for about this long, and tell whether there is now an executable."""

@@ -44,7 +44,10 @@ def run_slice(
     `reached` gives a state that the work has just come to, in case a spot check is due.
     """
     started = perf_counter()
-    statuses = call_together([functools.partial(lane.run, executable, share) for lane in lanes])
+    if len(lanes) == 1:
+        statuses = [lanes[0].run(executable, share)]
+    else:
+        statuses = call_together([functools.partial(lane.run, executable, share) for lane in lanes])
     if executable.program.checks.is_due_after(perf_counter() - started) and min(statuses) >= 0:
         executable.check(reached(), meter.seconds_left)
     return statuses
@@ -52,8 +55,6 @@ def run_slice(
 
 def call_together(calls: Sequence[Callable[[], int]]) -> list[int]:
     """Make each call on a thread. None outlives this call, even after Ctrl-C, so memory may then move."""
-    if len(calls) == 1:
-        return [calls[0]()]
     statuses: list[int | None] = [None] * len(calls)
     locks, is_over = [threading.Lock() for _ in calls], False
 

@@ -19,6 +19,7 @@ SCRATCH_CHILDREN = 2000
 SCRATCH_ARENA_BYTES = 2**23
 
 _SHARE = 0.01  # Of the time that compiled code runs.
+_CHOOSING_SECONDS = 1e-4  # More than it takes to find a state to check.
 _FIRST_SECONDS = 0.02  # For the first states of a new program.
 
 Results = dict[str, Any]
@@ -48,10 +49,10 @@ class Budget:
 
     def is_due_after(self, seconds: float) -> bool:
         self.seconds += _SHARE * seconds
-        return self.seconds > self._last_cost
+        return self.seconds > self._last_cost + _CHOOSING_SECONDS
 
     def spend(self, seconds: float) -> None:
-        self.seconds, self._last_cost = max(0, self.seconds) - seconds, seconds
+        self.seconds, self._last_cost = max(0, self.seconds) - seconds - _CHOOSING_SECONDS, seconds
 
 
 def difference(rules: Rules, state: Any, compiled: Expansion, deadline: float) -> str | None:

@@ -44,7 +44,7 @@ class EngineChoice:
         self.jit = jit
         self._rules, self._meter, self._memory_bytes, self._threads = rules, meter, memory_bytes, threads
         self._share: Cache | None = None
-        self._is_stored = False
+        self._is_stored = self._has_alarm = False
         self.forget()
 
     def forget(self) -> None:
@@ -70,8 +70,10 @@ class EngineChoice:
                     raise
                 failure = error
             finally:
-                self._meter.set_alarm(math.inf, None)
-                self.jit.charge()
+                if self._has_alarm:
+                    self._meter.set_alarm(math.inf, None)
+                    self._has_alarm = False
+                    self.jit.charge()
             self.forget()
             self.jit.recover(failure)
 
@@ -93,7 +95,9 @@ class EngineChoice:
         return self._current[1]
 
     def _test_in_python(self, state: Any, threshold: int) -> int:
-        self._meter.set_alarm(self.jit.seconds_until_due, self._advance_compiling)
+        if (seconds := self.jit.seconds_until_due) < math.inf:
+            self._has_alarm = True
+            self._meter.set_alarm(seconds, self._advance_compiling)
         return self._engine().test(state, threshold)
 
     def _advance_compiling(self) -> None:
@@ -114,6 +118,7 @@ class EngineChoice:
         if self._share is not None:
             engine = Book(self._rules, self._share, self._meter, engine)
         if executable.is_general:
+            self._has_alarm = True
             self._meter.set_alarm(_SECONDS_ON_GENERAL - self._seconds_on_general, self._specialise)
         try:
             return engine.test(state, threshold)

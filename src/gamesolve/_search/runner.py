@@ -1,6 +1,5 @@
 """Runs one game's queries under a solver's options, one at a time."""
 
-import contextlib
 import threading
 from collections.abc import Callable
 from contextvars import copy_context
@@ -110,14 +109,15 @@ class Runner:
         running_meter.set(meter)
         try:
             self._busy = True
-            with contextlib.suppress(MemoryError):
-                while True:
-                    try:
-                        return self._attempt(query, state, pieces, around)
-                    except MismatchError as mismatch:
-                        self._cache = self._shares = meter.lower = meter.upper = None
-                        engine.forget()
-                        engine.jit.recover(mismatch)
+            while True:
+                try:
+                    return self._attempt(query, state, pieces, around)
+                except MismatchError as mismatch:
+                    self._cache = self._shares = meter.lower = meter.upper = None
+                    engine.forget()
+                    engine.jit.recover(mismatch)
+                except MemoryError:
+                    break
             engine.forget()  # Only out here has the error let go of the search's frames.
             raise out_of_memory(meter.lower, meter.upper)
         finally:

@@ -2,9 +2,10 @@
 
 import abc
 import enum
+import operator
 import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import attrs
 
@@ -43,8 +44,12 @@ class Primitive:
     in_python: Any = None
     """The same function on plain objects, for a primitive that Python is to call too."""
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self.in_python(*arguments)
+    if TYPE_CHECKING:
+
+        def __call__(self, *arguments: Any) -> Any: ...
+
+    else:  # Drivers call these for every word that they touch, so no frame comes between.
+        __call__ = property(operator.attrgetter("in_python"))
 
 
 def primitive(emit: Callable[..., Value]) -> Callable[..., Any]:

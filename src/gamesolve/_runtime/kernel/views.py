@@ -6,7 +6,8 @@ from typing import Any
 
 from gamesolve._compiler import NONE, Context, Primitive, StandIn, Value, items_of, number, record, word_of
 
-_word_at = ctypes.c_int64.from_address
+_WORDS = ctypes.cast(8, ctypes.POINTER(ctypes.c_int64))
+"""All of memory from address 8, since a null pointer cannot be indexed. It is the quickest way to a word."""
 
 
 class View(StandIn):
@@ -29,7 +30,7 @@ class _Word:
         self._target = target
 
     def at(self, index: int) -> property:
-        target = self._target
+        target, place = self._target, index - 1
 
         def load(b: Context, view: Value) -> Value:
             loaded = number(b.load(b.pointer(word_of(b, *items_of(view))), index))
@@ -41,11 +42,11 @@ class _Word:
             return NONE
 
         def get(view: View) -> Any:
-            loaded = _word_at(view.address + 8 * index).value
+            loaded = _WORDS[(view.address >> 3) + place]
             return loaded if target is None else target()(loaded)
 
         def put(view: View, value: Any) -> None:
-            _word_at(view.address + 8 * index).value = value if target is None else value.address
+            _WORDS[(view.address >> 3) + place] = value if target is None else value.address
 
         return property(Primitive(load, get), Primitive(store, put))
 
