@@ -124,16 +124,19 @@ class _PythonTable:
         self.key_of, self._meter = graph.key_of, meter
 
     def reserve(self, name: str, size: int) -> None:
-        numbers = getattr(self.graph, name) or array("I")
-        numbers.frombytes(bytes(size - 4 * len(numbers)))
-        setattr(self.graph, name, numbers)
+        if name == "sources":  # Growing by steps would only fragment the heap, as no target is released.
+            size = 4 * self.graph.move_count
+        if numbers := getattr(self.graph, name):
+            numbers.frombytes(bytes(size - 4 * len(numbers)))
+        else:
+            setattr(self.graph, name, array("I", [0]) * (size // 4))
 
     def release(self, name: str, size: int) -> None:
         """Python cannot free a part of an array."""
 
     def drop(self, *names: str) -> None:
         for name in attrs.fields_dict(Settling).keys() & names:
-            setattr(self.graph, name, None)
+            del (getattr(self.graph, name) or [])[:]  # The `Graph` may still refer to it.
 
     def step(self, command: int) -> int:
         self._meter.check_time()
