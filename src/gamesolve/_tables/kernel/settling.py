@@ -143,14 +143,13 @@ def _back_up(job: Settling, values: Words, position: int, first: int, end: int) 
         if is_paid:
             worth = job.add_scores(job.rewards[move], worth)
         rank = -mark if worth > 0 else mark  # A winner wants the shortest way, and a loser the longest.
-        rival = rank if worth > best else best_rank
-        best_rank = rank if worth >= best and rank > rival else rival
+        best_rank = rank if (worth > best) | (worth == best) & (rank > best_rank) else best_rank
         best = worth if worth > best else best
         if has_grundy:
             job.reached[job.grundy[child]] = position + 1
     if first < end:
         values[position] = best
-    marks[position] = abs(best_rank) + 1 if first < end and best != 0 else SETTLED
+    marks[position] = abs(best_rank) + 1 if (first < end) & (best != 0) else SETTLED
     if has_grundy:
         least_missing = 0
         while job.reached[least_missing] == position + 1:
