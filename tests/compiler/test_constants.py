@@ -38,6 +38,17 @@ def test_an_equal_constant_does_not_get_old_code(kind, old, new, size):
     assert compile_function(function)(0, 0) == len(str(new))
 
 
+def test_a_long_list_may_move_but_not_change():
+    table = list(range(1000))
+    holds = compile_function(lambda x, y: table[x]).binding.guards.hold
+    table += range(50_000)
+    assert not holds()
+    del table[1000:]
+    assert holds()
+    table.clear()
+    assert not holds()
+
+
 def test_a_solver_sees_true_take_the_place_of_one():
     table = [1] * 20_000
 

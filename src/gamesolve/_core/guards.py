@@ -44,8 +44,7 @@ class Guards:
         """
         for view in (container, container.values()) if isinstance(container, Mapping) else (container,):
             if sys.implementation.name == "cpython" and len(view) > _FEW:
-                items = tuple(view)
-                self.add_read(functools.partial(_has_items, view, items, _addresses(items)), True)
+                self.add_read(_compare_addresses(view), True)
             else:
                 self.add_items(view)
 
@@ -82,13 +81,21 @@ class Guards:
         return [*map(len, self._collections)] == self._sizes and all(map(operator.is_, items, self._items))
 
 
-def _addresses(items: tuple[object, ...]) -> bytes:
-    """The addresses of a tuple's items, which CPython keeps in one array after the tuple's header."""
+def _compare_addresses(collection: Collection[Any]) -> Callable[[], bool]:
+    """Make a test that a collection keeps its items, by comparing CPython's array of their addresses."""
     import ctypes
 
-    return ctypes.string_at(id(items) + tuple.__basicsize__, len(items) * tuple.__itemsize__)
+    def addresses(items: tuple[object, ...]) -> bytes:
+        return ctypes.string_at(id(items) + tuple.__basicsize__, len(items) * tuple.__itemsize__)
 
-
-def _has_items(collection: Collection[Any], kept: tuple[object, ...], addresses: bytes) -> bool:
-    """Whether a collection holds the very items of `kept`, which keeps others from taking their addresses."""
-    return len(collection) == len(kept) and _addresses(tuple(collection)) == addresses
+    kept = tuple(collection)  # While the items live, no other object can take one of their addresses.
+    before = addresses(kept)
+    if type(collection) is not list or not getattr(sys, "_is_gil_enabled", lambda: True)():
+        return lambda: len(collection) == len(kept) and addresses(tuple(collection)) == before
+    # A list's header ends with its size and the address of its array, which can be read with no copy.
+    size = ctypes.c_ssize_t.from_address(id(collection) + object.__basicsize__)
+    array = ctypes.POINTER(ctypes.c_char * len(before)).from_address(
+        ctypes.addressof(size) + ctypes.sizeof(size)
+    )
+    # No call comes between reading the size and the array, so no other thread gets a turn to move it.
+    return lambda: len(collection) == len(kept) == size.value and array.contents.raw == before

@@ -129,8 +129,11 @@ class Activation:
     """The call's variables that may be assigned after a closure has captured them."""
 
 
-def _is_mixin(shape: Shape) -> bool:
-    return type(shape) is Known and isinstance(shape.value, enum.Enum) and bool(mixed_in_type(shape.cls))
+def has_mixin(shape: Shape) -> bool:
+    """Whether the value may be a member of an enum that mixes in a string or a number."""
+    if type(shape) is Known:
+        return type(shape.cls) is not type and mixed_in_type(shape.cls) is not None
+    return type(shape) is TaggedUnion and any(map(has_mixin, shape.variants))
 
 
 class Context(ValueBuilder, abc.ABC):
@@ -291,10 +294,10 @@ class Context(ValueBuilder, abc.ABC):
 
     def plain(self, value: Value) -> Value:
         """Convert a member of a `StrEnum` or the like to its string or number, and leave any other value."""
-        if isinstance(value.shape, TaggedUnion) and any(map(_is_mixin, value.shape.variants)):
-            return self.split(self.plain, value)
-        if not _is_mixin(value.shape):
+        if not has_mixin(value.shape):
             return value
+        if not value.is_known:
+            return self.split(self.plain, value)
         self.guard_class(value.cls)
         return known(without_enum(value.constant))
 

@@ -66,7 +66,7 @@ class CallFrame(OrderChecks):
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
         self._is_own = is_own_module(call.routine.namespace.get("__name__"))
-        self._is_in_unordered = any(each.unordered for each in b.calls)
+        self._is_in_unordered = call.is_users and any(each.unordered for each in b.calls)
         self._waiting: dict[int, list[Path]] = {}
         self._loops: dict[int, Loop] = {}
         self._unrolled: dict[int, float] = {}

@@ -35,7 +35,7 @@ class OrderChecks(Uses):
     def _before_loop(self, head: int) -> None:
         """Prepare for the checks of the loop that starts at this instruction."""
         b = self.b
-        for loop in self.flow.traversals.values():
+        for loop in self.flow.traversals.values() if not self._is_unchecked else ():
             if min(loop.body) == head and loop not in self._unordered:
                 unordered = self._unordered_loop(loop)
                 if not self.call.is_resumed and b.assumptions.holds(("logged", unordered.name)):
@@ -49,7 +49,7 @@ class OrderChecks(Uses):
         """
         if loop not in self._unordered:
             calls = self.b.calls.copy()
-            if any(self.flow.instructions[index].op == "yield" for index in loop.body):
+            if self.call.is_resumed and any(self.flow.instructions[at].op == "yield" for at in loop.body):
                 while len(calls) > 1 and calls[-1].is_resumed:
                     calls.pop()
             call = next((each for each in reversed(calls) if each.is_users), calls[-1])

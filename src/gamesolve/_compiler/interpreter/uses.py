@@ -31,7 +31,7 @@ from gamesolve._compiler.types.shapes import (
 )
 from gamesolve._compiler.types.trust import is_own
 
-UNBOUND = known(object())
+UNBOUND, _NULL = known(object()), known(NULL)
 
 _SETS = set, frozenset
 _DICTS = dict, collections.defaultdict, collections.Counter
@@ -56,6 +56,7 @@ _READING_METHODS = frozenset(
     )
 )
 _CHANGING_FUNCTIONS = heapq.heapify, heapq.heappop, heapq.heappush, insort_left, insort_right
+_BUILT_IN_IDS = frozenset(map(id, STAND_INS))
 _IN_PLACE = {"+=": "add", "|=": "add", "-=": "remove", "&=": "remove", "^=": "^"}
 _READ_ALL = {"format": 2, "convert": 1, "extend": 1, "update": 1, "add_member": 1, "match_class": 3}
 
@@ -75,7 +76,7 @@ class Uses(Expressions):
             b.split(lambda owner: self._check_store(owner, stack[-1], value), stack[-2])
         elif op in ("call", "call_starred"):
             count = argument[0] + 2 if op == "call" else argument
-            function, *arguments = (each for each in stack[-count:] if each != known(NULL))
+            function, *arguments = [each for each in stack[-count:] if each != _NULL]
             b.split(lambda case: self._check_call(case, arguments, op == "call"), function)
         elif op in ("unary", "jump_if", "jump_unless", "unpack", "unpack_starred"):
             self._check_shallow(stack[-1], is_size=op[0] == "j" or argument in ("bool", "not", "len"))
@@ -200,7 +201,7 @@ class Uses(Expressions):
             is_method
             or not is_plain
             or isinstance(callee, Primitive | types.BuiltinFunctionType)
-            or any(callee is each for each in STAND_INS)
+            or id(callee) in _BUILT_IN_IDS
         ):
             for value in arguments:
                 races.check_all_of(b, value)

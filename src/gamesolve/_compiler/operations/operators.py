@@ -7,7 +7,7 @@ import types
 from typing import Any
 
 from gamesolve._compiler.backend.pool import is_array
-from gamesolve._compiler.interpreter.context import Context
+from gamesolve._compiler.interpreter.context import Context, has_mixin
 from gamesolve._compiler.interpreter.folding import fold_call
 from gamesolve._compiler.operations import (
     arithmetic,
@@ -173,9 +173,9 @@ def _length(b: Context, value: Value) -> Value:
 
 
 def binary(b: Context, symbol: str, left: Value, right: Value) -> Value:
-    if symbol != "is":
+    if symbol != "is" and not (type(left.shape) is Number and type(right.shape) is Number):
         left = b.plain(left) if symbol != "in" or right.cls in (str, range) else left
-        right = b.plain(right) if _is_built_in_operation(symbol, left) else right
+        right = b.plain(right) if has_mixin(right.shape) and _is_built_in_operation(symbol, left) else right
     if isinstance(left.shape, TaggedUnion) or isinstance(right.shape, TaggedUnion):
         quick = comparing.of_symbols(b, symbol, left, right)
         return quick or b.split(lambda first, second: binary(b, symbol, first, second), left, right)
