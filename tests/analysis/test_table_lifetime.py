@@ -1,6 +1,7 @@
 """What an open table holds, how it is closed, and what Ctrl-C leaves of it."""
 
 import itertools
+import gc
 import os
 import pickle
 import sys
@@ -28,9 +29,11 @@ def is_right(table, piles):
     return all(table.value(pile) == (1 if pile % 3 else -1) for pile in piles)
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["small", "large", "one of many"])
 def size(request, monkeypatch):
-    if request.param == "large":
+    if request.param == "one of many":
+        monkeypatch.setattr("gamesolve._tables.files.file._MOST_HELD", 0)
+    if request.param != "small":
         monkeypatch.setattr("gamesolve._tables.files.file._READ_WHOLE_BYTES", 0)
         monkeypatch.setattr("gamesolve._tables.files.file._BLOCKS_KEPT", 1)
     monkeypatch.setattr("gamesolve._tables.entries._BLOCK_BYTES", 1)
@@ -48,15 +51,19 @@ def descriptors():
 
 
 @on_linux
-def test_neither_a_table_nor_a_failed_load_holds_a_descriptor(path):
-    before, errors = descriptors(), []
-    tables = [Tablebase.load(path, Take()) for _ in range(20)]
+def test_tables_hold_few_descriptors_and_closed_ones_none(path):
+    before = descriptors()
+    tables = [Tablebase.load(path, Take()) for _ in range(100)]
     assert all(is_right(table, range(51)) for table in tables)
+    assert descriptors() <= before + 64
+    for table in tables:
+        table.close()
     path.with_name("cut").write_bytes(path.read_bytes()[:-1])
     for load, file in (Expectations.load, path), (Tablebase.load, path.with_name("cut")):
         with pytest.raises(CacheError) as error:
             load(file, Pig())
-        errors.append(error)  # Its frames stay alive.
+    del error
+    gc.collect()
     assert descriptors() <= before
 
 
@@ -66,10 +73,11 @@ def test_neither_a_table_nor_a_failed_load_holds_a_descriptor(path):
 def test_a_file_that_changes_under_its_table(change, size, path):
     table = Tablebase.load(path, Take())
     change(path)
-    if size == "small":
+    is_cut = path.exists() and path.stat().st_size == 40
+    if size == "small" or (size == "large" and hasattr(os, "pread") and not is_cut):
         assert is_right(table, range(51))
     else:
-        with pytest.raises(CacheError, match=r"take\.table (again|was replaced or cut off)"):
+        with pytest.raises(CacheError, match=r"take\.table (again|.*cut off)"):
             table.value(7)
 
 
@@ -203,6 +211,8 @@ def test_ctrl_c_at_any_call(size, engine, tmp_path, monkeypatch):
     ):
         for _ in interruptions(action):
             assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], data)
-            assert descriptors() <= before
+            del error
+    gc.collect()
+    assert descriptors() <= before
             assert is_right(table, range(3))
             assert is_right(loaded[-1], range(3))

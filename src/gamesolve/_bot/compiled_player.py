@@ -52,7 +52,7 @@ class _JobMemory:
 
 
 class _DoublingTable:
-    """A transposition table that starts small, since fresh pages cost more than a short search, and doubles."""
+    """A transposition table that starts small, since fresh pages cost more than a search, and doubles."""
 
     def __init__(self, bucket_bytes: int, max_bytes: float) -> None:
         buckets = max(1, int(max_bytes) // bucket_bytes)

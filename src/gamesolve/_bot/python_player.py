@@ -91,7 +91,7 @@ def _take_apart(job: SearchJob) -> None:
 
 
 class PythonSpace(PythonScale):
-    """The `Space` of the Python engine. The meter's `LimitError` may come from any method, and ends the job."""
+    """The `Space` of the Python engine. The meter's `LimitError` may come from any method."""
 
     def __init__(
         self,

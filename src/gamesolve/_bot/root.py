@@ -40,7 +40,7 @@ class RootMove(TreeNode):
 
 
 class Root(PythonScale, TreeNode):
-    """The state that a move is sought in. It is a node and its own `Space`, so bounds back up as in a search."""
+    """The state that a move is sought in. It is a node and its own `Space`, to back up bounds."""
 
     def __init__(self, rules: PlayRules, state: Any) -> None:
         super().__init__(rules)
@@ -88,7 +88,7 @@ class Root(PythonScale, TreeNode):
         self.coverage = ALL
 
     def has_fewer_lines_than(self, lines: float, chance: random.Random, seconds: float) -> bool:
-        """Guess whether the game has fewer lines of play than this, from one random line (Knuth's estimate)."""
+        """Guess whether there are fewer lines of play than this, from one random line (Knuth's estimate)."""
         rules, state, deadline = self._rules, self.state, perf_counter() + seconds
         for _ in range(_LONGEST_LINE):
             lower, upper = rules.bounds_of(state)

@@ -16,7 +16,7 @@ _FIRST_QUANTUM = 32
 
 
 class SearchTask(abc.ABC):
-    """One search in a move's time. The task `charged` least for its `share` gets the next quantum of nodes."""
+    """One search in a move's time. The task `charged` least for its `share` gets the next quantum."""
 
     def __init__(self, root: Root, player: SearchPlayer, slot: int, seed: int, share: float) -> None:
         self._root, self._player, self._seed, self.share = root, player, seed, share
@@ -112,11 +112,11 @@ class Deepening(SearchTask):
 
     @property
     def is_urgent(self) -> bool:
-        """Whether the first two plies are unfinished. They go first, so that no bot overlooks a win at once."""
+        """Whether the first two plies are unfinished. They go first, so that no win at once is missed."""
         return self.depth <= 2
 
     def end_quantum(self) -> None:
-        """Start again if another move is now to be played, since alpha-beta looks closely only at its best."""
+        """Start again if another move is to be played, since alpha-beta looks closely only at its best."""
         root = self._root
         if not self._may_restart or self.is_urgent or root.upper < 0 or root.secured > 0:
             return
@@ -167,7 +167,7 @@ class Deepening(SearchTask):
             self._before_best = int(first != last)
 
     def report(self) -> None:
-        """Tell the root the best move so far, which is no worse than the last round's once that is searched."""
+        """Report the best move so far, which is no worse than the last round's once that is searched."""
         super().report()
         root = self.search.root
         has_best = self.search.status == DONE or root.tried > 1 + self._before_best

@@ -80,7 +80,7 @@ class Thinking:
         return self._root.has_fewer_lines_than(lines, chance, self._meter.seconds_left * _SIZING_SHARE)
 
     def run(self, should_stop: Callable[[], bool]) -> None:
-        """Run the searches until there is nothing left to do, `should_stop` says so, or `LimitError` comes."""
+        """Run the searches until nothing is left to do, `should_stop` says so, or `LimitError` comes."""
         is_settled = False
         try:
             while not is_settled and not should_stop():

@@ -26,7 +26,7 @@ def require_memory(size: int) -> None:
 
 
 def _headrooms() -> Iterator[int]:
-    """Each limit's bytes left on Linux, which promises more memory than it has. Other systems refuse or swap."""
+    """The bytes left under each limit on Linux, which overcommits. Other systems refuse or swap."""
     with contextlib.suppress(OSError, ValueError):
         yield 1024 * _total(_SYSTEM / "proc/meminfo", "MemAvailable:")
         for line in (_SYSTEM / "proc/self/cgroup").read_text().splitlines():

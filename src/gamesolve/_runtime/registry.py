@@ -48,7 +48,7 @@ class Registry:
         return None
 
     def translated(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
-        """Translate a program where `find` has none: a roomier one, one for many settings, or a special one."""
+        """Translate a program where `find` has none: a roomier, a general or a special one."""
         old = next((program for program in self._programs if program.bind(rules)), None)
         with contextlib.suppress(CompileError, UnstorableError):
             if old is not None and (grown := old.specialisation.grown(rules, MISFIT, starts, pause)):
@@ -73,7 +73,7 @@ class Registry:
             raise with_all_bailouts(error, specialisation.plan(rules), starts[0], pause) from error.__cause__
 
     def revised(self, fault: FaultError, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
-        """Translate a program that gets past a fault. An exception that the rules raise there passes through."""
+        """Translate a program that gets past a fault. What the rules raise there passes through."""
         old, rules, states = fault.executable.program, fault.executable.rules, [*fault.replay(), *starts]
         try:
             if grown := old.specialisation.grown(rules, fault.cause, states, pause):

@@ -37,7 +37,7 @@ def place_of(method: Any) -> str:
 
 @attrs.frozen
 class Specialisation:
-    """The tightest layouts and integer widths for the states and keys met so far. `plan` adds room to them."""
+    """The tightest layouts and integer widths for the states and keys met so far. `plan` adds room."""
 
     state: Layout = NOTHING
     key: Layout = NOTHING

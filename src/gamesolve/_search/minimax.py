@@ -26,7 +26,7 @@ def is_won_or_lost(rules: Rules) -> bool:
 
 
 def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
-    """The root's value. Most time goes to moves whose results are known, so the inner loop does only those."""
+    """The root's value. Most time goes to moves whose results are known, which the inner loop does."""
     play, reward_of, plays_again = rules.guarded(root).play, rules.reward, rules.plays_again
     key_of = rules.key
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)

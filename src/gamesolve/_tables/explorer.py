@@ -34,7 +34,7 @@ def explore_compiled(
 
 
 class _NarrowError(Exception):
-    """A final score needs a whole word."""
+    """Starts the exploration again, since a final score needs a whole word."""
 
 
 class _Workspace:
@@ -148,7 +148,7 @@ class _Explorer:
             raise self._executable.fault(status, self._state_of(batch.position))
 
     def _make_room_for_weights(self, moves: int) -> bool:
-        """Tells whether they lacked it. At worst each of these moves has a list of its own."""
+        """Grow the weights for this many moves if need be, and tell whether they grew."""
         graph = self._graph
         needed = graph.weight_count + 2 * moves
         if self._plan.rules.chances is None or needed <= graph.weight_room:
@@ -160,7 +160,7 @@ class _Explorer:
         return True
 
     def _make_room(self, moves: int = 0) -> None:
-        """For this many more moves if they are what has none, and otherwise for more positions."""
+        """Grow the arrays of moves if they lack room for this many more, and otherwise those of positions."""
         table, graph = self._table, self._graph
         if graph.move_count + moves > graph.move_room:
             if graph.move_count + moves > MOST_TABLE_MOVES:

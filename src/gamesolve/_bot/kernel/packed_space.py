@@ -253,7 +253,7 @@ class PackedSpace(StandIn):
         return bool(node.left != 1)
 
     def probes_leaves(self) -> bool:
-        """Whether a leaf may be looked up in Python, which is slow, and so is rationed by the nodes searched."""
+        """Whether a leaf may be looked up in Python, which is slow, and so is rationed."""
         return bool(self.job.oracle and self.job.asked < _FREE_QUESTIONS + (self.job.nodes >> _WORTH_ASKING))
 
     @outlined

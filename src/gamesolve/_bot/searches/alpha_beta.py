@@ -4,7 +4,7 @@ To a limited depth it is one round of iterative deepening. With no limit and a n
 for a proof, which may keep to the game's `candidates`, and which gives up where play repeats.
 """
 
-from gamesolve._bot.searches.proofs import back_up_bounds, finish, least_worth, recall_children, repeats
+from gamesolve._bot.searches.proofs import back_up_bounds, finish, least_worth, probe_children, repeats
 from gamesolve._bot.searches.scale import GAP, PARTS, in_parts, question, worth
 from gamesolve._bot.searches.space import (
     ALL,
@@ -81,7 +81,7 @@ def _enter(space: Space, job: SearchJob, node: TreeNode) -> int:
             space.store(node, NOTHING_MORE, 0)
             return _CLOSED
         if space.probes_children(node):
-            recall_children(space, node)
+            probe_children(space, node)
     _rank_children(space, node)
     node.value, node.tried = 0 if node.weights else -space.open, 0
     return _OPEN

@@ -10,7 +10,7 @@ from gamesolve._bot.searches.proofs import (
     is_solved,
     least_worth,
     most_worth,
-    recall_children,
+    probe_children,
     repeats,
 )
 from gamesolve._bot.searches.scale import in_parts, score_of
@@ -81,7 +81,7 @@ def _enter(space: Space, job: SearchJob, node: TreeNode) -> bool:
             finish(space, node)
             node.gain = score_of(space, node.value)
             return False
-        recall_children(space, node)
+        probe_children(space, node)
         back_up_bounds(space, node)
     node.samples = node.gain = 0
     for child in space.children(node):

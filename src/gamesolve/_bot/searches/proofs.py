@@ -74,11 +74,11 @@ def repeats(space: Space, job: SearchJob, node: TreeNode) -> bool:
 def start(space: Space, root: TreeNode) -> None:
     """Read what is known of the root's moves, whose children the caller has made."""
     space.fetch(root)
-    recall_children(space, root)
+    probe_children(space, root)
     back_up_bounds(space, root)
 
 
-def recall_children(space: Space, node: TreeNode) -> None:
+def probe_children(space: Space, node: TreeNode) -> None:
     for child in space.children(node):
         space.apply_hints(child)
         space.fetch(child)

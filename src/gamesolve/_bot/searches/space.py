@@ -134,16 +134,16 @@ class Space(Protocol):
         """The node's child of the highest rank, apart from the `tried` children already given."""
 
     def is_over(self, node: TreeNode) -> bool:
-        """Whether the game is over at the node. `value` gets the final score, or else what `evaluate` gives."""
+        """Whether the game is over at the node. `value` gets the final score, or else the evaluation."""
 
     def apply_hints(self, node: TreeNode) -> None:
-        """Narrow the node's bounds by the game's own, unless that has been done. Call this first on a node."""
+        """Narrow the node's bounds by the game's own, unless that has been done. Call this first."""
 
     def fetch(self, node: TreeNode) -> None:
         """Prefetch the node's table entry, since `probe` is about to be called."""
 
     def probe(self, node: TreeNode) -> None:
-        """Read the node's table entry. Unless that takes too long, the user's table and cache are asked too."""
+        """Read the node's table entry. If there is time, the user's table and cache are asked too."""
 
     def probes_children(self, node: TreeNode) -> bool:
         """Whether it pays to probe all of the node's children before searching one."""
@@ -156,7 +156,7 @@ class Space(Protocol):
         """Whether two probed nodes have one key. A rare mistake does no harm."""
 
     def update_history(self, node: TreeNode, amount: int) -> None:
-        """Reward the move into this node in the history table, which orders moves where there is no priority."""
+        """Reward the move into this node in the history table, which orders moves that have no priority."""
 
     def contradict(self, node: TreeNode) -> None:
         """End the search with an error, because the node's bounds cross."""

@@ -1,4 +1,4 @@
-"""Structs of words in raw memory, with a name for each word. Kernels and the Python around them share these."""
+"""Structs of words in raw memory, with a name for each word. Kernels and their drivers share these."""
 
 import ctypes
 from collections.abc import Callable

@@ -27,7 +27,7 @@ _EXACT = Accuracy(0, 0.0, 0)
 
 @attrs.define
 class Expectimax:
-    """With no `tolerance`, it is exact."""
+    """The `Settler` of `expect`. With no `tolerance`, its values are exact."""
 
     _rules: Rules
     _start: Any
@@ -42,7 +42,9 @@ class Expectimax:
         return CompiledJobs().run
 
     def of_graph(self, graph: Graph, jit: Jit | None = None) -> DictEntries:
-        """Given a JIT, it compiles long sweeps, even if the rules did not compile."""
+        """Settle a graph that Python explored. With a JIT, long sweeps are compiled even if the rules are
+        not.
+        """
         offer = jit.when_due(self.compile) if jit else lambda: None
         return DictEntries(graph.numbers, self._columns(graph, offer))
 

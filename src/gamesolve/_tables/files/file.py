@@ -8,10 +8,11 @@ import io
 import json
 import os
 import struct
+import weakref
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar
 
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._tables.entries import SIGNED, Entries, Entry, Listing, bytes_for
@@ -25,6 +26,7 @@ _EXTENT = struct.Struct("<QQI")  # Where some bytes start, how many they are, an
 
 _COMPRESSION = 4
 _BLOCKS_KEPT = 512
+_MOST_HELD, _MOST_READ = 64, 2**30  # Descriptors, and the bytes that one `pread` is sure to give.
 _READ_WHOLE_BYTES = 2**23  # Reading and checking a larger file would make it slow to open.
 
 
@@ -95,29 +97,41 @@ def open_table(path: str) -> "TableFile":
 
 
 class _LargeFile:
-    """The bytes of a file, which is opened anew for each read.
+    """The bytes of a file, read as needed. A mapping would kill the process if the file were cut off.
 
-    So a table holds no descriptor, and threads and forked processes share no offset. A mapping would hold a
-    descriptor before Python 3.13, lock the file on Windows, and kill the process if the file were cut off.
+    The first few such objects hold a descriptor, and so outlive the file's name. The rest open the file anew
+    for each read, as all do on Windows, where an open file cannot be replaced.
     """
+
+    _holders: ClassVar["weakref.WeakSet[_LargeFile]"] = weakref.WeakSet()
 
     def __init__(self, path: str, size: int, stream: BinaryIO) -> None:
         self._path, self._size, self._preamble = os.path.realpath(path), size, stream.read(_PREAMBLE.size)
         self.stream: BinaryIO | None = stream
         """The open file while `open_table` runs, so that all its reads see the same one."""
+        self._descriptor: int | None = None
+        if hasattr(os, "pread") and len(self._holders) < _MOST_HELD:
+            self._descriptor = os.dup(stream.fileno())
+            weakref.finalize(self, os.close, self._descriptor).atexit = False
+            self._holders.add(self)
 
     def __len__(self) -> int:
         return self._size
 
     def __getitem__(self, part: slice) -> bytes:
         start, stop, _ = part.indices(self._size)
+        size = max(0, stop - start)
         try:
+            if self._descriptor is not None and size <= _MOST_READ:
+                if len(data := os.pread(self._descriptor, size, start)) == size:
+                    return data
+                raise CacheError(f"{self._path} is damaged (it was cut off after it was opened)")
             with contextlib.nullcontext(self.stream) if self.stream else open(self._path, "rb") as stream:
                 stream.seek(0)
                 # The preamble has the checksum of the header, which has those of all the rest.
                 if stream.read(_PREAMBLE.size) == self._preamble:
                     stream.seek(start)
-                    if len(data := stream.read(size := max(0, stop - start))) == size:
+                    if len(data := stream.read(size)) == size:
                         return data
         except OSError as error:
             raise CacheError(f"cannot read the table file {self._path} again: {error.strerror}") from error
