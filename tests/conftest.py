@@ -4,9 +4,7 @@ import os
 import signal
 
 import pytest
-
-from gamesolve._cli import main
-from gamesolve._runtime.jit import History
+from internals import History, main
 
 _unoptimised_history = functools.cache(History)
 
@@ -37,6 +35,7 @@ def private_code_cache(tmp_path_factory):
         folder = folder.parent
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GAMESOLVE_CACHE_DIR", str(folder / "compiled"))
+        patch.setenv("PYTHONPATH", os.path.dirname(__file__), prepend=os.pathsep)  # Scripts use `internals`.
         yield
 
 
@@ -44,9 +43,9 @@ def private_code_cache(tmp_path_factory):
 def unoptimised(request, monkeypatch):
     """For a test whose code runs only briefly. LLVM's optimiser would take most of its time."""
     if not request.config.getoption("optimise_all"):
-        monkeypatch.setattr("gamesolve._compiler.backend.llvm.LEVEL", 0)
+        monkeypatch.setattr("internals.llvm.LEVEL", 0)
         # Other tests must not come upon these slow programs.
-        monkeypatch.setattr("gamesolve._runtime.jit.history_of", _unoptimised_history)
+        monkeypatch.setattr("internals.jit.history_of", _unoptimised_history)
 
 
 @pytest.fixture(params=["python", "compiled"])

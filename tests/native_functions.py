@@ -2,11 +2,7 @@
 
 import itertools
 
-from gamesolve._compiler.backend.machine_code import NativeCode
-from gamesolve._compiler.interpreter.translator import translate
-from gamesolve._compiler.operations.arithmetic import Overflow
-from gamesolve._runtime.kernel.intrinsics import load, store, use_arena
-from gamesolve._runtime.memory import Pages
+from internals import NativeCode, Overflow, Pages, load, store, translate, use_arena
 
 FAULT = "fault"
 

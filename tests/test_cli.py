@@ -12,10 +12,9 @@ from pathlib import Path
 
 import pytest
 from commands import assert_refused
+from internals import lines, pool
 
 from gamesolve import InputError, __version__
-from gamesolve._cli import lines
-from gamesolve._cli.jobs import pool
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.testing import reference_value
 
@@ -226,7 +225,7 @@ def test_stopping_a_long_search_leaves_no_traceback_and_no_worker(jobs, stop, st
 # Like Ctrl-C on Windows, `interrupt_main` does not wake a thread that is waiting.
 CTRL_C_ON_WINDOWS = """
 import _thread, signal, sys, threading
-from gamesolve._cli import main
+from internals import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(1, _thread.interrupt_main).start()
 sys.exit(main(["connect-four", "--jobs", "2", "--engine", "python"]))
@@ -247,7 +246,7 @@ def test_windows_gets_no_more_processes_than_it_can_wait_on(monkeypatch):
         sizes.append(size)
         return Executor()
 
-    monkeypatch.setattr("gamesolve._cli.jobs._Pool", record)
+    monkeypatch.setattr("internals.jobs._Pool", record)
     for platform, size in ("win32", 61), ("win32", 62), ("win32", 2), ("linux", 62):
         monkeypatch.setattr(sys, "platform", platform)
         with pool(size):
@@ -286,7 +285,7 @@ def test_an_ascii_terminal():
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, text, games):
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import gamesolve._cli as cli"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from internals import cli"
     command = [sys.executable, "-c", f"{script}; sys.exit(cli.main())", *arguments.split()]
     modules = set(subprocess.check_output(command, input=text, text=True).splitlines()[-1].split())
     assert set(re.findall(r"gamesolve\.games\.([a-z]\w*)", " ".join(modules))) == games

@@ -5,10 +5,9 @@ import random
 
 import pytest
 from commands import assert_refused
+from internals import read_deals, read_positions
 
 from gamesolve import InputError
-from gamesolve._cli.deal_file import read_deals
-from gamesolve._cli.position_file import read_positions
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import deal
 from gamesolve.testing import reference_value

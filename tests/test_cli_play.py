@@ -17,9 +17,9 @@ from typing import NamedTuple
 import attrs
 import pytest
 from commands import assert_refused
+from internals import Menu
 
 import gamesolve.games
-from gamesolve._cli.menu import Menu
 
 PILE = """
 from gamesolve import LastMoveWins
@@ -257,7 +257,7 @@ def test_in_a_terminal_through_the_console_script(tmp_path, leave, status):
         return shown
 
     # As for a console script, -P keeps the current folder off the path.
-    script = "import sys; from gamesolve._cli import main; sys.exit(main())"
+    script = "import sys; from internals import main; sys.exit(main())"
     command = [sys.executable, "-P", "-c", script, "play", "my_pile:Pile"]
     with subprocess.Popen(command, cwd=tmp_path, preexec_fn=log_in, pass_fds=[terminal]) as process:
         try:

@@ -1,10 +1,9 @@
 """An empty cell never makes the commands read one column for another."""
 
 import pytest
+from internals import read_deals, read_positions
 
 from gamesolve import InputError
-from gamesolve._cli.deal_file import read_deals
-from gamesolve._cli.position_file import read_positions
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import deal
 

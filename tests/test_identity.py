@@ -18,10 +18,9 @@ from unittest import mock
 
 import attrs
 import pytest
+from internals import LocalId, code_id, rules_id, rules_of
 
 from gamesolve import LastMoveWins, solve
-from gamesolve._core.rules import rules_of
-from gamesolve._identity import LocalId, code_id, rules_id
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.hearts import Hearts, HeartsState
 from gamesolve.games.kalah import Kalah
@@ -202,8 +201,8 @@ def test_ids_are_the_same_under_other_hash_seeds(load, tmp_path):
         (tmp_path / f"case{number}.py").write_text(text.replace("$", "2"))
     script = f"""
 import enum, importlib
-from gamesolve._identity import code_id, rules_id
-from gamesolve._core.rules import rules_of
+from internals import code_id, rules_id
+from internals import rules_of
 Side = enum.Enum("Side", "NORTH EAST SOUTH WEST")
 class Words(frozenset): pass
 for number in range({len(EDITS)}):
@@ -224,7 +223,7 @@ def run(arguments, directory, seed=0):
 
 def test_a_script_goes_by_the_name_it_is_imported_under(tmp_path):
     text = source(members="version = 1") + (
-        "from gamesolve import _identity, _core\nprint(_identity.rules_id(_core.rules.rules_of(Take()), int))"
+        "from internals import rules_id, rules_of\nprint(rules_id(rules_of(Take()), int))"
     )
     for name in ("one.py", "other.py"):
         (tmp_path / name).write_text(text)
@@ -315,7 +314,7 @@ def test_the_quick_way_with_a_large_table_gives_the_same_id(monkeypatch, kind):
     ]
     games = [Holder(kind(chance.sample([*pool], 100))) for pool in (*pools, [*pools[0], *pools[1]])]
     quick = [id_of(game) for game in games * 2]
-    monkeypatch.setattr("gamesolve._identity.fingerprint._FEW_ITEMS", math.inf)
+    monkeypatch.setattr("internals.fingerprint._FEW_ITEMS", math.inf)
     assert [id_of(game) for game in games * 2] == quick
 
 

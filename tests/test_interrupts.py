@@ -9,11 +9,10 @@ import threading
 import time
 
 import pytest
+from internals import SEARCH, Future
 from small_games import Scatter, minimax
 
 from gamesolve import Bot, LimitError, Solver, solve
-from gamesolve._runtime.future import Future
-from gamesolve._search.choice import SEARCH
 from gamesolve.games.kalah import Kalah
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -140,7 +139,7 @@ def test_running_out_of_memory(engine):
     script = f"""
         import resource
         from gamesolve import Bot, Game, LimitError, Solver
-        from gamesolve._compiler.backend import llvm
+        from internals import llvm
 
         class Bulky(Game):
             def moves(self, state):
@@ -172,7 +171,7 @@ def test_a_table_that_the_machine_has_no_room_for_stays_small(engine):
     game = Kalah(5, 2 if engine == "python" else 3, empty_capture=True)
     small, large = Solver(game, engine=engine), Solver(game, engine=engine)
     with pytest.MonkeyPatch.context() as patch:
-        for module in "memo", "memory":
-            patch.setattr(f"gamesolve._search.{module}.has_room", lambda size: size < 300_000)
+        for name in "internals.memo.has_room", "internals.memory.has_room":
+            patch.setattr(name, lambda size: size < 300_000)
         value = small.value(game.start())
     assert value == large.value(game.start()) and small.stats.nodes > large.stats.nodes

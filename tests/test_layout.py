@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import importlib.util
+import re
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,9 @@ def test_no_engine_is_imported_by_a_computed_name():
     """PyInstaller and its like see only import statements."""
     files = [path for path in SOURCE.rglob("*.py") if "import_module" in path.read_text()]
     assert {path.relative_to(SOURCE).parts[0] for path in files} == {"_cli", "adapters"}
+
+
+def test_tests_reach_private_parts_through_one_fixture():
+    reaching = re.compile(r"(from|import|setattr\(\s*f?.)\s*gamesolve(\.\w+)*(\.| import )_[a-z]|\._runner")
+    files = [path for path in Path(__file__).parent.rglob("*.py") if reaching.search(path.read_text())]
+    assert {path.name for path in files} == {"internals.py", Path(__file__).name}

@@ -7,10 +7,10 @@ import threading
 from pathlib import Path
 
 import pytest
+from internals import TableMemory, lift_node_limit
 from small_games import Scatter, Take, minimax, random_graph
 
 from gamesolve import Game, InputError, LastMoveWins, LimitError, Solver, solve
-from gamesolve._search.memory import TableMemory
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.kalah import Kalah
 
@@ -33,7 +33,7 @@ def test_interrupting_at_every_node_count_never_changes_the_answer(engine):
         if error.move is not None:
             assert values[error.move] >= error.lower
             moves_offered += 1
-        solver._runner.meter._node_limit = None
+        lift_node_limit(solver)
         assert solver.solve(119) == expected
     assert moves_offered > 0
 
@@ -51,7 +51,7 @@ def test_asking_again_goes_on_from_what_was_proved(engine):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_time_limit_and_progress(engine, threads, monkeypatch):
-    monkeypatch.setattr("gamesolve._core.meter._REPORT_SECONDS", 0.05)
+    monkeypatch.setattr("internals.meter._REPORT_SECONDS", 0.05)
     reports = []
     solver = Solver(Scatter(), engine=engine, threads=threads, time_limit=0.25, progress=reports.append)
     with pytest.raises(LimitError, match="time_limit"):
@@ -103,6 +103,7 @@ def test_a_progress_callback_cannot_ask_the_same_solver():
 MEMORY_SCRIPT = """
 import sys
 from pathlib import Path
+from internals import lift_node_limit
 from small_games import Scatter
 from gamesolve import LimitError, Solver
 
@@ -166,7 +167,7 @@ def test_a_deep_game_with_rewards_takes_linear_work(engine):
 
 
 def test_a_game_that_never_ends(engine, monkeypatch):
-    monkeypatch.setattr("gamesolve._search.paths.MAX_DEPTH", 30_000)  # Only the Python engine reads this one.
+    monkeypatch.setattr("internals.paths.MAX_DEPTH", 30_000)  # Only the Python engine reads this one.
 
     class Upward(LastMoveWins):
         def moves(self, state):
@@ -212,7 +213,7 @@ class Ranked(LastMoveWins):
 @pytest.mark.parametrize("query", ["solve", "best_line"])
 def test_time_limit_holds_inside_a_state_with_very_many_moves(method, query, monkeypatch):
     calls = []
-    monkeypatch.setattr("gamesolve._core.meter.perf_counter", lambda: len(calls))
+    monkeypatch.setattr("internals.meter.perf_counter", lambda: len(calls))
     slow = {
         "moves": lambda self, state: (calls.append(move) or move for move in range(state)),
         "priority": lambda self, state, move: calls.append(move) or 0,

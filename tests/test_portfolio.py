@@ -3,10 +3,10 @@
 import deque_game
 import pytest
 import stones
+from internals import portfolio, stack_bytes_of
 from small_games import minimax, random_graph
 
 from gamesolve import Game, LimitError, Solver, solve
-from gamesolve._search import portfolio
 from gamesolve.caches import LRUCache
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -105,6 +105,4 @@ def test_a_deep_wide_game_holds_few_children(threads):
         wins.append(any(take <= pile and not wins[pile - take] for take in takes))
     solver = Solver(stones.Stones(takes), engine="compiled", threads=threads)
     assert [solver.value(pile) > 0 for pile in range(30_000, 29_000, -1)] == wins[:29_000:-1]
-    engine = solver._runner.engine._engine()
-    searcher = getattr(engine, "_searcher", engine)
-    assert searcher._memories[0]._stack.size <= 2**22
+    assert stack_bytes_of(solver) <= 2**22

@@ -5,9 +5,9 @@ import functools
 
 import attrs
 import pytest
+from internals import rules_of
 
 from gamesolve import Game, ImpartialGame, LastMoveWins, solve
-from gamesolve._core.rules import rules_of
 from gamesolve.games.hearts import Card, Hearts, deal
 from gamesolve.testing import reference_value
 

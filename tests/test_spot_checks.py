@@ -4,13 +4,10 @@ import logging
 import time
 
 import pytest
+from internals import SEARCH, TABLES, spot_checks, translator
 from small_games import minimax
 
 from gamesolve import Bot, ChanceGame, CompileError, Game, Solver, expect, solve, tabulate
-from gamesolve._compiler.interpreter import translator
-from gamesolve._runtime import spot_checks
-from gamesolve._search.choice import SEARCH
-from gamesolve._tables.building import TABLES
 from gamesolve.caches import SqliteCache
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -178,8 +175,8 @@ def test_a_state_that_only_the_search_reaches_is_checked(plant, monkeypatch):
             return 9000 if state < 199 else state % FINAL
 
     plant("final_score", 7)
-    monkeypatch.setattr("gamesolve._runtime.registry._CHECKED_PLIES", 0)
-    monkeypatch.setattr("gamesolve._search.compiled._CHECKED_PLIES", 1)
+    monkeypatch.setattr("internals.registry._CHECKED_PLIES", 0)
+    monkeypatch.setattr("internals.compiled._CHECKED_PLIES", 1)
     with pytest.raises(CompileError, match="state 2000: final_score gave 5 where Python gives 2000"):
         solve(Hidden(), 0, engine="compiled")
 

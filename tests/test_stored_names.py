@@ -4,10 +4,9 @@ import abc
 import typing
 
 import pytest
+from internals import LocalId, rules_id, rules_of
 
 import gamesolve
-from gamesolve._core.rules import rules_of
-from gamesolve._identity import LocalId, rules_id
 from gamesolve.games import (
     candy,
     connect_four,

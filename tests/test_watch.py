@@ -9,10 +9,9 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import pytest
 from ctrl_c import interrupted, interruptions
+from internals import Guards, watch
 
 from gamesolve import Bot, Solver, tabulate
-from gamesolve._core.guards import Guards
-from gamesolve._identity import watch
 from gamesolve.games.kalah import Kalah
 from gamesolve.testing import reference_value
 

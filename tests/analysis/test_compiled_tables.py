@@ -12,15 +12,21 @@ from typing import NamedTuple
 
 import attrs
 import pytest
+from internals import (
+    PAUSED,
+    building,
+    fit,
+    form_of,
+    headroom,
+    jit,
+    packed_table,
+    packer_of,
+    rules_of,
+    with_room,
+)
 from stored_tables import TABLES
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
-from gamesolve._core.rules import rules_of
-from gamesolve._packing.fitting import fit, with_room
-from gamesolve._runtime import headroom, jit
-from gamesolve._tables import building, packed_table
-from gamesolve._tables.files.key_forms import form_of, packer_of
-from gamesolve._tables.kernel.jobs import PAUSED
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
 
@@ -139,8 +145,8 @@ def rich(self, state, move):
 @pytest.fixture
 def short_slices(monkeypatch):
     """So that threads share even a small game."""
-    monkeypatch.setattr("gamesolve._tables.explorer._SLICE_SECONDS", 0.0002)
-    monkeypatch.setattr("gamesolve._tables.explorer._FIRST_BATCH_BYTES", 1)
+    monkeypatch.setattr("internals.explorer._SLICE_SECONDS", 0.0002)
+    monkeypatch.setattr("internals.explorer._FIRST_BATCH_BYTES", 1)
 
 
 @pytest.mark.usefixtures("short_slices")
@@ -158,9 +164,9 @@ def test_steps_that_pause_go_on_where_they_were(tmp_path, monkeypatch):
             statuses[status := super().call(address)] += 1
             return status
 
-    monkeypatch.setattr("gamesolve._tables.packed_table._EFFORT", 7)
-    monkeypatch.setattr("gamesolve._tables.retrograde._PYTHON_EFFORT", 11)
-    monkeypatch.setattr("gamesolve._tables.kernel.sorting._EFFORT", 7)
+    monkeypatch.setattr("internals.packed_table._EFFORT", 7)
+    monkeypatch.setattr("internals.retrograde._PYTHON_EFFORT", 11)
+    monkeypatch.setattr("internals.sorting._EFFORT", 7)
     monkeypatch.setattr(packed_table, "routine_for", functools.cache(Counted))
     for reach in 0, 500:
         table = assert_same(Maze(), [Node(3, 4000, reach, 20, place) for place in range(0, 4000, 10)])
@@ -224,7 +230,7 @@ def test_a_large_table_gets_a_program_for_its_own_settings(monkeypatch):
         bare = attrs.evolve(rules_of(Steps(longest)), bounds=None)
         return jit.history_of(building.TABLES, Steps).registry.find(bare, [0]).is_general
 
-    monkeypatch.setattr("gamesolve._tables.compiled._MOVES_ON_GENERAL", 400)
+    monkeypatch.setattr("internals.tables_compiled._MOVES_ON_GENERAL", 400)
     assert [is_general(longest, 20) for longest in (2, 3, 4, 5)] == [False, False, True, True]
     assert not is_general(6, 5000)
 
@@ -249,9 +255,7 @@ def test_auto_moves_over_to_the_compiled_engine(monkeypatch):
         pass
 
     monkeypatch.setattr(building.TABLES, "threshold", 0)
-    monkeypatch.setattr(
-        "gamesolve._tables.graph.too_many_states", lambda _: AssertionError("still in Python")
-    )
+    monkeypatch.setattr("internals.graph.too_many_states", lambda _: AssertionError("still in Python"))
     with pytest.raises(LimitError, match="max_states"):
         tabulate(Fresh(), 0, max_states=8_000_000)
 
@@ -276,7 +280,7 @@ def test_progress_and_ctrl_c(engine, monkeypatch):
             _thread.interrupt_main()
 
     counts, threads = [], threading.active_count()
-    monkeypatch.setattr("gamesolve._core.meter._REPORT_SECONDS", 0)
+    monkeypatch.setattr("internals.meter._REPORT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         tabulate(Endless(), 0, max_states=2**40, engine=engine, threads=3, progress=interrupt)
     assert len(counts) > 2

@@ -125,13 +125,13 @@ def test_a_deep_chain_needs_no_recursion():
 
 
 def test_an_endless_chain(monkeypatch):
-    monkeypatch.setattr("gamesolve._search.nim_values.MAX_DEPTH", 1000)
+    monkeypatch.setattr("internals.nim_values.MAX_DEPTH", 1000)
     with pytest.raises(LimitError, match="does the game always end"):
         grundy(Chain(), -1)
 
 
 def test_a_part_with_too_many_moves(monkeypatch):
-    monkeypatch.setattr("gamesolve._core.rules.MAX_MOVES", 1000)
+    monkeypatch.setattr("internals.rules.MAX_MOVES", 1000)
     with pytest.raises(LimitError, match="too many to list"):
         solve(KAYLES, Heaps(10**100, 3))
 

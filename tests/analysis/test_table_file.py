@@ -148,7 +148,7 @@ def test_rules_that_no_other_process_could_recognise(path):
 @pytest.mark.parametrize("is_checked_whole", [True, False])
 def test_no_flipped_byte_and_no_cut_gives_a_value(is_checked_whole, path, monkeypatch):
     if not is_checked_whole:
-        monkeypatch.setattr("gamesolve._tables.files.file._READ_WHOLE_BYTES", 0)
+        monkeypatch.setattr("internals.file._READ_WHOLE_BYTES", 0)
     tabulate(Squares(), 20).save(path)
     data = path.read_bytes()
     flipped = [data[:n] + bytes([data[n] ^ 1 << n % 8]) + data[n + 1 :] for n in range(len(data))]

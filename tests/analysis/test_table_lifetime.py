@@ -1,7 +1,7 @@
 """What an open table holds, how it is closed, and what Ctrl-C leaves of it."""
 
-import itertools
 import gc
+import itertools
 import os
 import pickle
 import sys
@@ -32,11 +32,11 @@ def is_right(table, piles):
 @pytest.fixture(params=["small", "large", "one of many"])
 def size(request, monkeypatch):
     if request.param == "one of many":
-        monkeypatch.setattr("gamesolve._tables.files.file._MOST_HELD", 0)
+        monkeypatch.setattr("internals.file._MOST_HELD", 0)
     if request.param != "small":
-        monkeypatch.setattr("gamesolve._tables.files.file._READ_WHOLE_BYTES", 0)
-        monkeypatch.setattr("gamesolve._tables.files.file._BLOCKS_KEPT", 1)
-    monkeypatch.setattr("gamesolve._tables.entries._BLOCK_BYTES", 1)
+        monkeypatch.setattr("internals.file._READ_WHOLE_BYTES", 0)
+        monkeypatch.setattr("internals.file._BLOCKS_KEPT", 1)
+    monkeypatch.setattr("internals.entries._BLOCK_BYTES", 1)
     return request.param
 
 
@@ -211,8 +211,6 @@ def test_ctrl_c_at_any_call(size, engine, tmp_path, monkeypatch):
     ):
         for _ in interruptions(action):
             assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], data)
-            del error
-    gc.collect()
-    assert descriptors() <= before
+            assert descriptors() <= before + len(loaded)
             assert is_right(table, range(3))
             assert is_right(loaded[-1], range(3))

@@ -323,8 +323,8 @@ def test_grundy_needs_an_impartial_game_without_cycles(engine):
 
 def test_progress(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr("gamesolve._core.meter.perf_counter", lambda: next(ticks) / 100)
-    monkeypatch.setattr("gamesolve._tables.retrograde._PYTHON_EFFORT", 1)
+    monkeypatch.setattr("internals.meter.perf_counter", lambda: next(ticks) / 100)
+    monkeypatch.setattr("internals.retrograde._PYTHON_EFFORT", 1)
     reports = []
     tabulate(Take(), 301, progress=reports.append, engine="python")
     counts = [report.nodes for report in reports]

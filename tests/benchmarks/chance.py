@@ -6,10 +6,10 @@ from fractions import Fraction
 from unittest import mock
 
 from chance_games import PIGLET_START, Piglet, PlainPig, Scores
+from internals import expectimax
 from report import in_new_process, peak_bytes, row, timed
 
 from gamesolve import expect
-from gamesolve._tables.chance import expectimax
 from gamesolve.games.pig import Pig
 from gamesolve.games.ur import Ur
 

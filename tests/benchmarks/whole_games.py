@@ -8,12 +8,12 @@ import tempfile
 from collections import Counter
 
 import rook_ending
+from internals import open_table
 from nim_square import NimSquare
 from report import in_new_process, peak_bytes, row, timed
 from shogi import Dobutsu, position
 
 from gamesolve import LimitError, Tablebase, solve, tabulate
-from gamesolve._tables.files.file import open_table
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.heaps import Heaps, Octal
 

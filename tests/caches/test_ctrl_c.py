@@ -19,8 +19,8 @@ class Take(LastMoveWins):
 
 
 def test_a_file_is_neither_left_locked_nor_taken_for_damaged(tmp_path, monkeypatch):
-    monkeypatch.setattr("gamesolve.caches._store._BATCH_ENTRIES", 1)
-    monkeypatch.setattr("gamesolve.caches._database._LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("internals.caches_store._BATCH_ENTRIES", 1)
+    monkeypatch.setattr("internals.database._LOCK_SECONDS", 0.01)
     with SqliteCache(tmp_path / "book.db") as cache, SqliteCache(tmp_path / "book.db") as other:
         for key, interrupt in enumerate(interruptions("caches")):
             interrupt(lambda key=key: (cache.get(key), cache.__setitem__(key, (key, None))))

@@ -5,10 +5,10 @@ import random
 
 import attrs
 import pytest
+from internals import KeyEncoder, decode_bounds, encode_bounds
 from stored_samples import ENTRIES, Board, Hand, Pair, Rank, Rights, Side
 
 from gamesolve import CacheError
-from gamesolve.caches._encoding import KeyEncoder, decode_bounds, encode_bounds
 
 
 def encode(key):

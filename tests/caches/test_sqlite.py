@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import stored_samples
+from internals import store_of
 from stored_samples import ENTRIES, Take
 
 from gamesolve import CacheError, InputError, LimitError, Solver, solve
@@ -148,7 +149,7 @@ print(solution.value, solution.stats.nodes > 0)
 
 def test_processes_create_and_write_one_file_together(path):
     script = """
-from gamesolve.caches import _store
+from internals import caches_store as _store
 _store._BATCH_ENTRIES = 200
 with SqliteCache(path) as cache:
     for number in range({}, 6000, 3):
@@ -204,7 +205,7 @@ def test_a_slow_search_is_written_as_it_goes(path, monkeypatch):
 def test_after_a_kill_in_the_middle_of_a_write(path):
     fill(path, range(0, 9000, 3))
     script = """
-from gamesolve.caches import _database
+from internals import database as _database
 _database._PAGE_CACHE_KB = 8  # So that pages reach the file before the commit.
 cache = SqliteCache(path)
 for number in range(9000):
@@ -213,7 +214,8 @@ def pause(statement):
     if statement == "COMMIT":
         print("writing", flush=True)
         __import__("time").sleep(60)
-cache._store._file._connection.set_trace_callback(pause)
+from internals import connection_of
+connection_of(cache).set_trace_callback(pause)
 cache.close()
 """
     before = path.read_bytes()
@@ -289,7 +291,7 @@ def test_a_time_limit_holds_behind_a_thread_that_waits_for_the_file(path):
     with SqliteCache(path) as cache, ThreadPoolExecutor(1) as pool:
         with locked(path):
             writing = pool.submit(cache.__setitem__, 0, (0, 1))
-            while not cache._store.wait_was_cut_short:
+            while not store_of(cache).wait_was_cut_short:
                 assert not writing.done()
             with pytest.raises(LimitError, match="time_limit"):
                 solve(Take(), 31, cache=cache, engine="python", time_limit=0.05)
@@ -310,7 +312,7 @@ def test_a_limit_passes_through_the_with_block_and_the_batch_is_written_later(pa
 def test_ctrl_c_ends_the_wait_for_a_lock_and_keeps_the_batch(path):
     script = """
 import signal, sqlite3, threading
-from gamesolve.caches import _database
+from internals import database as _database
 _database._LOCK_SECONDS = 10
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cache = SqliteCache(path)

@@ -24,7 +24,7 @@ def test_a_game_too_large_is_checked_near_its_ends(monkeypatch):
             return state[0], state[2], state[3]
 
     for name in "_WHOLE_GAME_WORK", "_ENDINGS_WORK", "_PLAYOUT_WORK":
-        monkeypatch.setattr(f"gamesolve.testing._survey.{name}", 3000)
+        monkeypatch.setattr(f"internals.survey.{name}", 3000)
     with pytest.raises(RulesError, match=r"key gave .* different games"):
         check_game(Forgetful(8), PIGLET_START)
 

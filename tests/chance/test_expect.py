@@ -91,7 +91,7 @@ def test_random_games_with_cycles(engine):
 
 def test_the_error_covers_rounding(monkeypatch):
     """With 20 bits in place of 62, rounding is most of it."""
-    monkeypatch.setattr("gamesolve._tables.chance.ordering.WORD_PRECISION", 20)
+    monkeypatch.setattr("internals.ordering.WORD_PRECISION", 20)
     game = web(*([(state + 1, 0, True, weight) for weight in (1, 2, 4)] for state in range(20)))
     table = expect(game, 0, tolerance=1e-3, engine="python")
     require_proof(table, dict.fromkeys(range(21), 1), 1e-3)
@@ -99,8 +99,8 @@ def test_the_error_covers_rounding(monkeypatch):
 
 
 def test_threads_share_the_sweeps(monkeypatch):
-    monkeypatch.setattr("gamesolve._tables.chance.kernel_runner._SHARED_SIZE", 4)
-    monkeypatch.setattr("gamesolve._tables.chance.kernel_runner._COMPILED_EFFORT", 5)
+    monkeypatch.setattr("internals.kernel_runner._SHARED_SIZE", 4)
+    monkeypatch.setattr("internals.kernel_runner._COMPILED_EFFORT", 5)
     truth = fractions_of(Piglet(3), reachable(Piglet(3), PIGLET_START))
     require_proof(expect(Piglet(3), PIGLET_START, engine="compiled", threads=3), truth)
 
@@ -109,13 +109,13 @@ def test_threads_share_the_sweeps(monkeypatch):
 def slow_components(request, monkeypatch):
     """A small component that converges slowly is solved exactly, and a large one is swept to the end."""
     if request.param == "swept":
-        monkeypatch.setattr("gamesolve._tables.chance.expectation._MOST_OPERATIONS", 0)
+        monkeypatch.setattr("internals.expectation._MOST_OPERATIONS", 0)
 
 
 @pytest.mark.usefixtures("slow_components")
 @pytest.mark.parametrize("reward", [0, 1])
 def test_a_game_that_leaks_once_in_ten_thousand_rolls(reward, monkeypatch):
-    monkeypatch.setattr("gamesolve._tables.building.TABLES.threshold", 0)
+    monkeypatch.setattr("internals.building.TABLES.threshold", 0)
     game = web([(1, reward, True, 9_999), (2, 0, True, 1)], [(0, 0, True, 0), (2, 0, False, 0)])
     require_proof(expect(game, 0), dict(enumerate([1 + 9_999 * reward] * 2 + [1])))
 
@@ -127,7 +127,7 @@ def test_huge_weights(weight):
 
 
 def test_sweeps_that_would_never_end_are_given_up(monkeypatch):
-    monkeypatch.setattr("gamesolve._tables.chance.expectation._MOST_OPERATIONS", 0)
+    monkeypatch.setattr("internals.expectation._MOST_OPERATIONS", 0)
     with pytest.raises(LimitError, match=r"cannot be proved.*hardly move"):
         expect(web([(0, 0, True, 10**10), (1, 0, True, 1)]), 0, engine="python")
 
@@ -290,7 +290,7 @@ def test_progress_goes_on_after_exploring_and_ctrl_c_stops_it(exact, engine, mon
         if [each.nodes for each in reports].count(PIGLETS) == calls:
             _thread.interrupt_main()
 
-    monkeypatch.setattr("gamesolve._core.meter._REPORT_SECONDS", 0)
+    monkeypatch.setattr("internals.meter._REPORT_SECONDS", 0)
     reports, threads = [], threading.active_count()
     expect(Piglet(3), PIGLET_START, exact=exact, engine=engine, progress=reports.append)
     assert (reports[-1].nodes, reports[-1].lower, reports[-1].upper) == (PIGLETS, 0, 1)

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 from chance_games import PIGLET_START, Piglet, fractions_of, reachable
+from internals import bound_rules, is_table_of
 
 from gamesolve import CacheError, Expectations, Tablebase, expect, tabulate
-from gamesolve._core.rules import bound_rules
-from gamesolve._tables.table import is_table_of
 from gamesolve.games.mu_torere import MuTorere
 from gamesolve.games.pig import Pig
 from gamesolve.games.ur import Ur

@@ -7,8 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-
-from gamesolve._compiler.backend import code_cache
+from internals import code_cache
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and limits the address space")
 
@@ -16,7 +15,7 @@ START = """
 import os, signal, sys
 from small_games import Scatter, Take
 from gamesolve import LimitError, Solver, solve
-from gamesolve._search.choice import SEARCH
+from internals import SEARCH
 SEARCH.threshold = 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
 """
@@ -64,7 +63,7 @@ def test_a_forked_child_and_its_parent_both_get_their_code(tmp_path):
 
 def test_code_on_disk_serves_a_short_time_limit(tmp_path):
     script = """
-        from gamesolve._compiler.backend import llvm
+        from internals import llvm
         llvm.LEVEL = 0
         for engine in {engines}:
             solver = Solver(Scatter(), engine=engine, time_limit=5, node_limit=100_000)
@@ -87,7 +86,7 @@ def test_ctrl_c_is_neither_swallowed_nor_disguised(moment, tmp_path):
         if {moment == "import"}:
             sys.addaudithook(lambda event, given: event == "import" and "llvmlite" in given and Swallowed())
         else:
-            from gamesolve._compiler.backend import llvm
+            from internals import llvm
             generate = llvm.object_code
             llvm.object_code = lambda text: Swallowed() and generate(text)
         try:

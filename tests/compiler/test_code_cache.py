@@ -5,9 +5,8 @@ import os
 import sys
 
 import pytest
+from internals import code_cache
 from processes import printed_by
-
-from gamesolve._compiler.backend import code_cache
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")

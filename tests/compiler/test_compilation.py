@@ -10,10 +10,8 @@ import time
 import warnings
 
 import pytest
+from internals import Compilation, llvm, machine_code
 from processes import printed_by
-
-from gamesolve._compiler.backend import llvm, machine_code
-from gamesolve._compiler.backend.machine_code import Compilation
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="runs shell scripts, and reads /proc")
 
@@ -147,7 +145,7 @@ def test_a_child_ended_by_the_exit_of_python_has_not_failed(tmp_path):
             except InterruptedError:
                 print("interrupted")
 
-        from gamesolve._compiler import Compilation
+        from internals import Compilation
         compilation = Compilation({adding(1)!r})
     """
     assert printed_by(script, tmp_path) == ["interrupted"]

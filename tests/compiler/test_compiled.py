@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import attrs
 import pytest
+from internals import SEARCH
 from small_games import Scatter, Take, minimax
 
 from gamesolve import CompileError, Game, LastMoveWins, LimitError, Solver, solve
-from gamesolve._search.choice import SEARCH
 
 
 class Player(enum.IntEnum):
@@ -205,7 +205,7 @@ def run(tmp_path, script):
 
 LIMITED = """
     from gamesolve import LastMoveWins, solve
-    from gamesolve._compiler.backend import llvm
+    from internals import llvm
     llvm.LEVEL, MOST = 0, {}
     class Limited(LastMoveWins):
         version = 1
@@ -240,7 +240,8 @@ def test_without_llvmlite(tmp_path):
         from gamesolve.games.hearts import Hearts, deal
         print("llvmlite" in sys.modules or "numpy" in sys.modules)
         sys.modules["llvmlite"] = None
-        gamesolve._search.choice.SEARCH.threshold = 0
+        from internals import SEARCH
+        SEARCH.threshold = 0
         state = deal("AH 2H 7S", "3H TD 8S")
         while "not finished" in (stats := gamesolve.solve(Hearts(), state).stats).engine_note:
             pass

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import llvmlite
 import pytest
+from internals import llvm, machine_code
 from processes import printed_by
 
 from gamesolve import CompileError
-from gamesolve._compiler.backend import llvm, machine_code
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
 (REQUIREMENT,) = PROJECT["optional-dependencies"]["fast"]
@@ -65,7 +65,7 @@ def test_code_finds_its_constants_in_a_large_process(jitlink, tmp_path):
     """The code fits in a gap between earlier mappings, and the table only beyond a mapping of 5 GB."""
     script = f"""
         import ctypes, mmap
-        from gamesolve._compiler.backend import llvm
+        from internals import llvm
         llvm.JITLINK = {jitlink}
         code = llvm.object_code('''
             @table = private constant {{i64, [500000 x i64]}} {{i64 7, [500000 x i64] zeroinitializer}}

@@ -9,8 +9,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="forks")
 
 START = """
         import faulthandler, itertools, os, signal, sys, threading, time, warnings, weakref
-        from gamesolve._compiler.backend import llvm
-        from gamesolve._compiler.backend.machine_code import Compilation, NativeCode
+        from internals import llvm
+        from internals import Compilation, NativeCode
         faulthandler.dump_traceback_later(100, exit=True)
 
         def adding(n):

@@ -12,10 +12,10 @@ import morris
 import pytest
 import rook_ending
 from cases import CASES
+from internals import SEARCH
 from small_games import minimax
 
 from gamesolve import CompileError, CycleError, Game, LastMoveWins, LimitError, Solver, solve, tabulate
-from gamesolve._search.choice import SEARCH
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.domineering import Domineering
 

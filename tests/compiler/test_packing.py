@@ -7,16 +7,22 @@ from typing import NamedTuple
 
 import attrs
 import pytest
-
-from gamesolve._compiler.backend.machine_code import NativeCode
-from gamesolve._compiler.interpreter.translator import translate
-from gamesolve._compiler.operations.packing import MISFIT, pack
-from gamesolve._compiler.operations.unpacking import unpack
-from gamesolve._packing.fitting import fit, with_room
-from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes, word_count
-from gamesolve._runtime.kernel.intrinsics import use_arena
-from gamesolve._runtime.memory import Pages
-from gamesolve._search.kernel.table import Geometry
+from internals import (
+    MISFIT,
+    Geometry,
+    MisfitError,
+    NativeCode,
+    Pages,
+    fit,
+    from_bytes,
+    pack,
+    to_bytes,
+    translate,
+    unpack,
+    use_arena,
+    with_room,
+    word_count,
+)
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 

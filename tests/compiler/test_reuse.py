@@ -10,15 +10,10 @@ import types
 from unittest import mock
 
 import pytest
+from internals import SEARCH, Registry, building, choice, machine_code, rules_of, searcher_of
 from small_games import minimax
 
 from gamesolve import Game, LastMoveWins, LimitError, Solver, tabulate
-from gamesolve._compiler.backend import machine_code
-from gamesolve._core.rules import rules_of
-from gamesolve._runtime.registry import Registry
-from gamesolve._search import choice
-from gamesolve._search.choice import SEARCH
-from gamesolve._tables import building
 from gamesolve.games.kalah import Kalah
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -104,7 +99,7 @@ def test_old_code_never_serves_new_rules(allows, edit, monkeypatch):
     game = Take()
     old = Solver(game, engine="compiled")
     assert (old.value(8), old.value(9)) == (-1, 1)
-    program = old._runner.engine.jit.executable.program
+    program = searcher_of(old).executable.program
     linked = program.bind(rules_of(Take()))
     assert linked.holds()
     edit(monkeypatch)

@@ -3,13 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-from gamesolve._compiler.backend.machine_code import NativeCode
-from gamesolve._compiler.interpreter.translator import translate
-from gamesolve._runtime.kernel.intrinsics import load, store
-from gamesolve._runtime.kernel.plan import OPEN
-from gamesolve._runtime.memory import Pages
-from gamesolve._search.kernel.table import Geometry, Table
+from internals import OPEN, Geometry, NativeCode, Pages, Table, load, store, translate
 
 BUCKET, SEED, HITS, LIES, KEY = range(5)
 

@@ -6,13 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from internals import Share, history_of, rules_id, rules_of
 
 import gamesolve.games
 from gamesolve import InputError, Solver
-from gamesolve._core.rules import rules_of
-from gamesolve._identity import rules_id
-from gamesolve._runtime.jit import history_of
-from gamesolve._search.share import Share
 from gamesolve.caches import SqliteCache
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.connect_four import ConnectFour
@@ -54,7 +51,7 @@ ALL_GAMES = GAMES + CHANCE_GAMES
 @pytest.mark.parametrize(("game", "state"), ALL_GAMES, ids=[repr(game) for game, _ in ALL_GAMES])
 def test_it_conforms(game, state, unoptimised, monkeypatch):
     if game in LARGE_BOARDS or state is FULL_DEAL:  # Go straight to the ends of random games.
-        monkeypatch.setattr("gamesolve.testing._survey._WHOLE_GAME_WORK", 1000)
+        monkeypatch.setattr("internals.survey._WHOLE_GAME_WORK", 1000)
     check_game(game, state)
     assert pickle.loads(pickle.dumps((game, state))) == (game, state)
     assert type(vars(type(game))["version"]) is int

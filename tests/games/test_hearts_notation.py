@@ -4,9 +4,9 @@ import random
 import unicodedata
 
 import pytest
+from internals import read_deals
 
 from gamesolve import InputError
-from gamesolve._cli.deal_file import read_deals
 from gamesolve.games.hearts import Card, Player, Suit, deal
 
 ALICE, BOB = "AH TH 7S", "3H TD 5C"

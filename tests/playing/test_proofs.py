@@ -7,11 +7,10 @@ import random
 import attrs
 import pytest
 from hexapawn import Hexapawn
+from internals import CompiledPlayer, whole_game
 from small_games import HintedGraph, minimax, random_graph
 
 from gamesolve import Bot, Game, Solver, tabulate
-from gamesolve._bot import whole_game
-from gamesolve._bot.compiled_player import CompiledPlayer
 
 ISLAND = 14
 
