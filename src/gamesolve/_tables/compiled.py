@@ -88,7 +88,7 @@ def tabulate_compiled(
 
 
 def _require_one_number_a_key(executable: Executable) -> None:
-    """Refuse keys that pack in two ways. A search would only lose time, but a table would count them twice."""
+    """Refuse keys that pack in two ways. A search only loses time, but a table would count them twice."""
     rules = executable.rules
     if is_ambiguous(executable.program.plan.key):
         raise CompileError(

@@ -111,9 +111,11 @@ class _LargeFile:
         """The open file while `open_table` runs, so that all its reads see the same one."""
         self._descriptor: int | None = None
         if hasattr(os, "pread") and len(self._holders) < _MOST_HELD:
-            self._descriptor = os.dup(stream.fileno())
-            weakref.finalize(self, os.close, self._descriptor).atexit = False
-            self._holders.add(self)
+            held = open(path, "rb", buffering=0)  # noqa: SIM115
+            weakref.finalize(self, held.close).atexit = False
+            if os.path.sameopenfile(held.fileno(), stream.fileno()):
+                self._descriptor = held.fileno()
+                self._holders.add(self)
 
     def __len__(self) -> int:
         return self._size
