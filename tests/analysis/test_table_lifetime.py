@@ -211,6 +211,6 @@ def test_ctrl_c_at_any_call(size, engine, tmp_path, monkeypatch):
     ):
         for _ in interruptions(action):
             assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], data)
-            assert descriptors() <= before + len(loaded)
+            assert descriptors() <= before + len(loaded) + 1  # The traceback may hold a load.
             assert is_right(table, range(3))
             assert is_right(loaded[-1], range(3))
