@@ -36,7 +36,7 @@ from gamesolve._compiler.types.trust import is_own_module
 _SPENT = known(object())  # A variable whose iterator has been read.
 _UNUSABLE = known(object())
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
-_TYPE_TESTS = ("global", "isinstance"), ("global", "type"), ("global", "holds_chars")
+_TYPE_TESTS = [("global", name) for name in ("isinstance", "type", "holds_chars", "sorts_by_fields")]
 _IS = "binary", "is"
 
 

@@ -68,7 +68,7 @@ def word_of(b: Context, value: Value) -> Word:
             raise UnsupportedError(f"{describe(value.shape)} where an integer is needed")
         bits = span(value.shape)[0]
         if bits > 64:
-            _require_fit(b, _operand(b, value, _room(bits)), _room(bits), 64, NOT_A_WORD, None)
+            _require_fit(b, to_integer(b, value, _room(bits)), _room(bits), 64, NOT_A_WORD, None)
         return number(_low_word(value))
 
     return b.split(plain, b.plain(value)).words[0]
@@ -100,7 +100,7 @@ def _room(bits: int) -> int:
     return signed_shape(bits).bits
 
 
-def _operand(b: Context, value: Value, bits: int) -> Word:
+def to_integer(b: Context, value: Value, bits: int) -> Word:
     """Convert a number to one LLVM integer of this many bits."""
     if value.is_known:
         return int(value.constant)
@@ -113,7 +113,7 @@ def _operand(b: Context, value: Value, bits: int) -> Word:
     return total
 
 
-def _result(b: Context, operand: Word, bits: int) -> Value:
+def from_integer(b: Context, operand: Word, bits: int) -> Value:
     if bits == 64:
         return number(operand)
     parts = [b.op(f"lshr i{bits} {operand}, {shift}") if shift else operand for shift in range(0, bits, 64)]
@@ -145,7 +145,7 @@ def compare(b: Context, symbol: str, left: Value, right: Value) -> Value:
     bits = _bits_for(b, left, right)
     if bits > 64 and _is_unsigned_word(left) and _is_unsigned_word(right):
         return from_flag(b, b.compare(predicate.replace("s", "u"), _low_word(left), _low_word(right)))
-    x, y = _operand(b, left, bits), _operand(b, right, bits)
+    x, y = to_integer(b, left, bits), to_integer(b, right, bits)
     return from_flag(
         b, b.compare(predicate, x, y) if bits == 64 else b.op(f"icmp {predicate} i{bits} {x}, {y}")
     )
@@ -164,10 +164,10 @@ def binary(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
     kind = symbol.replace("-", "+")
     bits = _bits_for(b, left, right, symbol=kind)
     if symbol == "*" and bits > 64:  # LLVM's own check would call a library.
-        product = b.op(f"mul i{2 * bits} {_operand(b, left, 2 * bits)}, {_operand(b, right, 2 * bits)}")
-        return _result(b, _require_fit(b, product, 2 * bits, bits, OUTGROWS, Overflow(kind, bits)), bits)
-    x, y = _operand(b, left, bits), _operand(b, right, bits)
-    return _result(b, checked(b, WRAPPING[symbol], x, y, bits, OUTGROWS, Overflow(kind, bits)), bits)
+        product = b.op(f"mul i{2 * bits} {to_integer(b, left, 2 * bits)}, {to_integer(b, right, 2 * bits)}")
+        return from_integer(b, _require_fit(b, product, 2 * bits, bits, OUTGROWS, Overflow(kind, bits)), bits)
+    x, y = to_integer(b, left, bits), to_integer(b, right, bits)
+    return from_integer(b, checked(b, WRAPPING[symbol], x, y, bits, OUTGROWS, Overflow(kind, bits)), bits)
 
 
 def checked(
@@ -191,8 +191,8 @@ def _bitwise(b: Context, symbol: str, left: Value, right: Value) -> Value:
             b.binary(BITWISE[symbol], _low_word(left), _low_word(right)), NATURAL if is_short else UNSIGNED
         )
     bits = _bits_for(b, left, right)
-    result = b.op(f"{BITWISE[symbol]} i{bits} {_operand(b, left, bits)}, {_operand(b, right, bits)}")
-    return number(result, BOOL) if left.cls is right.cls is bool else _result(b, result, bits)
+    result = b.op(f"{BITWISE[symbol]} i{bits} {to_integer(b, left, bits)}, {to_integer(b, right, bits)}")
+    return number(result, BOOL) if left.cls is right.cls is bool else from_integer(b, result, bits)
 
 
 def _shift(b: Context, symbol: str, value: Value, count: Word) -> Value:
@@ -218,7 +218,7 @@ def _shift(b: Context, symbol: str, value: Value, count: Word) -> Value:
 
 
 def _shift_within(b: Context, symbol: str, value: Value, count: Word, bits: int) -> Value:
-    x, cause = _operand(b, value, bits), Overflow(symbol, bits)
+    x, cause = to_integer(b, value, bits), Overflow(symbol, bits)
     is_positive_constant = isinstance(x, int) and x > 0
     if symbol == "<<" and is_positive_constant:
         b.fail_if(b.compare("sgt", count, bits - 1 - int(x).bit_length()), OUTGROWS, cause)
@@ -231,7 +231,7 @@ def _shift_within(b: Context, symbol: str, value: Value, count: Word, bits: int)
     shifted = b.op(f"{WRAPPING[symbol]} i{bits} {x}, {count}")
     if symbol == "<<" and not is_positive_constant:
         b.fail_if(b.op(f"icmp ne i{bits} {b.op(f'ashr i{bits} {shifted}, {count}')}, {x}"), OUTGROWS, cause)
-    return _result(b, shifted, bits)
+    return from_integer(b, shifted, bits)
 
 
 def _divide(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
@@ -262,22 +262,22 @@ def _divide(b: Context, symbol: str, left: Value, right: Value) -> Value | None:
     if not may_outgrow:
         return number(quotient)
     sign = b.op(f"sext i64 {b.select(by_minus_one, -1, 1)} to i128")
-    return _result(b, b.op(f"mul i128 {b.op(f'sext i64 {quotient} to i128')}, {sign}"), 128)
+    return from_integer(b, b.op(f"mul i128 {b.op(f'sext i64 {quotient} to i128')}, {sign}"), 128)
 
 
 def invert(b: Context, value: Value) -> Value:
     bits = _bits_for(b, value)
-    return _result(b, b.op(f"xor i{bits} {_operand(b, value, bits)}, -1"), bits)
+    return from_integer(b, b.op(f"xor i{bits} {to_integer(b, value, bits)}, -1"), bits)
 
 
 def _count_bits(b: Context, value: Value, name: str, *more: tuple[str, Word]) -> tuple[Word, int]:
     """Apply one of LLVM's counts to the magnitude, which read as unsigned is right for -2**63 too."""
     value = as_int(b, value)
     bits = 64 if _is_unsigned_word(value) else _bits_for(b, value)
-    kind, x = f"i{bits}", _low_word(value) if bits == 64 else _operand(b, value, bits)
+    kind, x = f"i{bits}", _low_word(value) if bits == 64 else to_integer(b, value, bits)
     if span(value.shape)[1]:
         x = b.intrinsic(kind, f"abs.{kind}", (kind, x), ("i1", 0))
-    return _result(b, b.intrinsic(kind, f"{name}.{kind}", (kind, x), *more), bits).words[0], bits
+    return from_integer(b, b.intrinsic(kind, f"{name}.{kind}", (kind, x), *more), bits).words[0], bits
 
 
 def bit_count(b: Context, value: Value) -> Value:

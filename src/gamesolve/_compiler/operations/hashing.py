@@ -6,7 +6,7 @@ from typing import Any
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
-from gamesolve._compiler.operations import lists, sequences
+from gamesolve._compiler.operations import bitmasks, lists, sequences
 from gamesolve._compiler.operations.arithmetic import is_number
 from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import (
@@ -65,6 +65,8 @@ def _hash(b: Context, value: Value) -> Word:
             return number(hash_constant(case.constant))
         if is_number(case) or isinstance(case.shape, Char):
             return number(case.words[0])
+        if bitmasks.is_bitmask(case):
+            return number(_over_items(b, case, is_set=True))
         if python_class(case.shape) is frozenset:
             return b.split(lambda members: number(_over_items(b, members, is_set=True)), items_of(case)[0])
         if not isinstance(case.shape, Record):
@@ -81,12 +83,15 @@ def _over_items(b: Context, sequence: Value, *, is_set: bool) -> Word:
     total = b.variable(1)
     b.store(total, 0, 0)
 
-    def add(index: Word) -> None:
-        word, before = _hash(b, sequences.item_within(b, sequence, index)), b.load(total)
+    def add(_: Word, item: Value) -> None:
+        word, before = _hash(b, item), b.load(total)
         parts = (before, _spread(b, word)) if is_set else (b.binary("mul", before, _MIX), word)
         b.store(total, 0, b.binary("add", *parts))
 
-    b.repeat(sequences.length(b, sequence), add)
+    if bitmasks.is_bitmask(sequence):
+        bitmasks.for_each(b, sequence, add)
+    else:
+        b.repeat(sequences.length(b, sequence), lambda at: add(at, sequences.item_within(b, sequence, at)))
     return b.load(total)
 
 

@@ -10,9 +10,10 @@ from gamesolve._compiler.backend.builder import DeadEndError
 from gamesolve._compiler.backend.ir import Block, Word
 from gamesolve._compiler.backend.values import Edge
 from gamesolve._compiler.interpreter.context import Context, Step, primitive
-from gamesolve._compiler.operations import lists, sequences
+from gamesolve._compiler.operations import bitmasks, lists, sequences
 from gamesolve._compiler.operations.arithmetic import checked, from_flag, word_of
 from gamesolve._compiler.types.markers import (
+    OVER_BITS,
     OVER_KEYS,
     OVER_MEMBERS,
     OVER_RANGE,
@@ -102,6 +103,8 @@ def step(b: Context, iterator: Value) -> Step:
                 _step_range(b, case, steps)
             elif kind in (OVER_SEQUENCE, OVER_KEYS, OVER_MEMBERS):
                 _step_sequence(b, case, steps)
+            elif kind == OVER_BITS:
+                _step_bits(b, case, steps)
             else:
                 _step_zip(b, case, steps)
     for routine, entries in generators.items():
@@ -165,6 +168,15 @@ def _step_sequence(b: Context, iterator: Value, steps: Step) -> None:
         ),
         is_unordered,
     )
+
+
+def _step_bits(b: Context, iterator: Value, steps: Step) -> None:
+    left, is_unordered = items_of(iterator)
+    for block, bitmask in b.cases(left):
+        b.block = block
+        _unless_done(b, steps, b.compare("eq", word_of(b, b.run(bitmasks.is_empty, bitmask)), 0))
+        member, rest = bitmasks.take_first(b, bitmask)
+        _give(b, steps, member, record(OVER_BITS, (rest, is_unordered)), is_unordered)
 
 
 def _step_zip(b: Context, iterator: Value, steps: Step) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
-from gamesolve._compiler.operations import lists, sequences
+from gamesolve._compiler.operations import bitmasks, lists, sequences
 from gamesolve._compiler.operations.arithmetic import compare, is_number, word_of
 from gamesolve._compiler.operations.containers import lifted
 from gamesolve._compiler.operations.unpacking import in_groups, shape_of, word_and_bit
@@ -159,12 +159,17 @@ class _Packer:
         return [self.b.load(words, index) for index in range(word_count(layout))]
 
     def _write_series(self, layout: Series, value: Value, words: Register, offset: Word) -> None:
-        if layout.cls is frozenset:
-            members = items_of(lifted(self.b, value))[0]
-            self.b.split(lambda case: self._write_set(layout, case, words, offset), members)
-        else:
-            lists.require_order(self.b, value)
+        b = self.b
+        if layout.cls is not frozenset:
+            lists.require_order(b, value)
             self._write_items(layout, value, words, offset, self.write)
+        elif not bitmasks.is_bitmask(value):
+            b.split(lambda case: self._write_set(layout, case, words, offset), items_of(lifted(b, value))[0])
+        elif value.shape != shape_of(layout):
+            self._write_set(layout, bitmasks.as_array(b, value), words, offset)
+        else:
+            for place, word in enumerate(value.words):
+                self._put(words, b.binary("add", offset, 64 * place), word, min(64, layout.bits))
 
     def _write_set(self, layout: Series, members: Value, words: Register, offset: Word) -> Value:
         b = self.b

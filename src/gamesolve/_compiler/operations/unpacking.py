@@ -6,10 +6,10 @@ from collections.abc import Callable
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
-from gamesolve._compiler.operations import sequences
+from gamesolve._compiler.operations import bitmasks, sequences
 from gamesolve._compiler.operations.arithmetic import is_numpy, word_of
 from gamesolve._compiler.prelude.probing import FEW, index_for
-from gamesolve._compiler.prelude.sets import FrozenSet
+from gamesolve._compiler.prelude.sets import BitSet, FrozenSet
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
@@ -26,6 +26,7 @@ from gamesolve._compiler.types.shapes import (
     number,
     record,
     signed_shape,
+    within,
 )
 from gamesolve._packing.layouts import Fields, Integer, Layout, Series, Symbol, Union
 
@@ -61,10 +62,33 @@ def shape_of(layout: Layout) -> Shape:
         return Array(tuple, items[0]) if is_board else Record(layout.cls, items)
     if layout.cls is str:
         return CHAR if layout.shortest == layout.longest == 1 else TEXT
+    if layout.is_bitmask and layout.bits <= bitmasks.MOST_BITS and (shape := _bitmask_shape(layout.item)):
+        return shape
     item = shape_of(layout.item)
     return (
         Array(tuple, item) if layout.cls is tuple else Record(FrozenSet, (Array(list, item), _NO_INDEX.shape))
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _bitmask_shape(member: Layout) -> Shape | None:
+    """Give the shape of a set that stays a bitmask, or `None` if members of this layout do not allow that."""
+    fields, waiting = [], [member]
+    while waiting:
+        layout = waiting.pop()
+        if isinstance(layout, Fields) and isinstance(shape_of(layout), Record):
+            waiting += reversed(layout.items)
+        elif isinstance(layout, Series) and shape_of(layout) == CHAR:
+            waiting.append(layout.item)
+        elif isinstance(layout, Integer) or (
+            isinstance(layout, Symbol) and layout.cls.__eq__ in (object.__eq__, str.__eq__)
+        ):
+            fields += [layout] * shape_of(layout).width
+        else:
+            return None
+    bits = max(64, 1 << member.bits)
+    cls = type("BitSet", (BitSet,), {"member_shape": shape_of(member), "fields": tuple(fields), "bits": bits})
+    return Record(cls, (Number(int, bits),))
 
 
 def word_and_bit(b: Context, offset: Word) -> tuple[Word, Word]:
@@ -161,6 +185,10 @@ def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> V
         _get(b, words, b.binary("add", offset, at), min(64, layout.bits))
         for at in range(0, layout.bits * layout.is_bitmask, 64)
     ]
+    if bitmasks.is_bitmask(whole := Value(shape_of(layout), tuple(masks))):
+        for inner in within(element):
+            b.guard_class(inner.cls)
+        return whole
     sizes = [b.intrinsic("i64", "ctpop.i64", ("i64", mask)) for mask in masks]
     count: Word = 0 if masks else b.binary("add", _get(b, words, offset, layout.length_bits), layout.shortest)
     for size in sizes:

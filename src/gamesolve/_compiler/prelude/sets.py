@@ -3,6 +3,16 @@
 from typing import Any, ClassVar
 
 from gamesolve._compiler.interpreter.context import any_order
+from gamesolve._compiler.operations import bitmasks
+from gamesolve._compiler.operations.bitmasks import (
+    are_alike,
+    can_encode,
+    can_encode_all,
+    combined,
+    is_empty,
+    singleton,
+)
+from gamesolve._compiler.operations.hashing import hashable
 from gamesolve._compiler.operations.iteration import members_of
 from gamesolve._compiler.operations.lists import integers, order_matters, push, set_length
 from gamesolve._compiler.operations.sequences import at, view
@@ -19,7 +29,7 @@ _SUBSET_STOPS_EARLY = {0}.issubset(_probe := iter((0, 1))) and bool(list(_probe)
 
 def new_set(items: Any = (), /) -> Any:
     if isinstance(items, _SETS):
-        keys = list(view(items.members))  # type: ignore[union-attr]
+        keys = list(items.listed())  # type: ignore[union-attr]
         return Set(keys, index_for(keys))
     made = Set([], integers())
     _add_all(made, items)
@@ -35,7 +45,7 @@ def new_frozenset(items: Any = (), /) -> Any:
 
 @any_order
 def _add_all(target: Any, items: Any) -> None:
-    for item in view(items.members) if isinstance(items, _SETS) else items:  # type: ignore[union-attr]
+    for item in items.listed() if isinstance(items, _SETS) else items:  # type: ignore[union-attr]
         target.add(item)
 
 
@@ -51,7 +61,7 @@ def _operand(other: Any) -> Any:
 
 def _those(keys: list[Any], source: Any, other: Any, wanted: bool) -> list[Any]:
     """Add the members of `source` that are in `other`, or those that are not."""
-    for key in view(source.members):
+    for key in source.listed():
         if (key in other) == wanted:
             push(keys, key)
     return keys
@@ -73,9 +83,11 @@ def _common(source: Any, items: Any) -> Any:
 
 
 def _is_within(inner: Any, outer: Any) -> bool:
+    if are_alike(inner, outer):
+        return is_empty(combined(inner, "-", outer))  # type: ignore[no-any-return]
     if len(inner) > len(outer):
         return False
-    for key in view(inner.members):  # noqa: SIM110
+    for key in inner.listed():  # noqa: SIM110
         if key not in outer:
             return False
     return True
@@ -91,6 +103,10 @@ class FrozenSet(StandIn):
         """Make a set of this class, from a list of distinct keys that nothing else refers to."""
         return FrozenSet(view(keys), view(index_for(keys)))
 
+    def listed(self) -> Any:
+        """Give the members, for a loop whose result does not depend on their order."""
+        return view(self.members)
+
     def __len__(self) -> int:
         return len(self.members)
 
@@ -101,10 +117,10 @@ class FrozenSet(StandIn):
         return find(self.members, self.slots, key) >= 0  # type: ignore[no-any-return]
 
     def copy(self) -> Any:
-        return self.of(list(view(self.members)))
+        return self.of(list(self.listed()))
 
     def __or__(self, other: Any) -> Any:
-        return self.of(_those(list(view(self.members)), _operand(other), self, False))
+        return self.of(_those(list(self.listed()), _operand(other), self, False))
 
     def __and__(self, other: Any) -> Any:
         # Of two equal members, such as 1 and True, Python keeps that of the smaller set.
@@ -179,6 +195,63 @@ class FrozenSet(StandIn):
         return True
 
 
+def _as_bits(like: Any, other: Any) -> tuple[Any, bool]:
+    """Make a bitmask of those members of a set that are in range, and tell whether they all are."""
+    if are_alike(like, other):
+        return other, True
+    made, is_whole = combined(like, "^", like), True
+    for key in other.listed():
+        bit = singleton(like, key)
+        made, is_whole = combined(made, "|", bit), is_whole & (not is_empty(bit))
+    return made, is_whole
+
+
+class BitSet(bitmasks.Bitmask, FrozenSet):
+    """A frozenset that is a bitmask. A result that does not fit the mask is an ordinary `FrozenSet`."""
+
+    def listed(self) -> Any:
+        return bitmasks.bits_of(self, False)
+
+    def __len__(self) -> Any:
+        return bitmasks.count(self)
+
+    def __iter__(self) -> Any:
+        return bitmasks.bits_of(self, len(self) > 1)
+
+    def __contains__(self, key: Any) -> bool:
+        if can_encode(self, key):
+            return not is_empty(combined(self, "&", singleton(self, key)))
+        hashable(key)
+        return key in self.listed()
+
+    def copy(self) -> Any:
+        return self
+
+    def __or__(self, other: Any) -> Any:
+        if can_encode_all(self, _operand(other)):
+            bits, is_whole = _as_bits(self, other)
+            if is_whole:
+                return combined(self, "|", bits)
+        return FrozenSet.__or__(self, other)
+
+    def __xor__(self, other: Any) -> Any:
+        if can_encode_all(self, _operand(other)):
+            bits, is_whole = _as_bits(self, other)
+            if is_whole:
+                return combined(self, "^", bits)
+        return FrozenSet.__xor__(self, other)
+
+    def __and__(self, other: Any) -> Any:
+        if can_encode_all(self, _operand(other)):
+            return combined(self, "&", _as_bits(self, other)[0])
+        return FrozenSet.__and__(self, other)
+
+    def __sub__(self, other: Any) -> Any:
+        if can_encode_all(self, _operand(other)):
+            return combined(self, "-", _as_bits(self, other)[0])
+        return FrozenSet.__sub__(self, other)
+
+
 class Set(FrozenSet):
     imitates = set
 
@@ -217,7 +290,7 @@ class Set(FrozenSet):
     def become(self, other: Any) -> Any:
         """Replace this set's members with those of another set."""
         set_length(self.members, 0)
-        for key in view(other.members):
+        for key in other.listed():
             push(self.members, key)
         reindex(self.members, self.slots)
         return self
@@ -253,7 +326,7 @@ class Set(FrozenSet):
     def __isub__(self, other: Any) -> Any:
         if len(_operand(other)) >= len(self):
             return self.become(self - other)
-        for key in view(other.members):
+        for key in other.listed():
             self.discard(key)
         return self
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import Context, outlined, primitive
+from gamesolve._compiler.operations.bitmasks import ascending, sorts_by_fields
 from gamesolve._compiler.operations.lists import integers, push, put, set_length, set_unordered, shuffled
 from gamesolve._compiler.operations.sequences import at, view
 from gamesolve._compiler.prelude.support import fault, refuse
@@ -49,6 +50,8 @@ def totally_ordered(b: Context, value: Value) -> Value:
 
 
 def sorted_(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    if key is None and sorts_by_fields(items) and totally_ordered(members := ascending(items)):
+        return members[::-1] if +reverse else list(members)
     result = list(items)
     sort(result, key=key, reverse=reverse)
     return result

@@ -44,6 +44,7 @@ OVER_RANGE = IteratorKind("range")  # Items: the next number, the stop, the step
 OVER_SEQUENCE = IteratorKind("sequence")  # Items: the sequence, the next index.
 # A dict's keys or a deque's items, and a set's members. Items: their list, the next index, its stamp.
 OVER_KEYS, OVER_MEMBERS = IteratorKind("keys"), IteratorKind("members")
+OVER_BITS = IteratorKind("bits")  # Items: a bitmask of the members left, whether their order is arbitrary.
 ZIP, STRICT_ZIP = IteratorKind("zip"), IteratorKind("strict zip")  # Items: iterators.
 METHOD = "method"  # Items: a function, its first argument.
 BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
