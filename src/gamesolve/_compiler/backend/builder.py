@@ -51,6 +51,7 @@ class WordBuilder:
         self.faults: dict[Fault, int] = {}
         self.declarations: dict[str, str] = {}
         self.functions: dict[Hashable, Function] = {}
+        self.regions: dict[Hashable, int] = {}
         self.names_made = 0
         self.begin_function(ENTRY, f"i64 @{ENTRY}(i64 %argument, ptr noalias readonly %data) nounwind")
 
@@ -144,15 +145,31 @@ class WordBuilder:
     def at(self, pointer: Register, index: Word) -> Register:
         return pointer if index == 0 else self.op(f"getelementptr i64, ptr {pointer}, i64 {index}")
 
-    def load(self, pointer: Register, index: Word = 0) -> Register:
-        return self.op(f"load i64, ptr {self.at(pointer, index)}")
+    def _alias_tag(self, region: Hashable) -> str:
+        """Tell LLVM that an access overlaps none in another region, until `reset_arena`."""
+        return f", !tbaa !{self.regions.setdefault(region, len(self.regions))}"
 
-    def store(self, pointer: Register, index: Word, word: Word) -> None:
-        self.do(f"store i64 {word}, ptr {self.at(pointer, index)}")
+    def alias_tags(self) -> list[str]:
+        """Define the tags of the regions, for LLVM's type-based alias analysis."""
+        kinds = [f'!{{!"{index}", !{{!"memory"}}}}' for index in self.regions.values()]
+        return [f"!{index} = !{{{kind}, {kind}, i64 0}}" for index, kind in enumerate(kinds)]
+
+    def load(self, pointer: Register, index: Word = 0, region: Hashable = None) -> Register:
+        return self.op(f"load i64, ptr {self.at(pointer, index)}{self._alias_tag(region)}")
+
+    def store(self, pointer: Register, index: Word, word: Word, region: Hashable = None) -> None:
+        self.do(f"store i64 {word}, ptr {self.at(pointer, index)}{self._alias_tag(region)}")
 
     def copy(self, target: Register, source: Register, words: Word) -> None:
         size = self.binary("mul", words, 8)
         self.intrinsic("void", "memcpy.p0.p0.i64", ("ptr", target), ("ptr", source), ("i64", size), ("i1", 0))
+        self.block.lines[-1] += self._alias_tag(None)
+
+    def reset_arena(self, start: Word, end: Word) -> None:
+        """Allocate from this memory. Its words may now change region, so no access may move past here."""
+        self.do('fence syncscope("singlethread") seq_cst')
+        self.store(self.arena, 0, start)
+        self.store(self.arena, 1, end)
 
     def allocate(self, words: Word) -> Word:
         """The address of fresh words in the arena, whose owner empties it between calls of the rules."""

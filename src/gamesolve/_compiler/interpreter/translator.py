@@ -53,7 +53,12 @@ class Translation:
     def __init__(self, b: Translator) -> None:
         self._stack_reserve = outlining.guard_stack(b)
         self.text = "\n".join(
-            [*b.declarations.values(), *b.constants, *(f.text() for f in b.functions.values())]
+            [
+                *b.declarations.values(),
+                *b.constants,
+                *(f.text() for f in b.functions.values()),
+                *b.alias_tags(),
+            ]
         )
         self.faults: list[Fault] = [fault._replace(message=b.with_cause(fault.message)) for fault in b.faults]
         self._reads = b.reads

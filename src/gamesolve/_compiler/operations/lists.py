@@ -47,16 +47,20 @@ def _site(target: Value) -> Hashable:
     return target.shape.site
 
 
-def _header(b: Context, target: Value) -> Register:
-    return b.pointer(target.words[0])
+def _get(b: Context, target: Value, field: int) -> Register:
+    """Load a field of the header. Each is a region of memory, so a store to an item leaves it known."""
+    return b.load(b.pointer(target.words[0]), field, (_site(target), field))
+
+
+def _set(b: Context, target: Value, field: int, word: Word) -> None:
+    b.store(b.pointer(target.words[0]), field, word, (_site(target), field))
 
 
 def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None) -> Value:
     address = b.allocate(_HEADER + _FIRST_CAPACITY)
-    header = b.pointer(address)
-    for field, word in enumerate((0, _FIRST_CAPACITY, b.binary("add", address, 8 * _HEADER), 0)):
-        b.store(header, field, word)
     made = Value(Buffer(list, site or b.new_site()), (address,))
+    for field, word in enumerate((0, _FIRST_CAPACITY, b.binary("add", address, 8 * _HEADER), 0)):
+        _set(b, made, field, word)
     b.own(_site(made))
     if b.calls:
         b.calls[-1].own_sites.add(_site(made))
@@ -70,12 +74,12 @@ def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None) -> 
 
 
 def length(b: Context, target: Value) -> Word:
-    return b.load(_header(b, target), _LENGTH)
+    return _get(b, target, _LENGTH)
 
 
 def view(b: Context, target: Value) -> Value:
-    header, element = _header(b, target), b.assumptions.shape_at(_site(target)) or INT
-    return Value(Array(target.cls, element), (b.load(header, _ITEMS), b.load(header, _LENGTH)))
+    element = b.assumptions.shape_at(_site(target)) or INT
+    return Value(Array(target.cls, element), (_get(b, target, _ITEMS), _get(b, target, _LENGTH)))
 
 
 def freeze(b: Context, target: Value) -> Value:
@@ -128,7 +132,7 @@ def is_unordered(b: Context, value: Value) -> Word:
     """Emit a flag that tells whether the value is a list or a tuple whose order is arbitrary."""
     if not isinstance(value.shape, Buffer) or not b.assumptions.holds(("unordered", value.shape.site)):
         return 0
-    is_marked = b.compare("ne", b.binary("and", b.load(_header(b, value), _FLAGS), 1), 0)
+    is_marked = b.compare("ne", b.binary("and", _get(b, value, _FLAGS), 1), 0)
     return b.both(is_marked, b.compare("sgt", length(b, value), 1))
 
 
@@ -139,8 +143,7 @@ def require_order(b: Context, value: Value) -> None:
 def _mark_unordered(b: Context, target: Value, flag: Word) -> None:
     if flag != 0:
         b.assumptions.note(("unordered", _site(target)))
-        header = _header(b, target)
-        b.store(header, _FLAGS, b.binary("or", b.load(header, _FLAGS), b.widened(flag)))
+        _set(b, target, _FLAGS, b.binary("or", _get(b, target, _FLAGS), b.widened(flag)))
 
 
 def _note_addition(b: Context, target: Value) -> None:
@@ -160,7 +163,7 @@ def stamp(b: Context, target: Value) -> Word:
     """Emit a word that changes whenever a collection's keys do, so that its iterators can tell."""
     if not isinstance(target.shape, Buffer):
         return 0
-    changes = b.binary("shl", b.binary("lshr", b.load(_header(b, target), _FLAGS), 1), 32)
+    changes = b.binary("shl", b.binary("lshr", _get(b, target, _FLAGS), 1), 32)
     return b.binary("or", changes, length(b, target))
 
 
@@ -213,21 +216,20 @@ def _open_for(b: Context, target: Value, shape: Shape) -> Shape:
 
 def _lengthen(b: Context, target: Value, count: Word, width: int) -> Register:
     """Make room for more items, and give the address of the first."""
-    header = _header(b, target)
-    size = b.load(header, _LENGTH)
+    size = _get(b, target, _LENGTH)
     used, longer = b.binary("mul", size, width), b.binary("add", size, count)
     needed = b.binary("mul", longer, width)
 
     def move() -> None:
         capacity = b.binary("mul", needed, 2)
         moved = b.allocate(capacity)
-        b.copy(b.pointer(moved), b.pointer(b.load(header, _ITEMS)), used)
-        b.store(header, _CAPACITY, capacity)
-        b.store(header, _ITEMS, moved)
+        b.copy(b.pointer(moved), b.pointer(_get(b, target, _ITEMS)), used)
+        _set(b, target, _CAPACITY, capacity)
+        _set(b, target, _ITEMS, moved)
 
-    b.when(b.compare("ugt", needed, b.load(header, _CAPACITY)), move, rarely=True)
-    b.store(header, _LENGTH, longer)
-    return b.at(b.pointer(b.load(header, _ITEMS)), used)
+    b.when(b.compare("ugt", needed, _get(b, target, _CAPACITY)), move, rarely=True)
+    _set(b, target, _LENGTH, longer)
+    return b.at(b.pointer(_get(b, target, _ITEMS)), used)
 
 
 def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False) -> Value:
@@ -265,7 +267,7 @@ def set_item(b: Context, target: Value, index: Value, value: Value) -> Value:
 
 def _put(b: Context, target: Value, index: Value, value: Value) -> Value:
     element = _open_for(b, target, value.shape)
-    start = b.pointer(b.load(_header(b, target), _ITEMS))
+    start = b.pointer(_get(b, target, _ITEMS))
     b.write(b.at(start, b.binary("mul", word_of(b, index), element.width)), value, element)
     return NONE
 
@@ -296,28 +298,28 @@ joined = _on_list(as_text)
 @_on_list
 def set_length(b: Context, target: Value, size: Value) -> Value:
     """Set a list's length, to no more than it has had before."""
-    b.store(_header(b, target), _LENGTH, word_of(b, size))
+    _set(b, target, _LENGTH, word_of(b, size))
     return NONE
 
 
 @_on_list
 def drop_first(b: Context, target: Value) -> Value:
-    header, width = _header(b, target), (b.assumptions.shape_at(_site(target)) or INT).width
+    width = (b.assumptions.shape_at(_site(target)) or INT).width
     for field, change in (_LENGTH, -1), (_CAPACITY, -width), (_ITEMS, 8 * width):
-        b.store(header, field, b.binary("add", b.load(header, field), change))
+        _set(b, target, field, b.binary("add", _get(b, target, field), change))
     return NONE
 
 
 @_on_list
 def touch(b: Context, target: Value) -> Value:
     """Count a change that may leave the length as it was."""
-    b.store(_header(b, target), _FLAGS, b.binary("add", b.load(_header(b, target), _FLAGS), 2))
+    _set(b, target, _FLAGS, b.binary("add", _get(b, target, _FLAGS), 2))
     return NONE
 
 
 @_on_list
 def set_unordered(b: Context, target: Value, flag: Value) -> Value:
-    b.store(_header(b, target), _FLAGS, b.binary("and", b.load(_header(b, target), _FLAGS), -2))
+    _set(b, target, _FLAGS, b.binary("and", _get(b, target, _FLAGS), -2))
     _mark_unordered(b, target, b.compare("ne", word_of(b, flag), 0))
     return NONE
 

@@ -151,8 +151,7 @@ def fail(b: Context, message: Value) -> Value:
 @primitive
 def use_arena(b: Context, start: Value, end: Value) -> Value:
     """Build lists in this memory from here on. Whatever was built there is forgotten."""
-    b.store(b.arena, 0, word_of(b, start))
-    b.store(b.arena, 1, word_of(b, end))
+    b.reset_arena(word_of(b, start), word_of(b, end))
     return NONE
 
 
