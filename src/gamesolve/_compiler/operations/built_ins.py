@@ -20,6 +20,7 @@ from gamesolve._compiler.types.markers import METHOD, STRICT_ZIP, ZIP
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
+    Array,
     UnsupportedError,
     Value,
     as_number,
@@ -98,6 +99,8 @@ def reduce(b: Context, function: Value, /, *rest: Value) -> Value:
 
 
 def list_(b: Context, items: Value = _EMPTY, /) -> Value:
+    if isinstance(items.shape, Array):
+        return sequences.concatenation(b, list, items)
     made = lists.new_list(b)
     operators.extend(b, made, items)
     return made

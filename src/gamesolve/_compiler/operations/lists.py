@@ -56,10 +56,12 @@ def _set(b: Context, target: Value, field: int, word: Word) -> None:
     b.store(b.pointer(target.words[0]), field, word, (_site(target), field))
 
 
-def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None) -> Value:
-    address = b.allocate(_HEADER + _FIRST_CAPACITY)
+def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None, room: Word = 0) -> Value:
+    """Make a list of these items, which need not move until it holds more than `room` words."""
+    capacity = b.extreme("max", room, _FIRST_CAPACITY)
+    address = b.allocate(b.binary("add", capacity, _HEADER))
     made = Value(Buffer(list, site or b.new_site()), (address,))
-    for field, word in enumerate((0, _FIRST_CAPACITY, b.binary("add", address, 8 * _HEADER), 0)):
+    for field, word in enumerate((0, capacity, b.binary("add", address, 8 * _HEADER), 0)):
         _set(b, made, field, word)
     b.own(_site(made))
     if b.calls:

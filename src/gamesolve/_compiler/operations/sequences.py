@@ -1,5 +1,7 @@
 """Lengths, items and slices of tuples, strings, tables and lists. Every index is checked."""
 
+import functools
+
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.interpreter.context import Context, primitive
@@ -171,7 +173,8 @@ def extend(b: Context, target: Value, more: Value) -> None:
 
 def concatenation(b: Context, cls: type, *parts: Value) -> Value:
     """Make a list, tuple or string of the items of these sequences."""
-    made = lists.new_list(b)
+    size = functools.reduce(functools.partial(b.binary, "add"), [length(b, each) for each in parts])
+    made = lists.new_list(b, room=size)
     for each in parts:
         extend(b, made, each)
     return made if cls is list else lists.freeze(b, made) if cls is tuple else lists.as_text(b, made)
