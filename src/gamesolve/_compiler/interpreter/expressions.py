@@ -13,6 +13,7 @@ from gamesolve._compiler.types.markers import BINARY_DIGITS, Closure, PythonRout
 from gamesolve._compiler.types.shapes import (
     INT,
     NONE,
+    Buffer,
     UnsupportedError,
     Value,
     as_number,
@@ -118,9 +119,25 @@ class Expressions:
     def _op_call(self, argument: tuple[int, tuple[str, ...]]) -> None:
         count, names = argument
         function, *arguments = self._operands(count + 2)
+        if function == known(tuple) and count == 1 and not names and self._is_last_use(arguments[0]):
+            self.stack.append(lists.freeze(self.b, arguments[0]))
+            return
         split = len(arguments) - len(names)
         self._push_result(
             self.b.call(function, arguments[:split], dict(zip(names, arguments[split:], strict=True)))
+        )
+
+    def _is_last_use(self, value: Value) -> bool:
+        """Whether the value is an ordered list that no code can reach after this instruction.
+
+        The callers can reach only what the arguments lead to.
+        """
+        b, shape = self.b, value.shape
+        if not isinstance(shape, Buffer) or shape.cls is not list or not self.call.is_users:
+            return False
+        return not b.assumptions.holds(("unordered", shape.site)) and all(
+            shape.site not in lists.sites_in(b, each.shape, with_closures=True)
+            for each in (*self._arguments, *self._state(self.call.index + 1))
         )
 
     def _op_call_starred(self, count: int) -> None:
