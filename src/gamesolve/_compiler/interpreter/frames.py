@@ -13,7 +13,7 @@ from gamesolve._compiler.interpreter.arguments import argument_names
 from gamesolve._compiler.interpreter.context import MISSING, Activation, Context
 from gamesolve._compiler.interpreter.order_checks import OrderChecks
 from gamesolve._compiler.interpreter.uses import UNBOUND
-from gamesolve._compiler.operations import iteration, operators
+from gamesolve._compiler.operations import iteration, operators, sequences
 from gamesolve._compiler.operations.arithmetic import from_flag
 from gamesolve._compiler.types.markers import CELL, FRAME, Suspended, holds_iterator, is_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
@@ -38,6 +38,7 @@ _UNUSABLE = known(object())
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
 _TYPE_TESTS = [("global", name) for name in ("isinstance", "type", "holds_chars", "sorts_by_fields")]
 _IS = "binary", "is"
+_MOST_UNROLLED = 250  # Instructions of bytecode.
 
 
 class Loop:
@@ -141,14 +142,23 @@ class CallFrame(OrderChecks):
     def _unrolls(self, head: int, values: list[Value]) -> bool:
         """Whether to translate each iteration by itself, so that its item is a constant.
 
-        That spares wide shifts their checks, in a loop over a few directions. LLVM unrolls the narrow ones.
+        In a loop over a few directions, that spares wide shifts their checks, and gives each direction its
+        own branches for the processor to predict.
         """
-        if head not in self._unrolled and self.b.widths and not self.call.is_resumed:
+        if head not in self._unrolled and not self.call.is_resumed:
             loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
             is_simple = loop and not loop.work_list and loop.body.isdisjoint(self.flow.loops.keys() - {head})
-            if loop and is_simple and iteration.is_over_few_constants(values[-2:]):
+            items = iteration.few_items(values[-2:]) if is_simple else None
+            if loop and items and ((self.b.widths and items.is_known) or self._is_small(loop.body, items)):
                 self._unrolled[head] = max(loop.body) + 0.5
         return head in self._unrolled
+
+    def _is_small(self, body: frozenset[int], items: Value) -> bool:
+        """Whether a user's loop is short when unrolled, and calls nothing but `append`."""
+        steps = [self.flow.instructions[index][:2] for index in body]
+        is_short = len(steps) * int(sequences.length(self.b, items)) <= _MOST_UNROLLED
+        calls = sum(op.startswith("call") for op, _ in steps)
+        return self.call.is_users and is_short and calls == steps.count(("attribute", "append"))
 
     def _open_loop(self, index: int, values: list[Value]) -> list[Value]:
         b, names, assigned = self.b, self.flow.live[index], self.flow.loops[index]

@@ -82,13 +82,14 @@ keys_of, members_of = _watching(OVER_KEYS), _watching(OVER_MEMBERS)
 """These give the prelude iterators over the list inside a collection, which must not change meanwhile."""
 
 
-def is_over_few_constants(values: list[Value]) -> bool:
-    """Whether the last iterator among the values is at the start of a short constant sequence."""
+def few_items(values: list[Value]) -> Value | None:
+    """If the last iterator among the values is at the start of a short constant or tuple, give that."""
     iterator = next((value for value in reversed(values) if holds_iterator(value.shape)), NONE)
     if iterator.cls != OVER_SEQUENCE:
-        return False
+        return None
     source, index = items_of(iterator)
-    return source.is_known and len(source.constant) <= SHORT and index.words == (0,)
+    is_few = len(source.constant) <= SHORT if source.is_known else isinstance(source.shape, Record)
+    return source if is_few and index.words == (0,) else None
 
 
 def step(b: Context, iterator: Value) -> Step:
