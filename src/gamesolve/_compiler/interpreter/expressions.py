@@ -1,5 +1,6 @@
 """The instructions that only work on the stack."""
 
+import abc
 import itertools
 from typing import Any
 
@@ -13,7 +14,6 @@ from gamesolve._compiler.types.markers import BINARY_DIGITS, Closure, PythonRout
 from gamesolve._compiler.types.shapes import (
     INT,
     NONE,
-    Buffer,
     UnsupportedError,
     Value,
     as_number,
@@ -31,7 +31,7 @@ _DEFAULTS, _KEYWORD_DEFAULTS, _ANNOTATIONS, _CELLS = 1, 2, 4, 8
 _WRONG_COUNT = "there are too many or too few values to unpack"
 
 
-class Expressions:
+class Expressions(abc.ABC):
     flow: Flow
 
     def __init__(self, b: Context, call: Activation) -> None:
@@ -127,18 +127,8 @@ class Expressions:
             self.b.call(function, arguments[:split], dict(zip(names, arguments[split:], strict=True)))
         )
 
-    def _is_last_use(self, value: Value) -> bool:
-        """Whether the value is an ordered list that no code can reach after this instruction.
-
-        The callers can reach only what the arguments lead to.
-        """
-        b, shape = self.b, value.shape
-        if not isinstance(shape, Buffer) or shape.cls is not list or not self.call.is_users:
-            return False
-        return not b.assumptions.holds(("unordered", shape.site)) and all(
-            shape.site not in lists.sites_in(b, each.shape, with_closures=True)
-            for each in (*self._arguments, *self._state(self.call.index + 1))
-        )
+    @abc.abstractmethod
+    def _is_last_use(self, value: Value) -> bool: ...
 
     def _op_call_starred(self, count: int) -> None:
         b, (function, arguments, *keywords) = self.b, self._operands(count)

@@ -13,7 +13,7 @@ from gamesolve._compiler.interpreter.arguments import argument_names
 from gamesolve._compiler.interpreter.context import MISSING, Activation, Context
 from gamesolve._compiler.interpreter.order_checks import OrderChecks
 from gamesolve._compiler.interpreter.uses import UNBOUND
-from gamesolve._compiler.operations import iteration, operators, sequences
+from gamesolve._compiler.operations import iteration, lists, operators, sequences
 from gamesolve._compiler.operations.arithmetic import from_flag
 from gamesolve._compiler.types.markers import CELL, FRAME, Suspended, holds_iterator, is_iterator, routines_in
 from gamesolve._compiler.types.shapes import (
@@ -138,6 +138,19 @@ class CallFrame(OrderChecks):
     def _state(self, index: int) -> list[Value]:
         variables = self._variables
         return [variables.get(name, UNBOUND) for name in self.flow.live[index]] + self.stack
+
+    def _is_last_use(self, value: Value) -> bool:
+        """Whether the value is an ordered list that no code can reach after this instruction.
+
+        The callers can reach only what the arguments lead to.
+        """
+        b, shape = self.b, value.shape
+        if not isinstance(shape, Buffer) or shape.cls is not list or not self.call.is_users:
+            return False
+        return not b.assumptions.holds(("unordered", shape.site)) and all(
+            shape.site not in lists.sites_in(b, each.shape, with_closures=True)
+            for each in (*self._arguments, *self._state(self.call.index + 1))
+        )
 
     def _unrolls(self, head: int, values: list[Value]) -> bool:
         """Whether to translate each iteration by itself, so that its item is a constant.
