@@ -1,7 +1,7 @@
 """Lists that are not copied, and loops that are unrolled, give Python's results with LLVM's optimiser on."""
 
 import pytest
-from native_functions import assert_same_as_python, digest
+from native_functions import assert_same_as_python, digest, translated
 
 CASES = []
 
@@ -91,6 +91,68 @@ def short_loops_over_directions(x, y):
     return digest([out, grown, step])
 
 
+@compiles
+def a_loop_over_sequences_of_two_kinds_before_a_break(x, y):
+    total = 0
+    for steps in ((1, 2), range(y)):
+        if x > total:
+            for step in steps:
+                total += step
+            break
+        total -= 1
+    return total
+
+
+@compiles
+def a_loop_over_a_set_before_a_return(x, y):
+    cells, skipped = [0] * 12, 0
+    for step in (1, 2, 3):
+        if step > x:
+            for cell in {x + 3, y + 3}:
+                cells[cell] = step - cells[cell]
+            return digest(cells) + skipped
+        skipped += step
+    return skipped
+
+
 @pytest.mark.parametrize("function", CASES)
 def test_it_gives_what_python_gives(function):
     assert_same_as_python(function)
+
+
+STEPS = (1, 2, 3, 4, 5, 6, 7, 8)
+
+
+def innermost(x, y):
+    for step in STEPS:
+        x += y >> step
+    return x
+
+
+def inner(x, y):
+    for step in STEPS:
+        x ^= innermost(step, y)
+    return x
+
+
+def middle(x, y):
+    for step in STEPS:
+        if x % 9 == step:
+            return inner(y + step, x)
+        x += 2
+    return 0
+
+
+def outermost(x, y):
+    for step in STEPS:
+        if x % 9 == step:
+            return middle(y + step, x)
+        x += 2
+    return 0
+
+
+@pytest.mark.parametrize("widths", [{}, {"<<": 128}])
+def test_the_loops_of_nested_helpers_do_not_multiply_the_code(widths):
+    three, four = (len(translated(function, widths=widths).text) for function in (middle, outermost))
+    assert four < 4 * three
+    assert_same_as_python(outermost, widths=widths)

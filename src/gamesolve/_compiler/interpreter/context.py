@@ -115,6 +115,8 @@ class Activation:
     """Inside a loop whose order is arbitrary, the arena's top at the start of this iteration. Otherwise 0."""
     unordered: list[UnorderedLoop] = attrs.Factory(list)
     """The call's loops around the current instruction whose order may be arbitrary."""
+    unrolled: dict[range, int] = attrs.Factory(dict)
+    """The instructions of each of the call's unrolled loops, and the number of times that they are copied."""
     is_resumed: bool = False
     """Whether the call is one step of a generator."""
     is_in_while: bool = False

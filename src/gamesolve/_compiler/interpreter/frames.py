@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import math
 import types
 
 from gamesolve._compiler.backend.builder import DeadEndError
@@ -39,6 +40,7 @@ _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
 _TYPE_TESTS = [("global", name) for name in ("isinstance", "type", "holds_chars", "sorts_by_fields")]
 _IS = "binary", "is"
 _MOST_UNROLLED = 250  # Instructions of bytecode.
+_MOST_COPIES = 64  # Of one loop's body, counting those made by the unrolled loops of its callers.
 
 
 class Loop:
@@ -158,18 +160,24 @@ class CallFrame(OrderChecks):
         In a loop over a few directions, that spares wide shifts their checks, and gives each direction its
         own branches for the processor to predict.
         """
-        if head not in self._unrolled and not self.call.is_resumed:
-            loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
-            is_simple = loop and not loop.work_list and loop.body.isdisjoint(self.flow.loops.keys() - {head})
-            items = iteration.few_items(values[-2:]) if is_simple else None
-            if loop and items and ((self.b.widths and items.is_known) or self._is_small(loop.body, items)):
-                self._unrolled[head] = max(loop.body) + 0.5
+        if head in self._unrolled or self.call.is_resumed:
+            return head in self._unrolled
+        loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
+        if loop is None or loop.work_list or (items := iteration.few_items(values[-2:])) is None:
+            return False
+        # Code that leads to a `break` or a `return` is no part of the body, but is repeated with it.
+        repeated, count = range(head + 1, max(loop.body) + 1), int(sequences.length(self.b, items))
+        outer = [n for call in self.b.calls[:-1] for span, n in call.unrolled.items() if call.index in span]
+        if not self.flow.loops.keys().isdisjoint(repeated) or count * math.prod(outer) > _MOST_COPIES:
+            return False
+        if (self.b.widths and items.is_known) or self._is_small(repeated, count):
+            self._unrolled[head], self.call.unrolled[repeated] = max(loop.body) + 0.5, count
         return head in self._unrolled
 
-    def _is_small(self, body: frozenset[int], items: Value) -> bool:
+    def _is_small(self, repeated: range, count: int) -> bool:
         """Whether a user's loop is short when unrolled, and calls nothing but `append`."""
-        steps = [self.flow.instructions[index][:2] for index in body]
-        is_short = len(steps) * int(sequences.length(self.b, items)) <= _MOST_UNROLLED
+        steps = [self.flow.instructions[index][:2] for index in repeated]
+        is_short = len(steps) * count <= _MOST_UNROLLED
         calls = sum(op.startswith("call") for op, _ in steps)
         return self.call.is_users and is_short and calls == steps.count(("attribute", "append"))
 
