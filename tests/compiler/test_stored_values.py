@@ -123,6 +123,23 @@ def test_sets_of_two_layouts_and_constant_sets():
     assert_as_in_python(mixed, [(s, (frozenset(3 * n - 4 for n in t),), x, y) for s, t, x, y in cases])
 
 
+def test_a_set_that_is_a_bitmask_on_only_some_paths():
+    def copies(s, t, x, y):
+        either, grown, changed = s | {x}, s, set(t)
+        for each in x, y:
+            grown = grown.union([each])
+        changed ^= either
+        changed.update(either)
+        return grown, frozenset(set(either) - t), frozenset(changed), either.copy(), t.difference(either, [y])
+
+    def tests(s, t, x, y):
+        either = s | {x}
+        return t.issubset(either), either.issubset(t), t.union(either), either.intersection([x, y], t)
+
+    for function in copies, tests:
+        assert_as_in_python(function, sets_and_keys(MEMBERS["int"], MEMBERS["int"]))
+
+
 def test_the_order_of_a_stored_set_is_still_arbitrary():
     def first(s, t, x, y):
         return next(iter(s), x)

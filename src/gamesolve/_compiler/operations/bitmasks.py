@@ -127,6 +127,20 @@ def _scalars(value: Value) -> list[Value]:
 
 
 @primitive
+def listed(b: Context, members: Value) -> Value:
+    """Give the members of a set that may be a bitmask on one path and a list on another."""
+
+    def one(case: Value) -> Value:
+        return (
+            b.run(bits_of, case, known(False))
+            if is_bitmask(case)
+            else b.run(sequences.view, items_of(case)[0])
+        )
+
+    return b.split(one, members)
+
+
+@primitive
 def can_encode(b: Context, bitmask: Value, key: Value) -> Value:
     """Whether `singleton` takes this key."""
     return known(_is_like(loosen(key.shape), bitmask.cls.member_shape))

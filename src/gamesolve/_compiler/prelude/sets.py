@@ -105,7 +105,7 @@ class FrozenSet(StandIn):
 
     def listed(self) -> Any:
         """Give the members, for a loop whose result does not depend on their order."""
-        return view(self.members)
+        return bitmasks.listed(self)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -208,9 +208,6 @@ def _as_bits(like: Any, other: Any) -> tuple[Any, bool]:
 
 class BitSet(bitmasks.Bitmask, FrozenSet):
     """A frozenset that is a bitmask. A result that does not fit the mask is an ordinary `FrozenSet`."""
-
-    def listed(self) -> Any:
-        return bitmasks.bits_of(self, False)
 
     def __len__(self) -> Any:
         return bitmasks.count(self)
