@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
 import attrs
 
 from gamesolve._core.bases import AnyGame
 from gamesolve._core.checks import as_bounds, as_chance, as_chances, as_iterable, as_score, require_hashable
+from gamesolve._core.contents import ContentsKey
 from gamesolve._core.freezing import freeze, is_hashable
 from gamesolve._core.hints import HINTS, hints_in_force
 from gamesolve._core.limits import MAX_MOVES, too_many_moves
+from gamesolve._core.mutation import Monitor, is_watched, left_unchanged
+from gamesolve._core.objects import is_compared_by_identity
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import InputError, RulesError
 from gamesolve.game import ChanceGame, Game, ImpartialGame, LastMoveWins
 
+_Result = TypeVar("_Result")
 _MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked between two looks at the clock.
 
 
@@ -55,23 +59,29 @@ class Rules:
         if not is_hashable(state):
             self.checked_key(state)
 
-    def guarded(self, state: Any) -> "Rules":
-        """The rules for play from this state. If it is mutable, `play` is watched for changing it."""
-        if self.key is None or is_hashable(state):
+    @property
+    def default_key(self) -> ContentsKey | None:
+        """The key, if the game has none of its own and its states have been given the default one."""
+        return self.key if type(self.key) is ContentsKey else None
+
+    def is_mutable(self, state: Any) -> bool:
+        """Whether a rule could change the state's key by changing the state."""
+        if self.key is None:
+            return False
+        return type(self.key) is ContentsKey or is_compared_by_identity(type(state)) or not is_hashable(state)
+
+    def guarded(self, state: Any) -> Self:
+        """The rules for play from this state. If it is mutable, they are watched for changing it."""
+        if self.key is None or not self.is_mutable(state) or is_watched(self):
             return self
-        key_of, play = self.key, self.play
+        return cast(Self, Monitor(self).rules)
 
-        def watched_play(state: Any, move: Any) -> Any:
-            before = key_of(state)
-            child = play(state, move)
-            if key_of(state) != before:
-                raise RulesError(
-                    f"play mutated its state into {brief(state)}, with the move {brief(move)}; a state is "
-                    "never changed, so copy it first, the lists inside it too"
-                )
-            return child
-
-        return attrs.evolve(self, play=watched_play)
+    def keeping(self, state: Any, action: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Call `action`, and leave the user's state as it was, however that ends."""
+        if self.key is None or not self.is_mutable(state):
+            return action(*arguments)
+        with left_unchanged(self, state):
+            return action(*arguments)
 
     def key_of(self, state: Any) -> Any:
         return state if self.key is None else self.key(state)
@@ -92,11 +102,11 @@ class Rules:
 
     def frozen(self, state: Any) -> Hashable:
         """A hashable value that is equal for equal states, whatever their keys."""
-        return self.checked_key(state) if self.key is None else freeze(state)
+        return self.checked_key(state) if self.key is None or self.default_key else freeze(state)
 
     def position(self, state: Any) -> Hashable:
         """A hashable value that is equal for states that neither equality nor `key` tells apart."""
-        return self.checked_key(state), freeze(state)
+        return self.checked_key(state), None if self.default_key else freeze(state)
 
     def bounds_of(self, state: Any) -> Bounds:
         return (None, None) if self.bounds is None else as_bounds(self.bounds(state), state)
@@ -107,7 +117,7 @@ class Rules:
     def is_over(self, state: Any) -> bool:
         if self.outcomes(state):
             return False
-        for _ in as_iterable(self.moves(state), "moves", state):
+        for _ in self._first_moves(state):
             return False
         return True
 
@@ -134,7 +144,12 @@ class Rules:
     def first_moves(self, state: Any, most: int) -> list[Any]:
         """The first of `legal_moves`, without listing the rest."""
         outcomes = [outcome for outcome, _ in self.outcomes(state)]
-        return list(islice(outcomes or as_iterable(self.moves(state), "moves", state), most))
+        return list(islice(outcomes or self._first_moves(state), most))
+
+    def _first_moves(self, state: Any) -> Iterable[Any]:
+        """The moves, for a caller that may not take them all. A generator may have a move to take back."""
+        moves = as_iterable(self.moves(state), "moves", state)
+        return list(islice(moves, MAX_MOVES)) if self.is_mutable(state) else moves
 
     def ordered_moves(self, state: Any) -> Sequence[Any]:
         """The moves to search: the candidates, by priority."""

@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.naming import is_library_class
 from gamesolve._core.rules import Rules
 from gamesolve._identity.anatomy import is_pinned
 from gamesolve._identity.fingerprint import Fingerprint
-from gamesolve._identity.naming import is_library_class
 
 
 @attrs.frozen

@@ -11,9 +11,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Generic, Protocol
 
 from gamesolve._core.bases import is_game_class
+from gamesolve._core.naming import is_library_class, is_library_module
 from gamesolve._core.records import cached_getters, is_from_attrs
 from gamesolve._identity.mentions import filled_attributes, read_code
-from gamesolve._identity.naming import is_library_class, is_library_module
 
 ATOMS = frozenset((int, bool, float, complex, str, bytes, type(None), type(Ellipsis)))
 PLAIN_DATA = ATOMS | {tuple, frozenset}

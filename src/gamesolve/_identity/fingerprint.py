@@ -18,6 +18,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any, get_args
 
 from gamesolve._core.bases import is_game_class
+from gamesolve._core.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.anatomy import (
     ABSENT,
@@ -37,7 +38,6 @@ from gamesolve._identity.anatomy import (
     version_of,
 )
 from gamesolve._identity.indirect import REFERENCES, target_of
-from gamesolve._identity.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._identity.pieces import bears_on_rules
 from gamesolve._identity.revisions import revision_of
 from gamesolve._identity.walk import Walk

@@ -12,9 +12,9 @@ from collections.abc import Container, Iterator
 from itertools import islice
 from typing import Any
 
+from gamesolve._core.naming import is_library_class
 from gamesolve._core.records import field_objects
 from gamesolve._identity.anatomy import ABSENT, is_special
-from gamesolve._identity.naming import is_library_class
 
 REFERENCES = (threading.local, contextvars.ContextVar, weakref.ref, *weakref.ProxyTypes)
 CACHED_FUNCTION = type(functools.cache(len))

@@ -107,6 +107,16 @@ def filled_attributes(code: types.CodeType) -> frozenset[str]:
     return frozenset(filled).union(*map(filled_attributes, inner))
 
 
+@functools.lru_cache(maxsize=4096)
+def filled_variables(code: types.CodeType) -> frozenset[str]:
+    """The same as `filled_attributes`, for globals and for the variables of a closure."""
+    steps = _steps(code)
+    loads = ((at, step) for at, step in enumerate(steps) if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"))
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    filled = frozenset(step.argval for at, step in loads if _is_filled(steps[at + 1 :], 0))
+    return filled.union(*map(filled_variables, inner))
+
+
 def _is_filled(steps: list[dis.Instruction], above: int) -> bool:
     """Whether these steps store into the object that lies on the stack under `above` others."""
     if not above and steps[0].opname in ("LOAD_ATTR", "LOAD_METHOD"):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from gamesolve._core.bases import is_game_class
+from gamesolve._core.naming import is_findable, is_library_class, is_library_module
 from gamesolve._core.records import declared_fields, field_objects, is_from_attrs, is_from_dataclasses
 from gamesolve._identity.anatomy import (
     ATOMS,
@@ -23,7 +24,6 @@ from gamesolve._identity.anatomy import (
     members_of,
 )
 from gamesolve._identity.mentions import REFLECTION
-from gamesolve._identity.naming import is_findable, is_library_class, is_library_module
 
 _NOTHING: frozenset[Any] = frozenset()
 _WRAPPERS = (Collection, functools.partial, types.MethodType, types.SimpleNamespace)

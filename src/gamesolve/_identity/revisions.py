@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gamesolve._identity.naming import full_name
+from gamesolve._core.naming import full_name
 
 _REVISED_FOR_OVERRIDES = {
     # `play` and `reward` call it. Version 1 as first released had its own copy of the rule in each.

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 from gamesolve._core.bases import is_game_class
 from gamesolve._core.guards import Guards
+from gamesolve._core.naming import is_library_class, is_library_module
 from gamesolve._core.records import is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._identity.anatomy import (
     ABSENT,
@@ -38,7 +39,6 @@ from gamesolve._identity.anatomy import (
     version_of,
 )
 from gamesolve._identity.indirect import CACHED_FUNCTION, REFERENCES, cache_of, subclass_ids, target_of
-from gamesolve._identity.naming import is_library_class, is_library_module
 from gamesolve._identity.places import WHOLE, Change, Contents, Variable, copy_of
 from gamesolve._identity.walk import Walk
 from gamesolve.game import ChanceGame, ImpartialGame

@@ -13,10 +13,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from typing import Any, ForwardRef, get_args, get_origin
 
+from gamesolve._core.naming import is_library_class, is_library_module
 from gamesolve._identity.anatomy import ABSENT, borrowed_operators, closure_of, members_of, read_cell
 from gamesolve._identity.indirect import added_builtin, reflected
 from gamesolve._identity.mentions import DYNAMIC_LOOKUPS, read_code
-from gamesolve._identity.naming import is_library_class, is_library_module
 
 
 class Walk(ABC):

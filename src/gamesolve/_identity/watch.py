@@ -15,9 +15,9 @@ from types import FrameType
 from typing import Any
 
 from gamesolve._core.meter import Meter
+from gamesolve._core.naming import full_name, is_library_class
 from gamesolve._identity.anatomy import ABSENT, ATOMS, cached_values, is_memo
 from gamesolve._identity.fingerprint import assigned_over_cached, is_same_code
-from gamesolve._identity.naming import full_name, is_library_class
 from gamesolve._identity.places import Change
 from gamesolve._identity.snapshot import Budget, OverBudgetError, Snapshot
 

@@ -27,10 +27,10 @@ def is_won_or_lost(rules: Rules) -> bool:
 
 def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
     """The root's value. Most time goes to moves whose results are known, which the inner loop does."""
-    play, reward_of, plays_again = rules.guarded(root).play, rules.reward, rules.plays_again
-    key_of = rules.key
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)
     usual = (-1, 1) if is_won_or_lost(rules) else (None, None)
+    rules = rules.guarded(root)
+    play, reward_of, plays_again, key_of = rules.play, rules.reward, rules.plays_again, rules.key
     memo: Any = cache if isinstance(cache, Memo) else Memo(0)
     is_memo, is_ordered = memo is cache, rules.candidates is not None or rules.priority is not None
     moves_of, check_depth = rules.ordered_moves if is_ordered else rules.moves, FIRST_CYCLE_CHECK

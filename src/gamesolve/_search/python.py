@@ -25,8 +25,8 @@ class PythonEngine:
         if self._is_won_or_lost:  # Minimax then prunes all that can be pruned, with less work a move.
             bound = settle((-1, 1), threshold)
             return self.evaluate(state) if bound is None else bound
-        rules, cache, meter = self._rules, self._cache, self._meter
-        play, reward_of, plays_again = rules.guarded(state).play, rules.reward, rules.plays_again
+        rules, cache, meter = self._rules.guarded(state), self._cache, self._meter
+        play, reward_of, plays_again = rules.play, rules.reward, rules.plays_again
         key_of, bounds_of, ordered_moves = rules.key, rules.bounds, rules.ordered_moves
         stack: list[tuple[Any, ...]] = []
         check_depth = FIRST_CYCLE_CHECK

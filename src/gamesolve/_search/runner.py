@@ -11,6 +11,7 @@ from gamesolve._core.limits import out_of_memory
 from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import SolverOptions, bytes_in
 from gamesolve._core.rules import rules_of
+from gamesolve._identity.keying import Keying
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Solution, Stats
@@ -43,9 +44,10 @@ class Runner:
         self._edits: tuple[int, int] | None = None
         """What the watch had counted at the last query."""
 
-    def _bind(self) -> None:
-        """Take the game's rules as they are now, with nothing proved."""
-        options, plain = self.options, rules_of(self.game)
+    def _bind(self, keying: Keying | None = None) -> None:
+        """Take the game's rules as they are now, or as `keying` has them, with nothing proved."""
+        self._keying = keying or Keying(rules_of(self.game))
+        options, plain = self.options, self._keying.rules
         self.rules = attrs.evolve(plain, check_time=self.meter.check_time)
         memory_bytes = bytes_in(options["memory_mb"])
         if plain.has_sum_rule:
@@ -81,7 +83,11 @@ class Runner:
             try:
                 self._watch.begin(self.meter, pieces, at_any_cost=self._cache is not None)
                 self._follow_rules()
-                return copy_context().run(self._ask, query, state, pieces, around)
+                if self._keying.admit(state, pieces):
+                    self._bind(self._keying)
+                self.rules.accept(state)
+                run: Callable[..., _Answer] = copy_context().run
+                return self.rules.keeping(state, run, self._ask, query, state, pieces, around)
             finally:
                 self._watch.end(self.meter)
 
@@ -103,7 +109,6 @@ class Runner:
         pieces: frozenset[Any],
         around: Callable[[Engine], Engine] | None,
     ) -> _Answer:
-        self.rules.accept(state)
         meter, engine = self.meter, self.engine
         meter.start()
         running_meter.set(meter)
@@ -134,7 +139,9 @@ class Runner:
         around: Callable[[Engine], Engine] | None,
     ) -> _Answer:
         meter, engine = self.meter, self.engine
-        queries: Queries[Any, Any] = Queries(self.rules, around(engine) if around else engine, meter)
+        queries: Queries[Any, Any] = Queries(
+            self.rules.guarded(state), around(engine) if around else engine, meter
+        )
         try:
             share = self._shares.find(type(state), pieces) if self._shares else None
             engine.begin(state, share, is_stored=share is not None or around is not None)

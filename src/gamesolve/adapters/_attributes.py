@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from gamesolve._core.freezing import pickled_parts
-from gamesolve._identity.naming import full_name, is_findable
+from gamesolve._core.naming import full_name, is_findable
 
 _Seen = dict[int, tuple[int, object]]
 """The mutable objects met so far, each with its number, by `id`."""

@@ -13,11 +13,11 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NoReturn
 
+from gamesolve._core.naming import full_name, is_findable
 from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve._identity import LocalId
-from gamesolve._identity.naming import full_name, is_findable
 from gamesolve.errors import CacheError
 
 _Writer = Callable[[Any], str]

@@ -51,8 +51,8 @@ from gamesolve._compiler.types.shapes import (
     within,
 )
 from gamesolve._compiler.types.trust import is_own, is_own_module
+from gamesolve._core.naming import is_library_class
 from gamesolve._identity.indirect import CACHED_FUNCTION
-from gamesolve._identity.naming import is_library_class
 from gamesolve._packing.records import is_number_type
 
 _Result = TypeVar("_Result")

@@ -18,7 +18,7 @@ from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.markers import PythonRoutine
 from gamesolve._compiler.types.shapes import Known, Shape, TaggedUnion, UnsupportedError, Value, known, within
 from gamesolve._compiler.types.trust import is_own
-from gamesolve._identity.naming import IMMUTABLE_TYPE
+from gamesolve._core.naming import IMMUTABLE_TYPE
 from gamesolve._packing.records import member_of, mixed_in_type, without_enum
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

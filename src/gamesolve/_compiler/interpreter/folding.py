@@ -15,9 +15,9 @@ from gamesolve._compiler.prelude import copying
 from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import Value
 from gamesolve._compiler.types.trust import is_own
+from gamesolve._core.naming import is_library_module
 from gamesolve._core.records import is_frozen
 from gamesolve._identity.anatomy import VIEWS
-from gamesolve._identity.naming import is_library_module
 from gamesolve._packing.records import field_names, is_number_type, take_apart
 
 _VALUES = int, str, slice, enum.Enum, type, super, Raised

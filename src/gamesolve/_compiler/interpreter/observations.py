@@ -14,9 +14,9 @@ import attrs
 from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.types.pacing import paced
 from gamesolve._core.guards import Guards
+from gamesolve._core.naming import is_library_class
 from gamesolve._core.records import is_frozen
 from gamesolve._identity.anatomy import VIEWS
-from gamesolve._identity.naming import is_library_class
 from gamesolve._packing.records import field_names, take_apart
 
 SCALARS = frozenset((int, bool, str, bytes, float, range, type(None)))

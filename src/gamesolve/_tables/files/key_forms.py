@@ -12,8 +12,8 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.naming import full_name
 from gamesolve._core.records import declared_fields
-from gamesolve._identity.naming import full_name
 from gamesolve._packing.layouts import Fields, Integer, Layout, MisfitError, Series, Symbol, Union
 from gamesolve.caches._encoding import KeyEncoder
 from gamesolve.errors import CacheError

@@ -5,9 +5,9 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.naming import full_name
 from gamesolve._core.rules import Rules
 from gamesolve._identity import Identity, LocalId
-from gamesolve._identity.naming import full_name
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._tables.files.starts import find_imported
 from gamesolve.errors import CacheError

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from gamesolve._core.naming import full_name
 from gamesolve._core.records import declared_fields
 from gamesolve._core.text import brief
-from gamesolve._identity.naming import full_name
 from gamesolve._packing.records import is_only_fields, put_together
 from gamesolve.errors import CacheError
 
