@@ -173,8 +173,6 @@ def test_a_cycle_has_no_reference_value_but_can_be_counted():
 def test_bad_arguments(function):
     with pytest.raises(InputError, match="instance of a Game"):
         function(Take, 3)
-    with pytest.raises(RulesError, match=r"\[3\] is not hashable"):
-        function(Take(), [3])
     with pytest.raises(RulesError, match="not hashable"):
         function(variant(Take, play=lambda state, move: [state])(), 3)
 
@@ -460,11 +458,12 @@ def test_equal_states_that_are_different_games_of_one_value():
 
 
 def test_states_compared_by_identity_get_a_warning():
-    nested = variant(
-        Take, moves=lambda s: Take().moves(s[0].counts[0]), play=lambda s, n: (Pile(s[0].counts[0] - n),)
-    )
-    for game, state in (TakeFromPile(), Pile(6)), (nested(), (Pile(6),)):
-        with pytest.warns(RuntimeWarning, match="Pile has no __eq__") as caught:
+    def moves(pile):
+        return Take().moves(pile.counts[0]) if id(pile) else []
+
+    nested = variant(Take, moves=lambda s: moves(s[0]), play=lambda s, n: (Pile(s[0].counts[0] - n),))
+    for game, state in (variant(TakeFromPile, moves=moves)(), Pile(6)), (nested(), (Pile(6),)):
+        with pytest.warns(RuntimeWarning, match="that of a Pile may matter") as caught:
             check_game(game, state)
         assert [warning.filename for warning in caught] == [__file__]
 
@@ -472,6 +471,7 @@ def test_states_compared_by_identity_get_a_warning():
 def test_identity_is_no_fault_with_a_key_or_for_objects_that_are_made_once():
     piles = [Pile(count) for count in range(7)]
     with warnings.catch_warnings(action="error"):
+        check_game(TakeFromPile(), Pile(6))
         check_game(variant(TakeFromPile, key=lambda state: state.counts[0])(), Pile(6))
         check_game(variant(TakeFromPile, play=lambda state, n: piles[state.counts[0] - n])(), piles[6])
 

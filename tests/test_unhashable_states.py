@@ -120,15 +120,7 @@ QUERIES = [
 
 
 @pytest.mark.parametrize("query", QUERIES)
-def test_without_a_key_the_error_names_that_remedy(query):
-    class Changed(Nim):
-        def moves(self, state):
-            return []
-
-    with pytest.raises(RulesError, match=r"\[1, 2\] is not hashable.*give the game a key"):
-        query(KeylessNim(), [1, 2])
-    with pytest.raises(RulesError, match="define key again"):
-        query(Changed(), [1, 2])
+def test_a_key_must_be_hashable(query):
     with pytest.raises(RulesError, match=r"key.* \[\d, \d\].* is not hashable"):
         query(type("ListKey", (Nim,), {"key": lambda self, state: state})(), [1, 2])
 

@@ -10,6 +10,7 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName, check_options
 from gamesolve._core.rules import chance_rules_of
 from gamesolve._core.table_limits import MOST_STATES
+from gamesolve._identity.keying import run_from
 from gamesolve._results import Progress
 from gamesolve._tables.entries import Entry
 from gamesolve._tables.solved import EXPECTATIONS, SolvedStates
@@ -102,6 +103,7 @@ def expect(
     from gamesolve._tables.chance.expectimax import Expectimax
 
     meter = Meter(time_limit, progress=progress)
+    rules = run_from(rules, state, lambda keyed: keyed)
     settler = Expectimax(rules, state, None if exact else float(tolerance), meter, threads)
     solved = build(rules, [state], min(max_states, MOST_STATES), meter, engine, threads, settler)
     table = Expectations[State, Move, Any](solved, settler.accuracy.exponent, settler.accuracy.error)
@@ -161,6 +163,9 @@ class Expectations(SolvedTable[State], Generic[State, Move, Value]):
 
     def _worths(self, state: State) -> dict[Move, Fraction]:
         self._solved.entry(state)
+        return self._solved.rules.keeping(state, self._list_worths, state)
+
+    def _list_worths(self, state: State) -> dict[Move, Fraction]:
         rules = self._solved.rules.guarded(state)
         moves, weights = rules.branches(state)
         worths = {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.text import brief
+from gamesolve._identity.keying import run_from
 from gamesolve.analysis.tablebase import Tablebase, tabulate
 from gamesolve.chance import Expectations, expect
 from gamesolve.errors import CycleError, InputError, LimitError
@@ -61,8 +62,7 @@ def game_tree(
     if type(depth) is not int or depth < 0:
         raise InputError(f"depth is {brief(depth)}; expected an integer of 0 or more")
     rules = bound_rules(game)
-    rules.accept(state)
-    states, arrows = _first_plies(rules.guarded(state), state, depth)
+    states, arrows = run_from(rules, state, lambda keyed: _first_plies(keyed.guarded(state), state, depth))
     texts = [_literal(game.show(each)) for each in states]
     if isinstance(game, ChanceGame):
         values, best = _judge(expect(game, state, tolerance=_TOLERANCE), states, arrows)

@@ -59,7 +59,7 @@ class Game(ABC, Generic[State, Move]):
     def key(self, state: State, /) -> Hashable:
         """States with equal keys are the same game, up to the names of moves.
 
-        With a key, a state need not be hashable: it may be a list. Such states are searched in Python.
+        Without one, a state that is a list, a dict or an ordinary object is known by its contents.
         """
         return state
 
@@ -186,6 +186,15 @@ class ChanceGame(ABC, Generic[State, Move]):
         return _replay(self, state, moves, legal_in)
 
 
+def _whole_if_mutable(state: object, moves: Iterable[Move]) -> Iterable[Move]:
+    """Run a generator to its end if it may have tried a move in the state, and has yet to take it back."""
+    try:
+        is_value = hash(state) != object.__hash__(state)
+    except TypeError:
+        is_value = False
+    return moves if is_value else list(moves)
+
+
 def _replay(
     game: Game[State, Move] | ChanceGame[State, Move],
     state: State,
@@ -195,9 +204,9 @@ def _replay(
     game.validate(state)
     for number, move in enumerate(moves, 1):
         # The game's own object is played, since an equal one may be of another type.
-        legal = next((known for known in legal_in(state) if known == move), None)
+        legal = next((known for known in _whole_if_mutable(state, legal_in(state)) if known == move), None)
         if legal is None:
-            advice = _name_moves(legal_in(state))
+            advice = _name_moves(_whole_if_mutable(state, legal_in(state)))
             raise InputError(f"move {number}, {move!r}, is not legal; {advice}:\n{game.show(state)}")
         state = game.play(state, legal)
     return state

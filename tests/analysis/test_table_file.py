@@ -160,8 +160,8 @@ def test_no_flipped_byte_and_no_cut_gives_a_value(is_checked_whole, path, monkey
 
 def test_a_newer_format(path):
     data = (DATA / "squares-1.table").read_bytes()
-    path.write_bytes(data[:8] + b"\2" + data[9:])
-    with pytest.raises(CacheError, match="format version 2, from a newer gamesolve"):
+    path.write_bytes(data[:8] + b"\3" + data[9:])
+    with pytest.raises(CacheError, match="format version 3, from a newer gamesolve"):
         Tablebase.load(path, Squares())
 
 

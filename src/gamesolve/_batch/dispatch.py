@@ -17,7 +17,12 @@ from gamesolve._batch.failures import name_position, pickling_error
 from gamesolve._batch.solution_cache import SolutionCache
 from gamesolve._batch.waiting import is_disconnected, wait_for
 from gamesolve._batch.worker import Chunk, Job, Reply, solve_chunk
+from gamesolve._core.contents import objects_in
+from gamesolve._core.freezing import is_hashable
 from gamesolve._core.options import SolverOptions
+from gamesolve._core.rules import rules_of
+from gamesolve._identity.keying import Keying
+from gamesolve._identity.pieces import pieces_in
 from gamesolve._results import Solution
 from gamesolve._search.runner import Runner
 
@@ -73,6 +78,7 @@ class Dispatcher:
         self._job = Job(runner.game, options, wants_proofs=stored is not None)
         self._input: Iterator[tuple[int, Any]] | None = enumerate(states)
         self._stored = stored
+        self._keying = Keying(rules_of(runner.game))
         self._executor = executor
         self._load = _LoadEstimate()
         self._chunk_numbers = itertools.count()
@@ -139,6 +145,7 @@ class Dispatcher:
                 return
             self._slots.append(slot)
             try:
+                slot.state = self._own(slot.state)
                 slot.result = self._stored.probe(slot.state) if self._stored else None
             except Exception as error:
                 self._fail(slot, error)
@@ -147,6 +154,15 @@ class Dispatcher:
                 self._queue([slot])
             if perf_counter() > deadline:
                 return
+
+    def _own(self, state: Any) -> Any:
+        """Copy a mutable state. The input may change it, and rules on two threads may try moves in it."""
+        if self._keying.has_own_key or (is_hashable(state) and not objects_in(state)):
+            return state
+        self._job.game.validate(state)
+        self._keying.admit(state, pieces_in(state))
+        key = self._keying.rules.default_key
+        return state if key is None else key.copy(state)
 
     def _queue(self, slots: list[_Slot]) -> None:
         for slot in slots:

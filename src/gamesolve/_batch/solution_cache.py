@@ -5,13 +5,16 @@ bounds on its children that decided the choice of move, and is read back by maki
 """
 
 import contextlib
+from collections.abc import Callable
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 from gamesolve._core.cache import Cache, flush
 from gamesolve._core.meter import Meter, run_under
 from gamesolve._core.rules import rules_of
 from gamesolve._core.scores import Bounds, settle
+from gamesolve._identity.keying import Keying
+from gamesolve._identity.pieces import pieces_in
 from gamesolve._results import Solution, Stats
 from gamesolve._search.engine import Engine
 from gamesolve._search.queries import Queries
@@ -20,6 +23,7 @@ from gamesolve._search.share import JobShares, Share, record
 from gamesolve.errors import LimitError
 from gamesolve.game import Game
 
+_Result = TypeVar("_Result")
 _FREE_SAVING_SECONDS = 1.0
 _SAVING_SHARE = 0.2
 
@@ -55,27 +59,35 @@ class SolutionCache:
     """Stores solutions in a user's cache and probes it for them, as an engine that never searches."""
 
     def __init__(self, game: Game[Any, Any], cache: Cache, time_limit: float | None) -> None:
-        self._rules = rules_of(game)
+        self._bind(Keying(rules_of(game)))
         self._shares = JobShares(self._rules, cache, time_limit)
         self._saving_meter = Meter(time_limit)
-        self._queries: Queries[Any, Any] = Queries(self._rules, self, Meter())
         self._cache = cache
         self._opened = perf_counter()
         self._saving_seconds = 0.0
 
+    def _bind(self, keying: Keying) -> None:
+        self._keying, self._rules = keying, keying.rules
+
+    def _with_share(self, state: Any, action: Callable[[Share], _Result]) -> _Result:
+        def run(share: Share) -> _Result:
+            return self._keying.run(state, pieces_in(state), self._bind, action, share)
+
+        return self._shares.with_share(state, run)
+
     def probe(self, state: Any) -> Solution[Any] | None:
         """A state's solution, if the cache proves both its value and its move."""
-        return self._shares.with_share(state, lambda share: self._probe(state, share))
+        return self._with_share(state, lambda share: self._probe(state, share))
 
     def _probe(self, state: Any, share: Share) -> Solution[Any] | None:
         self._share = share
         started = perf_counter()
-        self._rules.accept(state)
         value, upper = self._entry(state)
         if value is None or value != upper:
             return None
+        queries: Queries[Any, Any] = Queries(self._rules.guarded(state), self, Meter())
         try:
-            move = self._queries.choose(state, value)
+            move = queries.choose(state, value)
         except _NotProvenError:
             return None
         seconds = perf_counter() - started
@@ -83,10 +95,15 @@ class SolutionCache:
 
     def store(self, state: Any, solution: Solution[Any], proof: Proof) -> None:
         def write(share: Share) -> None:
-            for position, lower, upper in (*proof, (state, solution.value, solution.value)):
+            # A worker's positions are copies, and no copy stands for an object that counts by identity.
+            is_pinned = (key := self._rules.default_key) is not None and key.by_identity(state)
+            for position, lower, upper in (
+                *(() if is_pinned else proof),
+                (state, solution.value, solution.value),
+            ):
                 record(share, self._rules.checked_key(position), position, lower, upper)
 
-        self._shares.with_share(state, write)
+        self._with_share(state, write)
 
     def save(self) -> None:
         """Have a cache that batches its writes make them now, since the job may be killed at any time."""

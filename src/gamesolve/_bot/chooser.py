@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Callable
 from contextvars import copy_context
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
 from gamesolve._bot.engines import PLAY, Engines
 from gamesolve._bot.knowledge import Knowledge
 from gamesolve._bot.root import Root, RootMove
-from gamesolve._bot.rules import with_evaluate
+from gamesolve._bot.rules import PlayRules, with_evaluate
 from gamesolve._bot.searches.scale import FAR, GAP, PARTS, distance_of
 from gamesolve._bot.thinking import Thinking
 from gamesolve._bot.whole_game import WholeGame
@@ -27,6 +27,7 @@ from gamesolve._core.meter import Meter, running_meter
 from gamesolve._core.options import EngineName, bytes_in
 from gamesolve._core.rules import bound_rules
 from gamesolve._core.text import brief
+from gamesolve._identity.keying import Keying
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.watch import watch_of
 from gamesolve._results import Decision, Stats
@@ -65,14 +66,15 @@ class Chooser:
         self._watch.look(frozenset(), at_any_cost=self._cache is not None)  # Now, and not on the clock.
         self._edits = self._watch.edits, self._watch.hidden_edits
 
-    def _bind(self) -> None:
-        """Take the game's rules as they are now, with nothing learnt."""
+    def _bind(self, keying: Keying | None = None) -> None:
+        """Take the game's rules as they are now, or as `keying` has them, with nothing learnt."""
         options, plain = self._options, bound_rules(self._game)
         if options.table is not None and not is_table_of(options.table, plain):
             raise InputError(
                 f"the table, {options.table!r}, was made by other rules than those of {brief(self._game)}"
             )
-        rules = self._rules = with_evaluate(plain, options.evaluate)
+        self._keying = keying or Keying(with_evaluate(plain, options.evaluate))
+        rules = self._rules = cast(PlayRules, self._keying.rules)
         part = self._memory_bytes / (2 + rules.has_sum_rule)
         self._engines = Engines(
             Jit(PLAY, rules, self._meter, options.engine, self._cache),
@@ -109,7 +111,9 @@ class Chooser:
         running_meter.set(self._meter)
         self._watch.begin(self._meter, pieces, at_any_cost=self._cache is not None)
         self._follow_rules()
-        self._rules.accept(state)
+        return self._keying.run(state, pieces, self._bind, self._choose_by_key, state, pieces, depth)
+
+    def _choose_by_key(self, state: Any, pieces: frozenset[Any], depth: int | None) -> Decision[Any]:
         self._knowledge.book = self._shares.find_book(type(state), pieces, self) if self._shares else None
         with contextlib.suppress(MemoryError):
             while True:
@@ -140,7 +144,7 @@ class Chooser:
             self._edits = edits
 
     def _decide(self, state: Any, depth: int | None) -> Decision[Any]:
-        rules, meter = self._rules, self._meter
+        rules, meter = self._rules.guarded(state), self._meter
         if rules.outcomes(state):
             raise InputError(
                 f"nobody chooses in {brief(state)}, where chance decides; play one of its chances"

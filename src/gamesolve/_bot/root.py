@@ -58,10 +58,10 @@ class Root(PythonScale, TreeNode):
         """Fill `lines` with up to `most` moves. Unless the game is over, there is at least one, whatever the
         time.
         """
-        rules, state, step = self._rules, self.state, self._rules.guarded(self.state).step
+        rules, state = self._rules, self.state
         spare = meter.seconds_left * (1 - _LISTING_SHARE)
         for move, is_candidate in islice(self._distinct_moves(), most):
-            line = RootMove(move, step(state, move), is_candidate=is_candidate)
+            line = RootMove(move, rules.step(state, move), is_candidate=is_candidate)
             line.lower, line.upper = self.scaled(rules.bounds_of(line.state))
             line.index, line.rank = len(self.lines), rules.priority_of(state, move)
             self.lines.append(line)

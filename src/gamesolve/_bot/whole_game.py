@@ -10,6 +10,8 @@ from gamesolve._bot.python_scale import OPEN, PythonScale
 from gamesolve._bot.rules import PlayRules
 from gamesolve._bot.searches.scale import FAR, ending
 from gamesolve._core.meter import Meter
+from gamesolve._core.mutation import StateError
+from gamesolve._core.rules import UnhashableError
 from gamesolve._search.memo import bytes_held
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.graph import explore
@@ -70,8 +72,8 @@ class WholeGame:
             )
         except (LimitError, MemoryError):
             return False, max_states if meter.seconds_left > 0 else meter.nodes
-        except RulesError:
-            if self._rules.reward is None:
+        except RulesError as error:
+            if self._rules.reward is None or isinstance(error, StateError | UnhashableError):
                 raise
             entries = None  # Rewards on a cycle. A search finds any other fault for itself.
         entry = entries and entries.get(self._rules.checked_key(state))
@@ -82,15 +84,14 @@ class WholeGame:
         return True, len(entries)
 
     def _in_python(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:
-        play = self._rules.play
+        rules = self._rules.paced_by(meter).guarded(state)
+        play = rules.play
 
         def timed_play(state: Any, move: Any) -> Any:
             meter.check_time()
             return play(state, move)
 
-        graph = explore(
-            attrs.evolve(self._rules.paced_by(meter), play=timed_play), [state], max_states, meter
-        )
+        graph = explore(attrs.evolve(rules, play=timed_play), [state], max_states, meter)
         return Minimax(self._rules, meter).of_graph(graph, None)
 
     def _compiled(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:

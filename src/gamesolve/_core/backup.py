@@ -17,7 +17,6 @@ ABSENT: Any = object()
 
 _ATOMS = frozenset((int, bool, float, str, bytes, type(None)))
 _SEQUENCES = (list, collections.deque)
-_MOST_PARTS = 100_000
 
 Path = tuple[Any, ...]
 """The way from a state to a part: empty, or the holder's path, the holder, an index, and whether that is the
@@ -37,14 +36,17 @@ class Edit(NamedTuple):
 
 
 class Backup:
-    """Shallow copies of a state's mutable parts, apart from those whose `id` is in `outside`."""
+    """Shallow copies of a state's mutable parts, apart from those whose `id` is in `outside`.
 
-    def __init__(self, state: Any, outside: Container[int] = ()) -> None:
+    It stops after the `most` that are nearest to the state.
+    """
+
+    def __init__(self, state: Any, outside: Container[int] = (), most: int = 100_000) -> None:
         self._saved: list[tuple[Any, Path, bool, Any]] = []
         """Each part, its path, whether the copy is of its attributes or of its items, and the copy."""
         seen: set[int] = set()
         waiting: collections.deque[tuple[Any, Path]] = collections.deque([(state, ())])
-        while waiting and len(seen) < _MOST_PARTS:
+        while waiting and len(seen) < most:
             part, path = waiting.popleft()
             if id(part) in seen or id(part) in outside:
                 continue
@@ -94,7 +96,7 @@ class Backup:
         if changed:
             with interrupts_deferred():
                 for part, _, is_attribute, old, _ in changed:
-                    (_put_attributes if is_attribute else put_items)(part, old)
+                    (put_attributes if is_attribute else put_items)(part, old)
 
     def _changed(self) -> Iterator[tuple[Any, Path, bool, Any, Any]]:
         for part, path, is_attribute, old in self._saved:
@@ -163,7 +165,8 @@ def put_items(part: Any, items: Iterable[Any]) -> None:
         (base.update if issubclass(base, dict | set) else base.extend)(part, items)
 
 
-def _put_attributes(instance: Any, attributes: dict[str, Any]) -> None:
+def put_attributes(instance: Any, attributes: dict[str, Any]) -> None:
+    """Give an object these attributes in place of its own. None of the user's code is run."""
     present, slots = stored_attributes(instance), dict(slots_in(type(instance)))
     for name, slot in slots.items():
         if name in attributes:

@@ -71,13 +71,12 @@ def as_bounds(bounds: Any, state: Any) -> Bounds:
     return lower, upper
 
 
-def require_hashable(value: Any, what: str, alternative: str = "") -> None:
+def require_hashable(value: Any, what: str) -> None:
     try:
         hash(value)
     except TypeError as error:
         raise RulesError(
             f"{what} {brief(value)} is not hashable ({error}); use tuples, frozensets and frozen classes"
-            + alternative
         ) from None
 
 

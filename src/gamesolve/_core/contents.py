@@ -17,9 +17,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 from gamesolve._core.freezing import is_hashable, pickled_parts
-from gamesolve._core.naming import full_name, is_findable, is_library_class
+from gamesolve._core.naming import full_name, is_findable
 from gamesolve._core.objects import (
     has_generated_equality,
+    hides_data,
+    is_assignable,
     is_compared_by_identity,
     is_users_data,
     memo_names,
@@ -33,6 +35,7 @@ from gamesolve.errors import RulesError
 
 MAX_ITEMS = 1_000_000
 MAX_NESTING = 100
+_MOST_PINNED = 200
 
 _EXACT_ATOMS = frozenset((int, str, bytes, type(None)))
 _EQUAL_ATOMS = _EXACT_ATOMS | {bool}
@@ -83,10 +86,9 @@ class ContentsKey:
     def __init__(
         self,
         outside: Mapping[int, object],
-        *,
         has_dict_order: bool = False,
         doubt: Doubt = Doubt.NONE,
-        left_out: frozenset[tuple[type, str]] = frozenset(),
+        left_out: frozenset[tuple[str, str]] = frozenset(),
     ) -> None:
         self.outside = outside
         """The objects that the rules reach through the game or a global, by `id`."""
@@ -94,8 +96,10 @@ class ContentsKey:
         """Whether the start was hashed by identity. Otherwise it was unhashable."""
         self.doubt = doubt
         self.left_out = left_out
-        """The classes and names of attributes that the rules fill in, and that `==` does not compare."""
-        self._forms = {is_exact: _Forms(is_exact, left_out) for is_exact in (False, True)}
+        """The memos that `==` does not compare, as the names of a class and of an attribute."""
+        self.memos: set[tuple[type, str]] = set()
+        """The attributes that rules have changed to no effect on play, each after its class."""
+        self.forms = {is_exact: _Forms(is_exact, left_out) for is_exact in (False, True)}
 
     def __call__(self, state: Any) -> Hashable:
         return self._read(state)[0]
@@ -115,26 +119,27 @@ class ContentsKey:
         key, reading = self._read(state)
         if reading is None:
             return state
-        clone = copy.deepcopy(state, {id(value): value for value in reading.pinned})
+        try:
+            clone = copy.deepcopy(state, {id(value): value for value in reading.pinned})
+        except Exception:  # Not everything can be copied.
+            return state
         return clone if self(clone) == key else state
 
     def _read(self, state: Any) -> tuple[Hashable, "_Reading | None"]:
         is_exact = type(state).__hash__ is not None and is_hashable(state)
         if is_exact and (self.doubt or all(map(self._is_only_itself, objects_in(state) or ()))):
             return state, None
-        for doubt in self.doubt, max(self.doubt, Doubt.OBJECTS):
+        for is_shallow in False, True:
             try:
-                reading = _Reading(self._forms[is_exact], self.outside, doubt, is_sorted=False)
-                node = reading.node(state)
+                reading = _Reading(self, is_exact, is_shallow, is_sorted=False)
+                node = reading.whole(state)
                 if reading.is_shared and reading.has_unordered:  # Parts are numbered as they are met.
-                    reading = _Reading(self._forms[is_exact], self.outside, doubt, is_sorted=True)
-                    node = reading.node(state)
+                    reading = _Reading(self, is_exact, is_shallow, is_sorted=True)
+                    node = reading.whole(state)
             except (_TooLargeError, RecursionError):
                 if is_exact:
                     return state, None
                 continue
-            if doubt is Doubt.ALL:
-                node = reading.pin(state), node
             return (Contents.EXACT if is_exact else Contents.EQUAL, node), reading
         raise RulesError(
             f"the state, a {type(state).__qualname__}, is too large to be compared by its contents, with "
@@ -143,6 +148,10 @@ class ContentsKey:
 
     def _is_only_itself(self, value: Any) -> bool:
         return id(value) in self.outside or not stored_attributes(value)
+
+
+def is_of_contents(key: object) -> bool:
+    return type(key) is tuple and len(key) == 2 and type(key[0]) is Contents
 
 
 def objects_in(state: Any) -> list[Any] | None:
@@ -185,11 +194,12 @@ _Writer = Callable[["_Reading", Any], Any]
 class _Reading:
     """One walk over a state. A node is an atom, or a tuple that starts with the name of its kind."""
 
-    def __init__(
-        self, forms: "_Forms", outside: Mapping[int, object], doubt: Doubt, *, is_sorted: bool
-    ) -> None:
-        self.forms, self.atoms, self.outside, self.doubt = forms, forms.atoms, outside, doubt
-        self.is_sorted = is_sorted
+    def __init__(self, key: ContentsKey, is_exact: bool, is_shallow: bool, *, is_sorted: bool) -> None:
+        """A shallow reading does not look into objects that are equal only to themselves."""
+        self.forms, self.outside = key.forms[is_exact], key.outside
+        self.atoms, self.doubt = self.forms.atoms, key.doubt or is_shallow
+        self.is_shallow, self.is_sorted = is_shallow, is_sorted
+        self.unread: dict[int, tuple[Any, _Writer]] = {}
         self.parts: list[Any] = []
         self.pinned: list[Any] = []
         self.numbers: dict[int, int] = {}
@@ -197,6 +207,15 @@ class _Reading:
         self.arrays: list[Any] = []
         self.is_shared = self.has_unordered = self.is_hashed = False
         self.items = self.depth = 0
+
+    def whole(self, state: Any) -> Any:
+        node, done = self.node(state), set[int]()
+        while waiting := sorted(self.unread.keys() - done):
+            done.update(waiting)
+            node = node, *[self.mutable(*self.unread[address]) for address in waiting]
+            if len(done) > _MOST_PINNED:
+                raise _TooLargeError
+        return (self.pin(state), node) if self.doubt is Doubt.ALL else node
 
     def node(self, value: Any) -> Any:
         if type(value) in self.atoms:
@@ -216,7 +235,8 @@ class _Reading:
         numbers[address] = ~number
         self.parts.append(value)
         node = write(self, value)
-        numbers[address] = number
+        if not self.is_hashed:  # Otherwise its number depends on the order of a set.
+            numbers[address] = number
         return node
 
     def nodes(self, values: Iterable[Any]) -> tuple[Any, ...]:
@@ -241,6 +261,12 @@ class _Reading:
     def pin(self, value: Any) -> Any:
         self.pinned.append(value)
         return "itself", Itself(value)
+
+    def pin_and_read(self, value: Any, write: _Writer) -> Any:
+        """Pin an object, and have its contents read at the end, so that a change to them shows in the key."""
+        if not self.is_shallow and id(value) not in self.unread:
+            self.unread[id(value)] = value, write
+        return self.pin(value)
 
     def pairs(self, mapping: Any) -> Any:
         keys, values = self.members(dict.keys(mapping)), dict.values(mapping)
@@ -350,7 +376,7 @@ _marks: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 class _Forms(dict[type, tuple[_Writer, bool]]):
     """Maps each class to the function that writes its values, and to whether they are mutable."""
 
-    def __init__(self, is_exact: bool, left_out: frozenset[tuple[type, str]]) -> None:
+    def __init__(self, is_exact: bool, left_out: frozenset[tuple[str, str]]) -> None:
         self.is_exact, self._left_out = is_exact, left_out
         self.atoms = _EXACT_ATOMS if is_exact else _EQUAL_ATOMS
         self._named: dict[str, object] = {}
@@ -371,7 +397,7 @@ class _Forms(dict[type, tuple[_Writer, bool]]):
         containers = _CONTAINERS | ({numpy.ndarray: _write_array} if numpy else {})
         base = next((each for each in cls.__mro__ if each in _VALUES or each in containers), None)
         inner = None if base is None else _VALUES.get(base) or containers[base]
-        if inner is not None and base in (cls, type):
+        if inner is not None and (base in (cls, type) or cls.__module__.startswith("gamesolve.testing.")):
             return inner, base in containers
         if issubclass(cls, enum.Enum):
             is_plain = inner is not None and not self.is_exact and cls.__eq__ is base.__eq__
@@ -384,13 +410,14 @@ class _Forms(dict[type, tuple[_Writer, bool]]):
                     reading.node(value.item()),
                 ), False
             return lambda reading, value: reading.node(value.item()), False
-        is_native = inner is None and any(map(_hides_data, cls.__mro__[:-1]))
+        is_native = inner is None and any(map(hides_data, cls.__mro__[:-1]))
         if is_native or not (is_users_data(cls) or inner or has_generated_equality(cls)):
             return _write_other, cls.__hash__ is None
         is_value = base in _VALUES and not cls.__dictoffset__
         if inner and is_value and not self.is_exact and cls.__eq__ is base.__eq__:
             return inner, False  # A NamedTuple equals the plain tuple.
-        return self._object_writer(cls, inner, is_value or _is_value_record(cls)), False
+        is_frozen_by_hand = cls.__hash__ not in (None, object.__hash__) and not is_assignable(cls)
+        return self._object_writer(cls, inner, is_value or is_frozen_by_hand or _is_value_record(cls)), False
 
     def _enum_writer(self, cls: Any) -> _Writer:
         name = self.name_of(cls)
@@ -402,23 +429,20 @@ class _Forms(dict[type, tuple[_Writer, bool]]):
     def _object_writer(self, cls: type, inner: _Writer | None, is_value: bool) -> _Writer:
         name, left_out = self.name_of(cls), memo_names(cls)
         if not self.is_exact:
-            left_out |= uncompared_fields(cls) | {each for owner, each in self._left_out if owner is cls}
+            left_out |= uncompared_fields(cls) | {
+                each for owner, each in self._left_out if owner == full_name(cls)
+            }
         by_identity = cls.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
 
         def write(reading: _Reading, value: Any) -> Any:
             return "object", name, reading.attributes(value, left_out), inner and inner(reading, value)
 
         def write_once(reading: _Reading, value: Any) -> Any:
-            if by_identity and (reading.doubt or weakref.getweakrefcount(value)):
-                return reading.pin(value)
+            if by_identity and (reading.is_hashed or reading.doubt or weakref.getweakrefcount(value)):
+                return reading.pin_and_read(value, write)
             if reading.is_hashed:
-                return reading.pin(value) if by_identity else write(reading, value)
+                return write(reading, value)
             node = reading.mutable(value, write)
             return reading.pin(value) if by_identity and node[0] == "object" and not node[2] else node
 
         return write if is_value else write_once
-
-
-def _hides_data(base: type) -> bool:
-    """Whether a class is written in C, and its instances hold more than their attributes."""
-    return is_library_class(base) and "__new__" in vars(base) and base.__module__ != "typing"

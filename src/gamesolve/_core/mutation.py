@@ -4,6 +4,7 @@ A rule may change its state and change it back, and may fill a memo. Changed mea
 """
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -28,6 +29,7 @@ _FIRST_CALLS = 64  # Of each rule. All of them are checked, and after them one i
 _PERIOD = 61
 _FIRST_REVERSALS = 8
 _REVERSAL_PERIOD = 5  # In checks of `moves`.
+_MOST_KEPT = 1000  # Parts of a state that has no default key, and so may hold a whole graph.
 _MOST_COMPARED = 500  # A state with more moves is compared by its first ones.
 
 
@@ -38,24 +40,26 @@ class StateError(RulesError):
 class Monitor:
     """Checks the calls of one game's rules. `rules` are the same rules, with each method watched."""
 
-    def __init__(self, plain: _Rules) -> None:
+    def __init__(self, plain: _Rules, *, checks_each_play: bool = False, checks_all: bool = False) -> None:
+        """Each rule is checked on its first calls, and then on a sample, unless more is asked for."""
+        self._checks_each_play, self._first_calls = checks_each_play, math.inf if checks_all else _FIRST_CALLS
         self._plain, self._key = plain, plain.default_key
         self._outside = () if self._key is None else self._key.outside
         self._checks_of_moves = 0
-        self.memos: list[Edit] = []
-        """The changes that were let pass, since the state played the same after them as before."""
         methods: Any = {name: getattr(plain, name, None) for name in (*_WATCHED, "evaluate")}
         watched: Any = {name: self._watched(name, rule) for name, rule in methods.items() if _is_users(rule)}
         self.rules = attrs.evolve(plain, **watched)
 
     def _watched(self, name: str, rule: Callable[..., Any]) -> Callable[..., Any]:
         run, key_of, calls = _run_to_end(rule) if name in _LISTERS else rule, self._plain.key_of, 0
-        is_always_checked = name == "play" and self._key is None  # A game's own key is quick.
+        if self._plain.key is None:  # A state that is its own key cannot be compared with what it was.
+            return run
+        is_always_checked, first_calls = name == "play" and self._checks_each_play, self._first_calls
 
         def watched(state: Any, *move: Any) -> Any:
             nonlocal calls
             calls += 1
-            if calls <= _FIRST_CALLS or not calls % _PERIOD:
+            if calls <= first_calls or not calls % _PERIOD:
                 return self._checked(name, run, state, move)
             if not is_always_checked:
                 return run(state, *move)
@@ -64,26 +68,26 @@ class Monitor:
                 raise mutation_error(name, state, move, None)
             return child
 
-        watched.is_watched = True  # type: ignore[attr-defined]
         return watched
 
     def _checked(self, name: str, run: Callable[..., Any], state: Any, move: tuple[Any, ...]) -> Any:
-        backup, before = Backup(state, self._outside), self._plain.checked_key(state)
+        backup = Backup(state, self._outside) if self._key else Backup(state, most=_MOST_KEPT)
+        before = self._plain.checked_key(state)
         result = run(state, *move)
-        if any(backup.edits()) and self._plain.key_of(state) != before:
+        if (self._key is None or any(backup.edits())) and self._plain.key_of(state) != before:
             edits = sorted(backup.edits(), key=lambda edit: edit.is_only_order)
             error = mutation_error(name, state, move, self._blamed(state, before, backup, edits))
             if not self._is_memo(name, state, result, backup, edits):
                 backup.restore()
                 raise error
-            self.memos += edits[: _FIRST_CALLS - len(self.memos)]
-        elif name == "moves" and self._key is not None and not is_hashable(state):
+            self._key.memos.update(map(_attribute_of, edits))
+        elif name == "moves" and self._key is not None:
             self._checks_of_moves += 1
             if self._checks_of_moves <= _FIRST_REVERSALS or not self._checks_of_moves % _REVERSAL_PERIOD:
                 self.check_dict_order(state)
         return result
 
-    def _blamed(self, state: Any, before: Any, backup: Backup, edits: list[Edit]) -> Edit:
+    def _blamed(self, state: Any, before: Any, backup: Backup, edits: list[Edit]) -> Edit | None:
         """The first edit that shows in the key, since others may be to a memo."""
         after = Backup(state, self._outside)
         try:
@@ -93,7 +97,7 @@ class Monitor:
                 with contextlib.suppress(Exception):
                     if self._plain.key_of(state) != before:
                         return next((e for e in edits if e.part is edit.part and not _is_fill(e)), edit)
-            return edits[0]
+            return edits[0] if edits else None
         finally:
             backup.restore()
             after.restore()
@@ -114,7 +118,8 @@ class Monitor:
             backup.restore()
             earlier = self._behaviour(state, backup)
             is_fill = name != "play" and all(map(_is_fill, edits))  # The next states may inherit a memo.
-            return now[0] == earlier[0] and (is_fill or now == earlier)
+            is_harmless = now == earlier and (all(map(_is_fill, edits)) or self._first_calls < math.inf)
+            return now[0] == earlier[0] and (is_fill or is_harmless)
         except Exception:
             return False
         finally:
@@ -140,8 +145,7 @@ class Monitor:
 
     def check_dict_order(self, state: Any) -> None:
         """Raise `RulesError` if the state plays differently with its dicts reversed."""
-        backup = Backup(state, self._outside)
-        if not (dicts := backup.dicts()):
+        if is_hashable(state) or not (dicts := (backup := Backup(state, self._outside)).dicts()):
             return
         try:
             try:
@@ -173,7 +177,7 @@ def _is_users(rule: Any) -> bool:
 
 
 def is_watched(rules: _Rules) -> bool:
-    return hasattr(rules.moves, "is_watched")
+    return getattr(rules.moves, "__module__", None) == __name__
 
 
 def _run_to_end(rule: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -192,16 +196,17 @@ def _run_to_end(rule: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def left_unchanged(rules: _Rules, state: Any) -> Iterator[None]:
     """Put a user's state back as it was, however the block ends. A memo stays unless an error ends it."""
     key = rules.default_key
-    backup, before = Backup(state, key.outside if key else ()), rules.checked_key(state)
+    backup = Backup(state, key.outside) if key else Backup(state, most=_MOST_KEPT)
+    before = rules.checked_key(state)
     try:
         yield
         if edits := list(backup.edits()):
             if rules.key_of(state) == before:
                 backup.restore({id(edit.part) for edit in edits if edit.is_only_order})
-            elif key is not None and all(_is_in_object(edit) and _is_fill(edit) for edit in edits):
+            elif key is not None and all(_may_be_memo(edit, key) for edit in edits):
                 backup.restore()
             else:
-                raise mutation_error("a rule", state, (), edits[0])
+                raise mutation_error("a rule", state, (), min(edits, key=lambda edit: edit.is_only_order))
     except BaseException:
         backup.restore()
         raise
@@ -213,7 +218,7 @@ def _is_fill(edit: Edit) -> bool:
     return edit.new is not ABSENT and (edit.old is ABSENT or (is_attribute and edit.old is None))
 
 
-def owner_of(edit: Edit) -> tuple[Any, str] | None:
+def _owner_of(edit: Edit) -> tuple[Any, str] | None:
     """The innermost object on the way to an edit, and the attribute that leads there."""
     path = edit.path
     while path and not path[3]:
@@ -222,12 +227,21 @@ def owner_of(edit: Edit) -> tuple[Any, str] | None:
 
 
 def _is_in_object(edit: Edit) -> bool:
-    return owner_of(edit) is not None
+    return _owner_of(edit) is not None
+
+
+def _attribute_of(edit: Edit) -> tuple[type, str]:
+    owner, name = _owner_of(edit) or (None, "")
+    return type(owner), name
+
+
+def _may_be_memo(edit: Edit, key: ContentsKey) -> bool:
+    return _attribute_of(edit) in key.memos or (_is_in_object(edit) and _is_fill(edit))
 
 
 def _is_uncompared(edit: Edit, key: ContentsKey, before: Backup, after: Backup) -> bool:
     """Whether the object that holds an edit is compared by identity, or is equal to what it was."""
-    owner, _ = owner_of(edit) or (None, "")
+    owner, _ = _owner_of(edit) or (None, "")
     if is_compared_by_identity(type(owner)):
         return True
     before.restore()

@@ -8,7 +8,13 @@ from typing import Any, TypeVar
 
 from gamesolve._core.bases import is_game_class
 from gamesolve._core.naming import is_library_class
-from gamesolve._core.records import cached_getters, field_objects, is_from_attrs, is_from_dataclasses
+from gamesolve._core.records import (
+    cached_getters,
+    field_objects,
+    is_from_attrs,
+    is_from_dataclasses,
+    is_frozen,
+)
 
 _Result = TypeVar("_Result")
 _BOOKKEEPING = ("_attrs_cached_hash", "__orig_class__")
@@ -31,6 +37,14 @@ def is_compared_by_identity(cls: Any) -> bool:
 
 
 @per_class
+def is_assignable(cls: Any) -> bool:
+    """Whether it is a class of the user's whose instances can be changed by assigning to their attributes."""
+    if not isinstance(cls, type) or not is_users_data(cls) or issubclass(cls, tuple | frozenset | int | str):
+        return False
+    return cls.__setattr__ is object.__setattr__ or (field_objects(cls) is not None and not is_frozen(cls))
+
+
+@per_class
 def slots_in(cls: type) -> tuple[tuple[str, Any], ...]:
     """The name and the descriptor of each slot that `__slots__` gives a class's instances."""
     members = (pair for base in cls.__mro__ if "__slots__" in vars(base) for pair in vars(base).items())
@@ -47,6 +61,11 @@ def stored_attributes(instance: Any) -> dict[str, Any]:
         except AttributeError:
             pass
     return found
+
+
+def hides_data(base: type) -> bool:
+    """Whether a class is written in C, and its instances hold more than their attributes."""
+    return is_library_class(base) and "__new__" in vars(base) and base.__module__ != "typing"
 
 
 def memo_names(cls: type) -> frozenset[str]:

@@ -13,7 +13,7 @@ from gamesolve._core.freezing import freeze, is_hashable
 from gamesolve._core.hints import HINTS, hints_in_force
 from gamesolve._core.limits import MAX_MOVES, too_many_moves
 from gamesolve._core.mutation import Monitor, is_watched, left_unchanged
-from gamesolve._core.objects import is_compared_by_identity
+from gamesolve._core.objects import is_assignable
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
 from gamesolve.errors import InputError, RulesError
@@ -21,6 +21,10 @@ from gamesolve.game import ChanceGame, Game, ImpartialGame, LastMoveWins
 
 _Result = TypeVar("_Result")
 _MOVES_PER_CHECK = 4096  # How many moves of one state are listed or ranked between two looks at the clock.
+
+
+class UnhashableError(RulesError):
+    """Play has led to an unhashable state, under rules with no key. The query starts again with one."""
 
 
 @attrs.frozen
@@ -53,32 +57,26 @@ class Rules:
         """Whether a hint about Sprague-Grundy values is in force. Only the Python engine applies those."""
         return self.parts is not None or self.nim_value is not None
 
-    def accept(self, state: Any) -> None:
-        """Check the state that a query starts from."""
-        self.game.validate(state)
-        if not is_hashable(state):
-            self.checked_key(state)
-
     @property
     def default_key(self) -> ContentsKey | None:
         """The key, if the game has none of its own and its states have been given the default one."""
         return self.key if type(self.key) is ContentsKey else None
 
     def is_mutable(self, state: Any) -> bool:
-        """Whether a rule could change the state's key by changing the state."""
-        if self.key is None:
-            return False
-        return type(self.key) is ContentsKey or is_compared_by_identity(type(state)) or not is_hashable(state)
+        """Whether a rule could change the state."""
+        if self.key is not None and (type(self.key) is ContentsKey or not is_hashable(state)):
+            return True
+        return is_assignable(type(state))
 
     def guarded(self, state: Any) -> Self:
         """The rules for play from this state. If it is mutable, they are watched for changing it."""
-        if self.key is None or not self.is_mutable(state) or is_watched(self):
+        if not self.is_mutable(state) or is_watched(self):
             return self
-        return cast(Self, Monitor(self).rules)
+        return cast(Self, Monitor(self, checks_each_play=not (self.default_key or is_hashable(state))).rules)
 
     def keeping(self, state: Any, action: Callable[..., _Result], *arguments: Any) -> _Result:
         """Call `action`, and leave the user's state as it was, however that ends."""
-        if self.key is None or not self.is_mutable(state):
+        if not self.is_mutable(state):
             return action(*arguments)
         with left_unchanged(self, state):
             return action(*arguments)
@@ -88,17 +86,14 @@ class Rules:
 
     def checked_key(self, state: Any) -> Any:
         key = self.key_of(state)
-        if self.key is not None:
+        if self.key is None:
+            if not is_hashable(key):
+                raise UnhashableError(
+                    f"play led to the state {brief(key)}, which is not hashable, unlike the start"
+                )
+        elif type(self.key) is not ContentsKey:
             require_hashable(key, "the key")
-        elif not is_hashable(key):
-            require_hashable(key, "the state", self._key_remedy())
         return key
-
-    def _key_remedy(self) -> str:
-        """The end of the message about a state that is not hashable, in a game with no `key` in force."""
-        if type(self.game).key in (Game.key, ChanceGame.key):
-            return ", or give the game a key method that returns such a value"
-        return ", or define key again in this class, which changed the rules and so lost the one it inherited"
 
     def frozen(self, state: Any) -> Hashable:
         """A hashable value that is equal for equal states, whatever their keys."""

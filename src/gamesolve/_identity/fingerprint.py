@@ -18,6 +18,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any, get_args
 
 from gamesolve._core.bases import is_game_class
+from gamesolve._core.contents import ContentsKey
 from gamesolve._core.naming import full_name, is_findable, is_library_class, is_library_module
 from gamesolve._core.records import is_from_attrs
 from gamesolve._identity.anatomy import (
@@ -216,6 +217,8 @@ class Fingerprint(Walk):
         kind = type(value)
         if kind is list:
             self.add((kind, tuple(value)))
+        elif kind is ContentsKey:  # It follows from the rules, and holds addresses.
+            self.add(kind)
         elif kind in (dict, types.MappingProxyType):
             self.add((kind, tuple(value.items())))
         elif isinstance(value, set | frozenset):

@@ -41,6 +41,7 @@ class NimValues:
         known = self._closed_form(state)
         if known is not None:
             return known
+        self._rules = self._rules.guarded(state)
         stack = [self._sum(self._parts(state))]
         path: dict[Any, Any] = {}
         value: Any = None

@@ -83,11 +83,10 @@ class Runner:
             try:
                 self._watch.begin(self.meter, pieces, at_any_cost=self._cache is not None)
                 self._follow_rules()
-                if self._keying.admit(state, pieces):
-                    self._bind(self._keying)
-                self.rules.accept(state)
                 run: Callable[..., _Answer] = copy_context().run
-                return self.rules.keeping(state, run, self._ask, query, state, pieces, around)
+                return self._keying.run(
+                    state, pieces, self._bind, run, self._ask, query, state, pieces, around
+                )
             finally:
                 self._watch.end(self.meter)
 

@@ -12,9 +12,10 @@ import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
-from gamesolve._core.rules import Rules
+from gamesolve._core.rules import Rules, UnhashableError
 from gamesolve._core.sampling import sample_states
 from gamesolve._core.table_limits import out_of_memory
+from gamesolve._identity.keying import Keying
 from gamesolve._runtime.jit import Jit, Target
 from gamesolve._tables.entries import Entries
 from gamesolve._tables.files.stamp import stamp_of
@@ -49,14 +50,24 @@ def build(
     threads: int,
     settler: Settler,
 ) -> SolvedStates:
-    with contextlib.suppress(MemoryError):
-        starts = distinct_starts(rules, states, max_states, meter)
+    keying = Keying(rules)
+
+    def attempt(states: Iterable[Any]) -> SolvedStates:
+        rules, starts = distinct_starts(keying, states, max_states, meter)
         stamp = stamp_of(rules, starts)
         # A table follows every move, so `key` is the only hint that it uses.
         bare = attrs.evolve(rules, bounds=None, candidates=None, priority=None, parts=None, nim_value=None)
         jit = Jit(TABLES, bare, meter, engine)
-        entries = _Builder(rules, starts, max_states, meter, threads, settler, jit).entries()
+        try:
+            entries = rules.keeping(
+                starts[0], _Builder(rules, starts, max_states, meter, threads, settler, jit).entries
+            )
+        except UnhashableError as error:
+            return keying.again(error, lambda: attempt(starts))
         return SolvedStates(rules, entries, starts, [stamp, stamp_of(rules, starts)])
+
+    with contextlib.suppress(MemoryError):
+        return attempt(states)
     raise out_of_memory()  # Only out here has the error let go of all that was built.
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.contents import is_of_contents
 from gamesolve._packing.fitting import UnstorableError, fit
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._tables.entries import SIGNED, Entry, Listing, bytes_for, listing_of
-from gamesolve._tables.files.key_forms import Form, form_of, is_ambiguous, packer_of, text_form
+from gamesolve._tables.files.key_forms import Form, contents_form, form_of, is_ambiguous, packer_of, text_form
 from gamesolve.errors import CacheError
 
 
@@ -56,6 +57,9 @@ class DictEntries:
     def _coded(self) -> tuple[Form, list[int]]:
         """Choose a form for the keys, and return it with their numbers in that form."""
         with contextlib.suppress(UnstorableError, MisfitError, RecursionError):
+            if is_of_contents(next(iter(self.numbers))):
+                form = contents_form(self.numbers)
+                return form, list(map(packer_of(form).pack, self.numbers))
             layout = fit(self.numbers)
             form = form_of(layout)
             codes = list(map(packer_of(form).pack, self.numbers))

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,15 +12,19 @@ import attrs
 
 from gamesolve._core.bases import AnyGame
 from gamesolve._core.checks import file_name
+from gamesolve._core.contents import Doubt
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
 from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
+from gamesolve._identity.keying import Keying, with_default_key
+from gamesolve._identity.pieces import pieces_in
+from gamesolve._identity.reach import Reach
 from gamesolve._tables.entries import ClosedEntries, Entries, Entry
 from gamesolve._tables.files.file import TableFile, open_table, replace_file, write_table
 from gamesolve._tables.files.stamp import Stamp, StampCheck
-from gamesolve._tables.files.starts import decode_starts, encode_starts
+from gamesolve._tables.files.starts import decode_starts, encode_starts, find_imported
 from gamesolve.errors import CacheError, InputError, RulesError
 
 TABLEBASE, EXPECTATIONS = "tablebase", "expectations"
@@ -29,21 +34,31 @@ _OPENERS = {TABLEBASE: "Tablebase.load", EXPECTATIONS: "Expectations.load"}
 _Stated = TypeVar("_Stated")
 
 
-def distinct_starts(rules: Rules, states: Iterable[Any], max_states: int, meter: Meter) -> list[Any]:
-    """Validate the starts, and keep the first one with each key."""
-    starts: dict[Any, Any] = {}
+def distinct_starts(
+    keying: Keying, states: Iterable[Any], max_states: int, meter: Meter
+) -> tuple[Rules, list[Any]]:
+    """Validate the starts, and keep the first one with each key. The rules have the key that they need."""
+    rules, starts = keying.rules, dict[Any, Any]()
     for state in states:
         rules.game.validate(state)
-        if rules.key is None and is_hashable(state):
+        is_frozen = rules.default_key is None and is_hashable(state)
+        if (
+            (not starts or not is_frozen)
+            and keying.admit(state, pieces_in(state))
+            and keying.rules.default_key
+        ):
+            rules = keying.rules
+            starts = {rules.key_of(start): start for start in starts.values()}
+        if rules.key is None:
             starts.setdefault(state, state)
-        else:
-            starts.setdefault(rules.checked_key(state), _own(state))
+        elif (key := rules.checked_key(state)) not in starts:
+            starts[key] = _own(rules, state)
         if len(starts) > max_states:
             raise too_many_states(max_states)
         meter.check_time()
     if not starts:
         raise InputError("starts is empty; expected at least one state")
-    return list(starts.values())
+    return rules, list(starts.values())
 
 
 class SolvedStates:
@@ -78,8 +93,16 @@ class SolvedStates:
             opener = _OPENERS.get(str(found), "a newer gamesolve")
             raise CacheError(f"{name} holds a table of the kind {found!r}, not {kind!r}; {opener} opens it")
         rules = chance_rules_of(game) if kind == EXPECTATIONS else rules_of(game)
+        check = StampCheck(rules, stamp, name)
+        if "default_key" in file.header:
+            try:
+                about = file.header["default_key"]
+                left_out = frozenset((str(owner), str(field)) for owner, field in about["left_out"])
+                rules = _with_key(rules, stamp, about["tag"] == "EXACT", Doubt.NONE, left_out)
+            except (KeyError, TypeError, ValueError) as error:
+                raise file.damaged("its header does not describe its key") from error
         solved = cls(rules, file, None, [stamp])
-        solved._check = StampCheck(rules, stamp, name)
+        solved._check = check
         return solved
 
     def stated(self, name: str, kind: type[_Stated]) -> _Stated:
@@ -98,9 +121,12 @@ class SolvedStates:
                 f"they hold {stamp.obstacle}; use plain data or a top-level function instead"
             )
         about = {"kind": kind, "rules": attrs.asdict(stamp, filter=lambda field, _: field.name != "obstacle")}
+        if (key := self.rules.default_key) is not None:
+            tag = "EXACT" if key.has_dict_order else "EQUAL"
+            about["default_key"] = {"tag": tag, "left_out": sorted(key.left_out)}
         starts = self._encoded_starts()
         try:
-            replace_file(name, lambda stream: write_table(stream, self._entries, about | members, starts))
+            replace_file(name, lambda stream: write_table(stream, self._entries, about | members, *starts))
         except MemoryError:
             raise out_of_memory() from None
 
@@ -113,11 +139,15 @@ class SolvedStates:
         return isinstance(self._entries, ClosedEntries)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.rules.game, self._entries, self._starts, self._stamps
+        key = self.rules.default_key
+        settings = () if key is None else (key.has_dict_order, key.doubt, key.left_out)
+        return self.rules.game, self._entries, self._starts, self._stamps, *settings
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        game, self._entries, self._starts, self._stamps = state
+        game, self._entries, self._starts, self._stamps, *settings = state
         self.rules = bound_rules(game)
+        if settings:
+            self.rules = _with_key(self.rules, self._stamps[0], *settings)
         try:
             self._check = StampCheck(self.rules, self._stamps[0], "the pickled table")
         except CacheError:
@@ -161,7 +191,7 @@ class SolvedStates:
         if self.rules.key is None and (items := self._entries.in_order()) is not None:
             return self._while_open(items)
         if (starts := self._starts) is None:
-            starts = self._starts = decode_starts(self._encoded_starts())
+            starts = self._starts = decode_starts(self._encoded_starts()[0])
         return self._walk(starts)
 
     def _while_open(self, items: Iterator[tuple[Any, Entry]]) -> Iterator[tuple[Any, Entry]]:
@@ -174,8 +204,8 @@ class SolvedStates:
         """Find the states again. Keeping one beside each key would double the table's size."""
         rules, key_of = self.rules, self.rules.key_of
         for start in starts:
-            yield _own(start), self.entry(start)
-        found, waiting = set(map(key_of, starts)), deque(starts)
+            yield _own(rules, start), self.entry(start)
+        found, waiting = set(map(key_of, starts)), deque(_own(rules, start) for start in starts)
         while waiting and len(found) < len(self):
             state = waiting.popleft()
             for move in rules.legal_moves(state):
@@ -183,18 +213,20 @@ class SolvedStates:
                 if (key := key_of(child)) not in found:
                     found.add(key)
                     waiting.append(child)
-                    yield _own(child), self.child_entry(state, child)
+                    yield _own(rules, child), self.child_entry(state, child)
         if len(found) < len(self):
             raise mismatch(starts[0])
 
-    def _encoded_starts(self) -> bytes:
+    def _encoded_starts(self) -> tuple[bytes, int]:
+        """The starts as a file holds them, and the version of the format that they need."""
         starts, entries = self._starts, self._entries
         if isinstance(entries, ClosedEntries):
             entries.refuse()
         if starts is not None:
-            return encode_starts(starts)
+            outside = functools.cache(lambda: Reach(self.rules, pieces_in(starts)).objects)
+            return encode_starts(starts, outside, keeps_sharing=self.rules.default_key is not None)
         assert isinstance(entries, TableFile)
-        return entries.starts()
+        return entries.starts(), entries.version
 
     def _source(self) -> str:
         starts = self._starts
@@ -208,6 +240,12 @@ def mismatch(state: object) -> RulesError:
     )
 
 
-def _own(state: Any) -> Any:
+def _with_key(rules: Rules, stamp: Stamp, *settings: Any) -> Rules:
+    return with_default_key(rules, filter(None, map(find_imported, stamp.pieces)), *settings)
+
+
+def _own(rules: Rules, state: Any) -> Any:
     """Copy a mutable state, so that the table and its user do not share it."""
+    if (key := rules.default_key) is not None:
+        return key.copy(state)
     return state if is_hashable(state) else copy.deepcopy(state)

@@ -3,6 +3,7 @@
 from gamesolve._core.checks import not_impartial
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import rules_of
+from gamesolve._identity.keying import run_from
 from gamesolve._search.nim_values import NimValues
 from gamesolve.game import ImpartialGame, Move, State
 
@@ -16,5 +17,4 @@ def grundy(game: ImpartialGame[State, Move], state: State) -> int:
     rules = rules_of(game)
     if not rules.impartial:
         raise not_impartial(game)
-    rules.accept(state)
-    return NimValues(rules, Meter(), _MEMORY_BYTES).of(state)
+    return run_from(rules, state, lambda keyed: NimValues(keyed, Meter(), _MEMORY_BYTES).of(state))

@@ -105,11 +105,15 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
 
         Where there is a `distance`, only the winner's quickest and the loser's slowest of them.
         """
-        return tuple(move for move, _, _ in self._best_steps(state, self._solved.entry(state)))
+        steps = self._best_steps(state, self._solved.entry(state))
+        return self._solved.rules.keeping(state, lambda: tuple(move for move, _, _ in steps))
 
     def best_line(self, state: State) -> tuple[Move, ...]:
         """The first of `best_moves` again and again, to the end or until a position first repeats."""
-        rules, entry = self._solved.rules, self._solved.entry(state)
+        return self._solved.rules.keeping(state, self._line_from, state, self._solved.entry(state))
+
+    def _line_from(self, state: State, entry: Entry) -> tuple[Move, ...]:
+        rules = self._solved.rules
         line: list[Move] = []
         path, seen, returns = [rules.key_of(state)], set(), Counter[Any]()
         while (position := rules.position(state)) not in seen and (

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NoReturn
 
+from gamesolve._core.contents import Itself
 from gamesolve._core.naming import full_name, is_findable
 from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._core.scores import Bounds
@@ -65,6 +66,8 @@ class KeyEncoder(dict[type, _Writer]):
     def _writer_for(self, cls: type) -> _Writer:
         if cls is LocalId:
             return _refuse_rules
+        if cls is Itself:
+            return _refuse_identity
         # A bool, an IntEnum or a NamedTuple equals the plain value, and so is written as that.
         owner: Any = next(base for base in cls.__mro__ if "__eq__" in vars(base))
         if owner is int:
@@ -146,6 +149,14 @@ def _refuse_rules(rules_id: LocalId) -> NoReturn:
     raise CacheError(
         f"SqliteCache cannot store this game, since another process could not recognise its rules: they "
         f"hold {rules_id.reason}; use plain data or a top-level function instead, or a cache in memory"
+    )
+
+
+def _refuse_identity(pinned: Itself) -> NoReturn:
+    raise CacheError(
+        f"SqliteCache cannot store a state that holds a {type(pinned.value).__qualname__} which counts by "
+        "identity, as one does that the rules reach through the game or a global, or hash; put its name or "
+        "its number in the state, or give the game a key method"
     )
 
 

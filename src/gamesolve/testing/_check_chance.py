@@ -62,7 +62,7 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
         values = _values(survey, nodes, tolerance)
     except LimitError:
         return False
-    if rules.key is not None:
+    if rules.key is not None and not rules.default_key:
         _check_key(rules, nodes, values, tolerance)
     _check_engines(game, rules, nodes, values, tolerance)
     return len(nodes) == len(survey.nodes)
@@ -101,7 +101,7 @@ def _check_engines(
             except (CompileError, LimitError):
                 return
             except RulesError as error:  # The rules alone gave values, so the fault is not theirs.
-                if engine == "python" and rules.key is not None:
+                if engine == "python" and rules.key is not None and not rules.default_key:
                     raise RulesError(
                         f"key merges different games among those that {brief(start.state)} leads to: "
                         f"without it play ends, but with it {str(error).partition('; expect needs')[0]}"

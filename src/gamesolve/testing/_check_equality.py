@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from gamesolve._core.freezing import freeze
+from gamesolve._core.objects import stored_attributes
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
 from gamesolve.errors import RulesError
@@ -16,11 +16,11 @@ from gamesolve.testing._node import SurveyNode
 from gamesolve.testing._set_order import ORDERS, reordered
 
 
-def check_equal_states(nodes: list[SurveyNode]) -> None:
+def check_equal_states(rules: Rules, nodes: list[SurveyNode]) -> None:
     """Check that states which differ only in what `==` hides play alike, as they share an entry."""
     firsts: dict[Any, SurveyNode] = {}
     for node in nodes:
-        first = firsts.setdefault(node.state, node)
+        first = firsts.setdefault(rules.key_of(node.state), node)
         if first is node or not (first.is_complete and node.is_complete):
             continue
         if None not in (first.value, node.value) and first.value != node.value:
@@ -40,7 +40,7 @@ def check_equal_states(nodes: list[SurveyNode]) -> None:
 def check_set_order(rules: Rules, node: SurveyNode) -> list[SurveyNode]:
     """Ask the rules again with the state's sets in other orders. Gives the node with each such state."""
     variants = []
-    for state in _reorderings(node.state) if node.is_complete else ():
+    for state in _reorderings(rules, node) if node.is_complete else ():
         other = SurveyNode(rules, state, node.identity)
         _require_same_results(node, other)
         if set(other.moves) == set(node.moves):  # Otherwise its hints name moves that the node lacks.
@@ -50,7 +50,7 @@ def check_set_order(rules: Rules, node: SurveyNode) -> list[SurveyNode]:
 
 def _results(node: SurveyNode) -> object:
     """Where a node's moves lead, whatever their names."""
-    results = [(freeze(edge.child), edge.reward, edge.again) for edge in node.edges]
+    results = [(node.frozen(edge.child), edge.reward, edge.again) for edge in node.edges]
     if not node.weights:
         return node.score, set(results)
     odds, total = Counter[Any](), sum(node.weights)
@@ -61,7 +61,7 @@ def _results(node: SurveyNode) -> object:
 
 def _require_same_results(node: SurveyNode, other: SurveyNode) -> None:
     def require(name: str, first: Any, second: Any, *move: Any) -> None:
-        if freeze(first) != freeze(second):
+        if node.frozen(first) != node.frozen(second):
             problem = (
                 f"it gave {brief(second)} with the state's sets iterated in another order, but equal sets "
                 "need not be iterated alike, so use sorted() where the order matters"
@@ -85,16 +85,22 @@ def _require_same_results(node: SurveyNode, other: SurveyNode) -> None:
         require("chances", node.outcomes(), other.outcomes())
 
 
-def _reorderings(state: Any) -> Iterator[Any]:
+def _reorderings(rules: Rules, node: SurveyNode) -> Iterator[Any]:
+    state, key = node.state, rules.default_key
     values = list(values_in(state))
+    kept = [value for value in values if not has_equality(value)]
+    if key is not None:  # It looks inside objects that have no equality.
+        objects = filter(lambda part: not has_equality(part), key.parts(state))
+        values += [value for each in objects for value in values_in(stored_attributes(each))]
+        kept = key.by_identity(state)
     sets = [value for value in values if type(value) in (set, frozenset)]
     for order in ORDERS if sets else ():
         # `deepcopy` takes what it finds in its memo for the copy, and rebuilds the state around that.
-        memo = {id(value): value for value in values if not has_equality(value)}
+        memo = {id(value): value for value in kept}
         clone = None
         with contextlib.suppress(Exception):  # Not everything can be copied.
             for items in sets:
                 memo[id(items)] = reordered(type(items), [copy.deepcopy(item, memo) for item in items], order)
             clone = copy.deepcopy(state, memo)
-        if freeze(clone) == freeze(state):
+        if node.frozen(clone) == node.frozen(state):
             yield clone

@@ -6,7 +6,9 @@ blamed on another. A message names that method and no other, not even inside a l
 
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from functools import reduce
+from itertools import islice
 from operator import or_
 from typing import Any, Literal
 
@@ -14,9 +16,11 @@ import attrs
 
 from gamesolve._core.checks import as_bounds, as_score
 from gamesolve._core.freezing import freeze
+from gamesolve._core.mutation import Monitor
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.scores import Bounds, worth
 from gamesolve._core.text import brief
+from gamesolve._identity.keying import run_from
 from gamesolve.errors import CompileError, CycleError, InputError, RulesError
 from gamesolve.game import ChanceGame, Game, Move, State
 from gamesolve.solver import Solver
@@ -28,6 +32,7 @@ from gamesolve.testing._survey import Survey
 
 _PARTS_WORK = 15_000
 _ENGINE_SAMPLES = 40
+_MOST_REVERSED = 2000
 _LEAST_CHECKS = 200
 
 
@@ -50,12 +55,22 @@ def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, 
     """
     if not isinstance(seed, int):
         raise InputError(f"seed is {brief(seed)}; expected an integer")
-    rules = bound_rules(game)
-    game.validate(state)
+    notes: list[str] = []
+    try:
+        return run_from(bound_rules(game), state, lambda rules: _check(game, rules, state, seed, notes))
+    finally:
+        for note in notes[:1]:
+            warnings.warn(note, RuntimeWarning, stacklevel=2)
+
+
+def _check(game: Any, rules: Rules, state: Any, seed: int, notes: list[str]) -> Coverage:
+    """Do the work of `check_game`, and add to `notes` what it is to warn of."""
+    monitor = Monitor(rules, checks_all=True) if rules.default_key else None
+    rules = monitor.rules if monitor else rules
     rules.frozen(state)
     survey = Survey(rules)
     survey.cover(state, seed)
-    states = len({freeze(node.state) for node in survey.nodes.values()})
+    states = len({rules.frozen(node.state) for node in survey.nodes.values()})
     splits = _explore_parts(rules, survey)
 
     nodes = survey.smallest_first()
@@ -64,9 +79,12 @@ def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, 
         _check_rules(rules, node)
     if rules.chances is None:
         survey.evaluate()
-    if rules.key is None:
-        _warn_of_identity(nodes)
-        check_equal_states(nodes)
+    if rules.key is None or rules.default_key:
+        notes += islice(_notes_on_identity(rules, nodes), 1)
+        check_equal_states(rules, nodes)
+    if monitor is not None:
+        for node in nodes[:: 1 + len(nodes) // _MOST_REVERSED]:
+            monitor.check_dict_order(node.state)
 
     # The hints must hold in whatever order a state's sets are iterated.
     variants = [variant for node in nodes for variant in (node, *check_set_order(rules, node))]
@@ -84,7 +102,7 @@ def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, 
 
 
 def _require_same(node: SurveyNode, name: str, first: Any, second: Any, *move: Any) -> None:
-    if freeze(first) != freeze(second):
+    if name == "play" or freeze(first) != freeze(second):
         problem = f"asked again, it gave {brief(second)}, but it must depend on its arguments alone"
         if name != "key":
             problem += ". Dice are never rolled in a rule: a ChanceGame lists their outcomes, for expect"
@@ -106,9 +124,9 @@ def _check_rules(rules: Rules, node: SurveyNode) -> None:
         as_score(first.reward, "reward", node.state)
         _require_same(node, "reward", first.reward, second.reward, first.move)
         _require_same(node, "plays_again", first.again, second.again, first.move)
-        if freeze(first.child) == freeze(second.child):
+        if rules.frozen(first.child) == rules.frozen(second.child):
             continue
-        if _new_objects(first.child, second.child):
+        if _new_objects(rules, first.child, second.child):
             node.makes_unequal_copies = True
         else:
             _require_same(node, "play", first.child, second.child, first.move)
@@ -119,29 +137,27 @@ def _may_come_from_a_set(rules: Rules, node: SurveyNode) -> bool:
     return any(isinstance(value, set | frozenset) for value in values)
 
 
-def _new_objects(first: Any, second: Any) -> list[Any]:
-    """The objects without equality that are in the second state and not in the first."""
-    known = set(map(id, objects_without_equality(first)))
-    return [value for value in objects_without_equality(second) if id(value) not in known]
+def _new_objects(rules: Rules, first: Any, second: Any) -> list[Any]:
+    """The objects that count by identity in the second state, and are not in the first."""
+    found_in = rules.default_key.by_identity if rules.default_key else objects_without_equality
+    known = set(map(id, found_in(first)))
+    return [value for value in found_in(second) if id(value) not in known]
 
 
-def _warn_of_identity(nodes: list[SurveyNode]) -> None:
-    """Warn if states are compared by identity, so that the search never sees a transposition."""
+def _notes_on_identity(rules: Rules, nodes: list[SurveyNode]) -> Iterator[str]:
+    """Say if states are compared by identity, so that the search never sees a transposition."""
     for node in nodes:
         for edge in node.edges if node.makes_unequal_copies else ():
-            for culprit in _new_objects(edge.child, node.edge(edge.move).child):
-                warnings.warn(
-                    f"states are compared by identity, since {type(culprit).__qualname__} has no __eq__, "
-                    "so the solver searches a position again each time it meets it; use a frozen dataclass "
-                    "or a NamedTuple, or give the game a key",
-                    RuntimeWarning,
-                    stacklevel=3,
+            for culprit in _new_objects(rules, edge.child, node.edge(edge.move).child):
+                yield (
+                    f"states are compared by identity, since that of a {type(culprit).__qualname__} may "
+                    "matter to the rules, so the solver searches a position again each time it meets it; use "
+                    "a frozen dataclass or a NamedTuple, or give the game a key"
                 )
-                return
 
 
 def _check_key(rules: Rules, nodes: list[SurveyNode]) -> None:
-    if rules.key is None:
+    if rules.key is None or rules.default_key:
         return
     firsts: dict[Any, SurveyNode] = {}
     keys: dict[SurveyNode, Any] = {}

@@ -51,6 +51,11 @@ class SurveyNode:
     def __repr__(self) -> str:
         return brief(self.state)
 
+    def frozen(self, value: Any) -> Hashable:
+        """A hashable value that is equal for equal states, or for equal results of a rule."""
+        key = self._rules.default_key
+        return freeze(value) if key is None else key(value)
+
     def with_state(self, state: Any) -> "SurveyNode":
         """This node, holding an equal state in place of its own."""
         node = copy.copy(self)
@@ -79,11 +84,9 @@ class SurveyNode:
         items = list(islice(result, MAX_LISTED + 1))
         self._require_unchanged(name)  # A generator has only now run.
         for item in items:
-            if name == "parts":
-                self._require_state(name, item)
-            elif item is None:
-                raise self.fault(name, item, "a move is never None")
-            else:
+            if name != "parts":
+                if item is None:
+                    raise self.fault(name, item, "a move is never None")
                 self.require_hashable(name, item)
         return items
 
@@ -102,7 +105,6 @@ class SurveyNode:
         reward = 0 if rules.reward is None else self.call("reward", rules.reward, move)
         again = rules.plays_again is not None and bool(self.call("plays_again", rules.plays_again, move))
         child = self.call("play", rules.play, move)
-        self._require_state("play", child, move)
         return SurveyEdge(move, child, reward, again, identify(rules, child))
 
     def require_hashable(self, name: str, result: Any, *move: Any) -> None:
@@ -112,16 +114,16 @@ class SurveyNode:
             problem = f"that is not hashable ({error}), so use tuples, frozensets and frozen classes"
             raise self.fault(name, result, problem, *move) from None
 
-    def _require_state(self, name: str, state: Any, *move: Any) -> None:
-        if self._rules.key is None:
-            self.require_hashable(name, state, *move)
-
     def _watch(self, state: Any) -> None:
         self.state = state
+        if self._rules.default_key:  # Such rules watch themselves.
+            return
         self._copy = _equal_copy(state)
         self._before = _contents(state) if self._copy is _NO_COPY else freeze(self._copy)
 
     def _require_unchanged(self, name: str) -> None:
+        if self._rules.default_key:
+            return
         if self._copy is not _NO_COPY:
             if self._before == freeze(self.state):
                 return

@@ -5,15 +5,17 @@ from typing import Any
 
 from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
 from gamesolve._core.rules import Rules, bound_rules, rules_of
+from gamesolve._identity.keying import run_from
 from gamesolve.game import ChanceGame, Game, Move, State
 from gamesolve.testing._contents import identify
 
 
 def reference_value(game: Game[State, Move], state: State) -> int:
     """The state's value by memoised minimax. `CycleError` if play can repeat a state."""
-    rules = rules_of(game)
-    rules.accept(state)
-    rules = rules.guarded(state)
+    return run_from(rules_of(game), state, lambda rules: _value(rules.guarded(state), state))
+
+
+def _value(rules: Rules, state: Any) -> int:
     values: dict[Any, int] = {}
     root = identify(rules, state)
     path = {root: state}
@@ -48,16 +50,17 @@ def _minimax(rules: Rules, state: Any, values: dict[Any, int]) -> Generator[tupl
 
 def count_states(game: Game[State, Move] | ChanceGame[State, Move], state: State) -> int:
     """How many distinct states are reachable, the first and the finished ones included."""
-    rules = bound_rules(game)
-    rules.accept(state)
-    play = rules.guarded(state).play
+    return run_from(bound_rules(game), state, lambda rules: _count(rules.guarded(state), state))
+
+
+def _count(rules: Rules, state: Any) -> int:
     seen = {rules.frozen(state)}
     frontier = [state]
     for _ in range(MAX_DEPTH + 1):
         parents, frontier = frontier, []
         for parent in parents:
             for move in rules.legal_moves(parent):
-                child = play(parent, move)
+                child = rules.play(parent, move)
                 if (frozen := rules.frozen(child)) not in seen:
                     seen.add(frozen)
                     frontier.append(child)

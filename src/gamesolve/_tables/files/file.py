@@ -20,7 +20,7 @@ from gamesolve._tables.files.key_forms import packer_of
 from gamesolve.errors import CacheError
 
 _MAGIC = b"GSLVTAB\n"
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2  # It differs from 1 only in what the starts may hold.
 _PREAMBLE = struct.Struct("<8sIQQI")  # The magic, the version, and the header's extent.
 _EXTENT = struct.Struct("<QQI")  # Where some bytes start, how many they are, and their checksum.
 
@@ -30,7 +30,9 @@ _MOST_HELD, _MOST_READ = 64, 2**30  # Descriptors, and the bytes that one `pread
 _READ_WHOLE_BYTES = 2**23  # Reading and checking a larger file would make it slow to open.
 
 
-def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes) -> None:
+def write_table(
+    stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes, version: int = 1
+) -> None:
     """Write a whole table file to a stream. The members of `about` go into its header."""
 
     def write(data: bytes) -> tuple[int, int, int]:
@@ -57,7 +59,7 @@ def write_table(stream: BinaryIO, entries: Entries, about: Mapping[str, Any], st
     }
     extent = write(json.dumps(header).encode())
     stream.seek(0)
-    stream.write(_PREAMBLE.pack(_MAGIC, _FORMAT_VERSION, *extent))
+    stream.write(_PREAMBLE.pack(_MAGIC, version, *extent))
 
 
 def replace_file(path: str, write: Callable[[BinaryIO], None]) -> None:
@@ -224,8 +226,9 @@ class TableFile:
                 f"{self._name} has format version {version}, from a newer gamesolve; this one reads up to "
                 f"version {_FORMAT_VERSION}"
             )
-        if version != _FORMAT_VERSION:
+        if version < 1:
             raise self.damaged("its version is not one that gamesolve writes")
+        self.version: int = version
         if start + size != len(self._data):
             raise self.damaged(f"it has {len(self._data):,} bytes and should have {start + size:,}")
         try:

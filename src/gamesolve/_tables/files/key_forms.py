@@ -7,7 +7,7 @@ NamedTuple that of a tuple. Files hold forms, so what one means never changes.
 import enum
 import functools
 import numbers
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import attrs
@@ -20,6 +20,8 @@ from gamesolve.errors import CacheError
 
 Form = list[Any]
 
+_MOST_COLUMNS = 100
+_NESTED = (tuple, frozenset)
 _SERIES = {cls.__name__: cls for cls in (str, tuple, frozenset)}
 
 
@@ -44,6 +46,37 @@ def form_of(layout: Layout) -> Form:
 def text_form(keys: Collection[Any]) -> Form:
     """A form for any keys that a `SqliteCache` can store."""
     return ["text", max(map(len, map(KeyEncoder().encode, keys)))]
+
+
+def contents_form(nodes: Iterable[Any]) -> Form:
+    """A form for keys of contents, or their nodes. The names in them take no bits where they never vary."""
+    groups: dict[object, list[Any]] = {}
+    for node in dict.fromkeys(nodes):
+        is_named = (
+            type(node) is tuple and len(node) > 1 and type(node[0]) is str and type(node[-1]) in _NESTED
+        )
+        family = "constant" if node is None or isinstance(node, str | enum.Enum) else type(node)
+        groups.setdefault((node[0], len(node)) if is_named else int if family is bool else family, []).append(
+            node
+        )
+    forms = [_form_of_group(family, group) for family, group in groups.items()]
+    return forms[0] if len(forms) == 1 else ["union", forms]
+
+
+def _form_of_group(family: object, nodes: list[Any]) -> Form:
+    if family == "constant":
+        return ["constant", list(map(_constant, nodes))]
+    if family is int:
+        return ["int", int(min(nodes)), (max(nodes) - min(nodes)).bit_length()]
+    if type(nodes[0]) not in _NESTED:
+        raise MisfitError
+    lengths = set(map(len, nodes))
+    if type(nodes[0]) is tuple and len(lengths) == 1 and max(lengths) <= _MOST_COLUMNS:
+        return ["tuple", [contents_form(column) for column in zip(*nodes, strict=True)]]
+    item = contents_form(item for node in nodes for item in node)
+    if family is frozenset and (bits := packer_of(item).bits) < 16 and 1 << bits <= bits * max(lengths):
+        return ["bitmask", item]
+    return ["series", type(nodes[0]).__name__, item, min(lengths), max(lengths)]
 
 
 def is_ambiguous(layout: Layout) -> bool:
