@@ -410,11 +410,13 @@ class Tally:
         self.count += 1
 
 
+SHARED_TALLY = Tally()
+
+
 def counts_in_an_object(x, y):
-    tally = Tally()
     for _ in range(x):
-        tally.bump()
-    return tally.count
+        SHARED_TALLY.count += y
+    return SHARED_TALLY.count
 
 
 @functools.cache
@@ -457,5 +459,6 @@ def test_refusals(function, words):
 
 
 def test_what_compiled_code_cannot_match_is_a_fault():
-    assert compile_function(lambda x, y: len(copy.deepcopy([[x]] * y)))(1, 2) == "fault"
+    row = [1]
+    assert compile_function(lambda x, y: len(copy.deepcopy([row] * y)))(1, 2) == "fault"
     assert compile_function(lambda x, y: "éß"[x].upper() == "SS")(1, 0) == "fault"

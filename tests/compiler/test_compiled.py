@@ -131,8 +131,8 @@ def test_numbers_widen_in_mid_search_up_to_a_limit():
 
 @pytest.mark.parametrize(
     ("state", "words"),
-    [(2**700, "512 bits"), (b"ab", "holds a bytes"), (1.5, "float")],
-    ids=["huge", "bytes", "float"],
+    [(2**700, "512 bits"), (range(3), "holds a range"), (1.5, "float")],
+    ids=["huge", "range", "float"],
 )
 def test_states_that_do_not_compile(state, words):
     with pytest.raises(CompileError, match=words):

@@ -82,6 +82,89 @@ def filled(items, n):
         return filled(items, n - 1) + 1
     return len(items)
 
+class Cell:
+    limit = 3
+
+    def __init__(self, n, marks=None):
+        self.n, self.marks = n, [] if marks is None else marks
+
+    @property
+    def half(self):
+        return self.n // 2
+
+    @half.setter
+    def half(self, n):
+        self.n = 2 * n % 11
+
+    def mark(self, n):
+        if len(self.marks) < self.limit:
+            self.marks.append(n)
+        self.n = (self.n + n) % 7
+        return self.n
+
+    def copy(self):
+        return type(self)(self.n, self.marks[:])
+
+    def __iter__(self):
+        return iter((self.n, self.limit, getattr(self, "note", 9), *self.marks))
+
+class Tally(Cell):
+    def __init__(self, n, marks=None):
+        super().__init__(n + 1, marks)
+        self.calls = 0
+
+    def mark(self, n):
+        self.calls += 1
+        return super().mark(n + self.calls)
+
+@dataclass(slots=True)
+class Both:
+    left: Cell
+    right: Cell
+
+def tied(both, n):
+    both.left.mark(n)
+    return both.right
+
+def at(items, n):
+    try:
+        return items[n]
+    except IndexError:
+        return -1
+
+def fetched(table, items, n):
+    try:
+        found = table[items[n]]
+        found += items[found]
+    except KeyError:
+        return -2
+    except (IndexError, ValueError) as error:
+        found = -3
+    else:
+        found += 1
+    finally:
+        table[n % 3] = len(table)
+    return found
+
+def checked(items, n):
+    if n < 0:
+        raise IndexError("off the board")
+    return items[n]
+
+def walked(items, n):
+    total = 0
+    for step in range(-2, 4):
+        try:
+            total += checked(items, n + step)
+            if total > 9:
+                break
+        except LookupError:
+            if step == n:
+                continue
+            total *= 2
+        total += 1
+    return total
+
 class Kind(enum.IntEnum):
     A, B, C = range(3)
 
@@ -264,6 +347,91 @@ THEMES = {
         "SEQ": ["VAL.marks", "list(islice(pausing(NUM, SEQ), NUM % 3))"],
         "statements": ["one = deepcopy([one, u])[0]"],
     },
+    "instances": {
+        "start": "Cell(x), Tally(y, one)",
+        "leaves": ["Cell(1)", "Cell(y, two)"],
+        "forms": [
+            *("Cell(NUM, list(SEQ))", "Tally(NUM, one)", "(VAL if NUM else VAL)", "VAL.copy()", "copy(VAL)"),
+            *("deepcopy(VAL)", "tied(deepcopy(Both(VAL, VAL)), NUM)", "tied(copy(Both(VAL, VAL)), NUM)"),
+            *("[VAL, VAL][NUM % 2]", "replace(Both(VAL, VAL), left=VAL).right"),
+        ],
+        "NUM": [
+            *(
+                "VAL.n",
+                "VAL.half",
+                "VAL.limit",
+                "VAL.mark(NUM)",
+                "(VAL is VAL)",
+                "(VAL == VAL)",
+                "(VAL in [u])",
+            ),
+            *("(VAL.marks is VAL.marks)", "isinstance(VAL, Tally)", "hasattr(VAL, 'calls')"),
+            "(Both(VAL, VAL) == Both(u, v))",
+        ],
+        "SEQ": ["VAL.marks", "tuple(VAL)"],
+        "statements": [
+            *("VAL.n = NUM", "u.n += NUM", "v.half = NUM", "VAL.limit = NUM % 5", "VAL.note = NUM"),
+            *("VAL.marks = one", "two = VAL.marks", "u.marks, v.marks = v.marks, list(SEQ)"),
+            "u, v, one = deepcopy((u, v, one))",
+        ],
+    },
+    "nesting": {
+        "start": "{0: one, 1: [x]}, {0: [], 1: two}",
+        "leaves": ["{0: one, 1: one}", "{1: [y], 0: []}"],
+        "forms": [
+            *(
+                "copy(VAL)",
+                "deepcopy(VAL)",
+                "VAL.copy()",
+                "{k: r[:] for k, r in VAL.items()}",
+                "(VAL if NUM else VAL)",
+            ),
+            *("dict(enumerate([list(SEQ)] * 2))", "deepcopy([VAL, VAL])[NUM % 2]", "{**VAL, NUM % 3: two}"),
+        ],
+        "NUM": ["(VAL == VAL)", "(VAL[0] is VAL[1])", "(VAL[NUM % 2] is one)", "len(VAL[NUM % 2])"],
+        "SEQ": ["VAL[NUM % 2]", "[n for r in VAL.values() for n in r][:9]"],
+        "statements": [
+            *(
+                "if len(u[0]) < 9: u[0].append(NUM)",
+                "VAL[NUM % 2] = list(SEQ)",
+                "v[1] = u[NUM % 2]",
+                "one = VAL[1]",
+            ),
+            *("u[0] = u.pop(0)", "VAL[1].clear()", "u, v, two = deepcopy((u, v, two))"),
+        ],
+    },
+    "exceptions": {
+        "start": "{x: y, 1: 2}, {}",
+        "leaves": ["{}", "{1: 5, 0: 3}"],
+        "forms": ["{NUM: NUM, NUM: NUM}", "VAL.copy()", "(VAL if NUM else VAL)"],
+        "NUM": ["at(SEQ, NUM)", "fetched(VAL, SEQ, NUM)", "walked(SEQ, NUM)"],
+        "SEQ": ["[at(SEQ, n) for n in SEQ]"],
+        "statements": [
+            "try: a = SEQ[NUM]; b = VAL[NUM]\nexcept LookupError: b += 1",
+            "try: u[NUM] += 1\nexcept KeyError: u[a] = NUM",
+            "try: del v[NUM]; one[NUM] = NUM\nexcept KeyError: pass\nexcept IndexError: return NUM + 0",
+            "try: a = two.pop()\nexcept: two = [NUM]\nelse: b = NUM",
+            "try:\n    for a in SEQ[:4]: b += SEQ[a]\nexcept IndexError: total += 1",
+            "try: row = [SEQ[n] for n in SEQ]\nexcept IndexError as error: row = SEQ",
+            "try:\n    try: b = sum(u[n] + row[n] for n in SEQ)\n    except KeyError: a = one[NUM]\n"
+            "    finally: total += 1\nexcept IndexError: a = NUM",
+            "a = 0\nwhile a < 5:\n    try: b += SEQ[a]\n    except IndexError: break\n    a += 1",
+        ],
+    },
+    "bytes": {
+        "start": "bytes([x % 4, 1]), bytearray(y % 3)",
+        "leaves": ["b''", "b'ab'"],
+        "forms": [
+            *("(VAL + VAL)[:9]", "VAL[NUM:]", "VAL[::-1]", "bytes(n % 256 for n in SEQ)", "bytes(VAL)"),
+            *("bytearray(VAL)", "(VAL * (NUM % 3))[:9]", "deepcopy(VAL)", "(VAL if NUM else VAL)"),
+        ],
+        "NUM": ["len(VAL)", "(VAL == VAL)", "(NUM % 3 in VAL)", "VAL.count(1)", "len({bytes(VAL), b'ab'})"],
+        "SEQ": ["list(VAL)"],
+        "statements": [
+            "u = v = bytearray(VAL); u.append(NUM % 256)",
+            "v = bytearray(VAL + b'a'); v[-1] = NUM % 9",
+        ],
+    },
     "recursion": {
         "start": "(x,), ()",
         "leaves": ["()", "(1,)"],
@@ -385,7 +553,7 @@ class Writer:
         for _ in range(rng.randint(1, 3)):
             if not depth or rng.random() < 0.6:
                 exits = ["if NUM: break", "if NUM: continue"] * in_loop
-                lines.append(self.expand(rng.choice(self.statements + exits), rng.randint(0, 2)))
+                lines += self.expand(rng.choice(self.statements + exits), rng.randint(0, 2)).splitlines()
                 continue
             head = rng.choice(["if NUM:", "if NUM:", *LOOPS])
             lines += [
@@ -506,8 +674,12 @@ SET_FORMS = {
         *("if TEST: break", "if TEST: continue", "if TEST: return 5", "if TEST: ACT\nelse: ACT"),
         "k = KEY\nif k not in seen: seen.add(k); ACT",
         "k = KEY\nif k not in table: table[k] = NUM",
+        "try: ACT; table[KEY] += 1\nexcept KeyError: ACT",
+        "try: seen.remove(KEY)\nexcept KeyError: ACT",
+        "try: total += row[c]\nexcept IndexError: LEAVE",
         "k = KEY\nif not row[k]: row[k] = NUM; ACT",
     ],
+    "LEAVE": ["pass", "continue", "break", "return c"],
     "RESULT": ["total, seen, row, sorted(out), sorted(table.items())"] * 3 + ["total", "row, seen"],
 }
 

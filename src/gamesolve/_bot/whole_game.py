@@ -36,10 +36,12 @@ class WholeGame:
         self._entries = None
 
     def has(self, state: Any) -> bool:
-        return self._entries is not None and self._entries.get(self._rules.checked_key(state)) is not None
+        return (
+            self._entries is not None and self._entries.get(self._rules.checked_key(state), state) is not None
+        )
 
     def bounds(self, state: Any) -> tuple[int, int]:
-        entry = None if self._entries is None else self._entries.get(self._rules.checked_key(state))
+        entry = None if self._entries is None else self._entries.get(self._rules.checked_key(state), state)
         if entry is None:
             return -OPEN, OPEN
         value = ending(self._scale.space, entry["value"], entry.get("distance", FAR))
@@ -76,7 +78,7 @@ class WholeGame:
             if self._rules.reward is None or isinstance(error, StateError | UnhashableError):
                 raise
             entries = None  # Rewards on a cycle. A search finds any other fault for itself.
-        entry = entries and entries.get(self._rules.checked_key(state))
+        entry = entries and entries.get(self._rules.checked_key(state), state)
         # A table that has distances paid no reward, and may have been settled through a cycle.
         if not entries or not entry or (self._rules.reward is not None and "distance" in entry):
             return False, meter.nodes
@@ -95,12 +97,11 @@ class WholeGame:
         return Minimax(self._rules, meter).of_graph(graph, None)
 
     def _compiled(self, player: Any, state: Any, max_states: int, meter: Meter) -> Entries | None:
-        from gamesolve._tables.compiled import PackedEntries
+        from gamesolve._tables.compiled import counts_keys_once, entries_of
         from gamesolve._tables.explorer import explore_compiled
-        from gamesolve._tables.files.key_forms import is_ambiguous
 
         program = player.executable.program
-        if is_ambiguous(program.plan.key):  # Its table would hold some positions twice.
+        if not counts_keys_once(program):  # Its table would hold some positions twice.
             return self._in_python(player, state, max_states // 4 + 1, meter)
         most_moves = self._memory_bytes / 2 / (_MOVE_BYTES + 4 * (self._rules.reward is not None))
         start = bytearray(program.pack(state))
@@ -108,4 +109,4 @@ class WholeGame:
         if table is None:
             raise LimitError("the moves outgrew memory_mb")
         Minimax(attrs.evolve(self._rules, impartial=False), meter).of_table(table)
-        return PackedEntries(table)
+        return entries_of(table, program)

@@ -18,6 +18,7 @@ from gamesolve._compiler.interpreter.translator import Linkage, translate
 from gamesolve._compiler.operations.arithmetic import NOT_A_WORD, Overflow, checked, from_flag, word_of
 from gamesolve._compiler.operations.hashing import rough_hash
 from gamesolve._compiler.operations.lists import shuffled
+from gamesolve._compiler.operations.mutation import contents, may_assign, may_change, may_share, unchanged
 from gamesolve._compiler.operations.packing import MISFIT, pack
 from gamesolve._compiler.operations.sequences import at
 from gamesolve._compiler.operations.unpacking import unpack
@@ -53,9 +54,13 @@ __all__ = [
     "at",
     "checked",
     "common_shape",
+    "contents",
     "from_flag",
     "items_of",
     "known",
+    "may_assign",
+    "may_change",
+    "may_share",
     "number",
     "outlined",
     "pack",
@@ -66,6 +71,7 @@ __all__ = [
     "shuffled",
     "signed_shape",
     "translate",
+    "unchanged",
     "unpack",
     "word_of",
 ]

@@ -1,17 +1,20 @@
 """How a state or a key is stored: as one unsigned number of a fixed width, with the first part lowest.
 
 A layout is canonical. Values with the same number are equal, and equal values of the same types have the
-same number, so a table compares keys by their words alone.
+same number, so a table compares keys by their words alone. Only a dict's order tells equal values apart,
+unless its layout is `Unordered`. A number does not say which mutable parts are one object, so none may appear
+twice.
 
 A layout takes only values of its exact classes. The subclasses that read table files also take values that
 equal those, by overriding `coerce`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import attrs
 
+from gamesolve._packing.mutables import COLLECTIONS, DICTS, Absent, attributes_of
 from gamesolve._packing.records import put_together, take_apart
 
 
@@ -79,6 +82,11 @@ class Symbol:
 
 
 @attrs.frozen(cache_hash=True)
+class Label(Symbol):
+    """One of a few whole strings, such as "black" and "white", as its index."""
+
+
+@attrs.frozen(cache_hash=True)
 class Fields:
     """A record or a short tuple, as its items side by side."""
 
@@ -105,15 +113,62 @@ class Fields:
         for item in self.items:
             parts.append(item.unpack(_part(code, 0, item.bits)))
             code >>= item.bits
+        return self.assemble(parts)
+
+    def assemble(self, parts: list[Any]) -> Any:
         return put_together(self.cls, parts)
 
 
 @attrs.frozen(cache_hash=True)
-class Series:
-    """A string, a tuple or a frozenset: its length above `shortest`, then its items, padded with zeros.
+class Instance(Fields):
+    """An object that may change, as its attributes side by side."""
 
-    A frozenset's items are in the order of their numbers. If there are few possible items, it is instead a
-    bitmask with a bit for each number.
+    names: tuple[str, ...] = attrs.field(kw_only=True)
+    ignored: tuple[str, ...] = attrs.field(kw_only=True, default=())
+    """The attributes that a key leaves out."""
+
+    def coerce(self, value: Any) -> Any:
+        if type(value) is not self.cls:
+            return None
+        found = attributes_of(value)
+        parts = [found.pop(name, Absent.ABSENT) for name in self.names]
+        return None if found.keys() - self.ignored else parts
+
+    def assemble(self, parts: list[Any]) -> Any:
+        instance = object.__new__(self.cls)
+        for name, part in zip(self.names, parts, strict=True):
+            if part is not Absent.ABSENT:
+                setattr(instance, name, part)
+        return instance
+
+
+@attrs.frozen(cache_hash=True)
+class Keyed:
+    """A dict that always has the same keys in the same order, as the tuple of its values."""
+
+    cls: Any
+    keys: "Layout"
+    code: int
+    """The number that `keys` gives to the tuple of the keys."""
+    values: "Fields | Series"
+    bits: int = _derived(lambda self: self.values.bits)
+    names: tuple[Any, ...] = _derived(lambda self: self.keys.unpack(self.code))
+
+    def pack(self, value: Any) -> int:
+        if type(value) is not self.cls or self.keys.pack(tuple(value)) != self.code:
+            raise MisfitError
+        return self.values.pack(tuple(value.values()))
+
+    def unpack(self, code: int) -> Any:
+        return self.cls(dict(zip(self.names, self.values.unpack(code), strict=True)))
+
+
+@attrs.frozen(cache_hash=True)
+class Series:
+    """A string or a collection: its length above `shortest`, then its items, padded with zeros.
+
+    A dict's items are its pairs. A set's items are in the order of their numbers. If there are few possible
+    items, it is instead a bitmask with a bit for each number.
     """
 
     cls: Any
@@ -127,17 +182,24 @@ class Series:
     def bits(self) -> int:
         return 1 << self.item.bits if self.is_bitmask else self.length_bits + self.longest * self.item.bits
 
+    @property
+    def is_sorted(self) -> bool:
+        return self.cls in (frozenset, set)
+
     def suits_bitmask(self) -> bool:
-        return self.cls is frozenset and 1 << self.item.bits <= max(64, 2 * self.longest * self.item.bits)
+        return self.is_sorted and 1 << self.item.bits <= max(64, 2 * self.longest * self.item.bits)
 
     def pack(self, value: Any) -> int:
         items = value if type(value) is self.cls else self.coerce(value)
+        if getattr(items, "maxlen", None) is not None:
+            raise MisfitError
+        items = items.items() if self.cls in DICTS else items
         if self.is_bitmask:
             return sum(1 << code for code in map(self.item.pack, items))
         if not self.shortest <= len(items) <= self.longest:
             raise MisfitError
         codes, total, bits = list(map(self.item.pack, items)), 0, self.item.bits
-        for code in reversed(sorted(codes) if self.cls is frozenset else codes):
+        for code in reversed(sorted(codes) if self.is_sorted else codes):
             total = total << bits | code
         return total << self.length_bits | len(codes) - self.shortest
 
@@ -152,7 +214,16 @@ class Series:
             length, bits = self.shortest + _part(code, 0, self.length_bits), self.item.bits
             codes = (_part(code, self.length_bits + place * bits, bits) for place in range(length))
         items = map(self.item.unpack, codes)
-        return "".join(items) if self.cls is str else self.cls(items)
+        return "".join(items) if self.cls is str else self.cls(dict(items) if self.cls in DICTS else items)
+
+
+@attrs.frozen(cache_hash=True)
+class Unordered(Series):
+    """A dict whose order is left out, as the set of its pairs."""
+
+    @property
+    def is_sorted(self) -> bool:
+        return True
 
 
 @attrs.frozen(cache_hash=True)
@@ -178,10 +249,28 @@ class Union:
         return self.variants[_part(code, 0, self.tag_bits)].unpack(code >> self.tag_bits)
 
 
-Variant = Integer | Symbol | Fields | Series
+Variant = Integer | Symbol | Fields | Keyed | Series
 Layout = Variant | Union
 NOTHING = Union(())
 """The layout of the items of collections that have all been empty."""
+
+
+def layouts_in(layout: Layout) -> Iterator[Layout]:
+    """The layout, and every layout inside it."""
+    yield layout
+    if isinstance(layout, Series | Keyed):
+        yield from layouts_in(layout.item if isinstance(layout, Series) else layout.values)
+    elif isinstance(layout, Fields | Union):
+        for inner in layout.items if isinstance(layout, Fields) else layout.variants:
+            yield from layouts_in(inner)
+
+
+def is_mutable(layout: Layout) -> bool:
+    """Whether some part of a value in this layout can be changed."""
+    return any(
+        isinstance(inner, Instance) or getattr(inner, "cls", None) in COLLECTIONS
+        for inner in layouts_in(layout)
+    )
 
 
 def word_count(layout: Layout) -> int:

@@ -32,7 +32,7 @@ def _call_rule(trial: tuple[Plan, str, Any, list[Any]], address: int) -> int:
 def with_all_bailouts(
     first: CompileError, plan: Plan, state: Any, check_time: Callable[[], None]
 ) -> CompileError:
-    if isinstance(first.__cause__, TooLargeError):  # Each rule might take as long again.
+    if isinstance(first.__cause__, TooLargeError) or plan.form.rules:  # Each rule might take as long again.
         return CompileError(f"{first}. {ADVICE}")
     rules, moves = plan.rules, list[Any]()
     with contextlib.suppress(Exception):
@@ -40,7 +40,7 @@ def with_all_bailouts(
             moves += rules.first_moves(each, 20)
     found: dict[str, list[str]] = {}
     for name in (*_OF_STATES, *_OF_MOVES[: len(_OF_MOVES) * bool(moves)]):
-        if (rule := getattr(rules, name)) is not None:
+        if (rule := getattr(rules, name)) is not None and not (name == "key" and plan.form.contents):
             try:
                 translate(_call_rule, (plan, name, rule, moves), check_time=check_time)
             except CompileError as error:

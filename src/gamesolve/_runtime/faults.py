@@ -17,7 +17,7 @@ class FaultError(CompileError):
 
     def replay(self) -> list[Any]:
         """Run the rules there in Python, so that an exception of their own shows, and give the states met."""
-        rules, state = self.executable.rules, self.state
+        rules, state = self.executable.rules.guarded(self.state), self.state
         moves = rules.ordered_moves(state)
         if not moves:
             rules.score_of(state)

@@ -323,7 +323,7 @@ def _keep(history: History, future: Future) -> None:
 
 def _warn_once(game_class: type, reason: str, *, topic: str) -> None:
     topics = _warned.setdefault(game_class, set())
-    # An adapter's rules are another library's, and are not meant to compile.
+    # An adapter's rules are another library's, and were not written to compile.
     if topic not in topics and not game_class.__module__.startswith("gamesolve.adapters"):
         import logging  # Slow to import, and seldom needed.
 

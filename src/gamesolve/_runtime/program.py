@@ -10,12 +10,15 @@ from typing import Any
 import attrs
 
 from gamesolve._compiler import MISFIT, Linkage, NativeCode, translate
+from gamesolve._core.freezing import is_hashable
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
-from gamesolve._packing.layouts import MisfitError, from_bytes, to_bytes
+from gamesolve._packing.layouts import MisfitError, from_bytes, is_mutable, to_bytes
+from gamesolve._packing.mutables import is_mutable_part, walk
 from gamesolve._runtime.bailouts import ADVICE
 from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.kernel.plan import Plan
+from gamesolve._runtime.kernel.watching import watched
 from gamesolve._runtime.specialisation import Specialisation, place_of
 from gamesolve._runtime.spot_checks import Budget, Expansion, difference
 
@@ -52,9 +55,9 @@ class Program:
         self.kernel, self.specialisation, self.others = kernel, specialisation, others
         self.plan = specialisation.plan(rules)
         widths = dict(specialisation.widths)
-        self.translation = translate(
-            kernel.entry, self.plan, root=rules, others=others, widths=widths, check_time=check_time
-        )
+        self.is_mutable = is_mutable(self.plan.state) or self.plan.form.contents is not None
+        entry = watched(kernel.entry, self.plan) if self.is_mutable else (kernel.entry, self.plan)
+        self.translation = translate(*entry, root=rules, others=others, widths=widths, check_time=check_time)
         self.is_general = self.translation.has_settings
         """Whether it reads some of the game's settings as data, which is slower than constants."""
         self.checks = Budget()
@@ -65,18 +68,19 @@ class Program:
     def pack(self, state: Any) -> bytes | None:
         """The state as a kernel holds it, or `None` if the layout has no room for it."""
         try:
-            return to_bytes(self.plan.state, state)
+            packed = to_bytes(self.plan.state, inner := self.plan.form.unwrap(state))
         except MisfitError:
             return None
+        return None if self.is_mutable and any(first for _, _, first in walk(inner, "state")) else packed
 
     def unpack(self, data: bytes) -> Any:
-        return from_bytes(self.plan.state, data)
+        return self.plan.form.wrap(from_bytes(self.plan.state, data))
 
     def state_at(self, address: int) -> Any:
         return self.unpack(ctypes.string_at(address, 8 * self.plan.state_words))
 
     def key_at(self, address: int) -> Any:
-        return from_bytes(self.plan.key, ctypes.string_at(address, 8 * self.plan.key_words))
+        return self.plan.key_of(int.from_bytes(ctypes.string_at(address, 8 * self.plan.key_words), "little"))
 
     def require_trust(self) -> None:
         if self.mismatch is not None:
@@ -108,13 +112,29 @@ class Executable:
 
     def fits(self, start: Any) -> bool:
         """Whether the layout has room for a state that work starts from, which `packed` then has at hand."""
-        self._start = start, (packed := self.program.pack(start))
+        self._start = start, (packed := self.pack(start))
         return packed is not None
+
+    def pack(self, state: Any) -> bytes | None:
+        """As `Program.pack`, but `None` too if a copy of the state could be told from it."""
+        packed, key, constants = self.program.pack(state), self.rules.default_key, self._binding.constants
+        if packed is None or not self.program.is_mutable:
+            return packed
+        parts = walk(self.program.plan.form.unwrap(state), "state") if constants else ()
+        is_aliased = any(id(part) in constants and is_mutable_part(part) for _, part, _ in parts)
+        return (
+            None
+            if is_aliased or (key and (key.by_identity(state) or is_hashable(state) != key.has_dict_order))
+            else packed
+        )
 
     def packed(self, state: Any) -> bytes:
         start, packed = self._start
         if packed is None or state is not start:
-            packed = self.program.pack(state)
+            packed = self.pack(state)
+        if packed is None and self.program.pack(state) is not None:
+            message = "the state holds a list, set, dict or object that the rules also reach from outside it"
+            raise self.refusal(f"{message}; store a copy", state, None)
         if packed is None:
             raise self.refusal("the states keep changing their form", state, MISFIT)
         return packed
@@ -122,10 +142,12 @@ class Executable:
     def check(self, state: Any, seconds: float = math.inf) -> None:
         """Make a spot check: raise `MismatchError` if the code and Python differ on this state."""
         program, started = self.program, perf_counter()
-        packed = program.pack(state)
+        packed = self.pack(state)
         if packed is not None and packed not in self._checked:
             for expansion in program.kernel.expand(self, packed):
-                if (found := difference(self.rules, state, expansion, started + seconds)) is not None:
+                if (
+                    found := difference(self.rules, state, expansion, started + seconds, self._identify)
+                ) is not None:
                     program.mismatch = (
                         f"compiled code differs from Python in the state {brief(state)}: {found}. Unless the "
                         "rules depend on the order of a set or on something that changes, that is a fault in "
@@ -137,6 +159,12 @@ class Executable:
                 self._checked.add(packed)
         program.checks.spend(perf_counter() - started)
         program.require_trust()
+
+    def _identify(self, state: Any) -> Hashable:
+        """A hashable value that is the same for a state and for compiled code's copy of it."""
+        if not self.program.is_mutable:
+            return state  # type: ignore[no-any-return]
+        return self.rules.key_of(state) if self.program.plan.form.contents else self.program.pack(state)
 
     def fault(self, status: int, state: Any) -> FaultError:
         """The error for a negative status, met in working on this state."""

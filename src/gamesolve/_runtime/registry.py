@@ -14,7 +14,7 @@ from gamesolve._runtime.bailouts import ADVICE, with_all_bailouts
 from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.future import Worker
 from gamesolve._runtime.program import Executable, Kernel, Program
-from gamesolve._runtime.specialisation import Specialisation
+from gamesolve._runtime.specialisation import Specialisation, private_copies
 from gamesolve.errors import CompileError
 
 _MOST_PROGRAMS = 16
@@ -70,7 +70,9 @@ class Registry:
         try:
             return self._draft(rules, starts, specialisation, pause)
         except CompileError as error:
-            raise with_all_bailouts(error, specialisation.plan(rules), starts[0], pause) from error.__cause__
+            raise with_all_bailouts(
+                error, specialisation.plan(rules), private_copies(rules, starts[:1])[0], pause
+            ) from error.__cause__
 
     def revised(self, fault: FaultError, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
         """Translate a program that gets past a fault. What the rules raise there passes through."""
@@ -126,7 +128,7 @@ class Registry:
         """
         program, rules = draft.program, draft.program.plan.rules
         program.code = code
-        states = sample_states(rules, draft.starts[:8], _CHECKED_PLIES, pause)
+        states = sample_states(rules, private_copies(rules, draft.starts[:8]), _CHECKED_PLIES, pause)
         states[1:] = random.Random(0).sample(states[1:], len(states) - 1)
         with contextlib.suppress(Exception):  # `final_score` runs only where the game is over.
             states.insert(1, next(filter(rules.is_over, states)))

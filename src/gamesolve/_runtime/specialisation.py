@@ -1,7 +1,8 @@
 """What a program is compiled for beside its rules, and how that grows when play outgrows it."""
 
+import contextlib
 import inspect
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import attrs
@@ -13,14 +14,17 @@ from gamesolve._core.sampling import keys_of, sample_states, score_scale
 from gamesolve._core.text import brief
 from gamesolve._packing.fitting import (
     MAX_INTEGER_BITS,
+    TOO_LARGE,
     UnstorableError,
     fit,
     in_whole_words,
     join_layouts,
+    obstacles,
     with_room,
 )
-from gamesolve._packing.layouts import NOTHING, Fields, Integer, Layout, Series, Union
+from gamesolve._packing.layouts import NOTHING, Fields, Integer, Layout, is_mutable, layouts_in
 from gamesolve._runtime.kernel.plan import NARROW, Plan
+from gamesolve._runtime.state_forms import state_form
 from gamesolve.errors import CompileError
 
 WIDE_SCORES = "wide scores"
@@ -46,19 +50,29 @@ class Specialisation:
     wide: bool = False
 
     def plan(self, rules: Rules) -> Plan:
+        form = state_form(rules)
         if rules.key is None:
             state = key = with_room(self.state, self.misfits)
+        elif form.contents:
+            state = with_room(self.state, self.misfits)
+            key = state if (key := form.key_layout(state)) == state else key
         else:
             state, key = in_whole_words(self.state, self.misfits), with_room(self.key, self.misfits)
-        return Plan(rules, state, key, self.wide)
+        return Plan(rules, state, key, self.wide, form)
 
     def including(self, rules: Rules, starts: Sequence[Any], pause: Callable[[], None]) -> "Specialisation":
         """A specialisation that also holds these states, and a sample of those that they lead to."""
-        _fit(starts, self.state, "state", rules.play)
+        starts = private_copies(rules, starts)
         states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4), pause)
-        state = _fit(states, self.state, "state", rules.play)
-        key = state if rules.key is None else _fit(keys_of(rules, states), self.key, "key", rules.key)
-        bits = max((each.bits + (not each.low) for each in _integers(Fields(tuple, (state, key)))), default=0)
+        state = key = _fit_states(rules, states, self.state)
+        if rules.key is not None and not state_form(rules).contents:
+            key = _fit(keys_of(rules, states), self.key, "key", rules.key)
+            if is_mutable(key):
+                raise _refusal(
+                    rules.key, "key", "a list, a set, a dict or an object that may change; use tuples"
+                )
+        integers = [each for each in layouts_in(Fields(tuple, (state, key))) if isinstance(each, Integer)]
+        bits = max((each.bits + (not each.low) for each in integers), default=0)
         wide = self.wide or score_scale(rules, starts[0]) > NARROW
         # Where the state is a wide bitboard, so is many a shift. Guessing that saves a compilation.
         return attrs.evolve(self, state=state, key=key, wide=wide)._wider("<<", signed_shape(bits).bits)
@@ -95,22 +109,47 @@ class Specialisation:
         return attrs.evolve(self, widths=tuple(sorted({**widths, symbol: bits}.items())))
 
 
-def _fit(values: Sequence[Any], known: Layout, what: str, method: Any) -> Layout:
-    try:
-        layout = fit(values, known)
-        if not all(map(is_hashable, values)):
-            raise UnstorableError("an object that is not hashable; freeze its class")
-    except (UnstorableError, RecursionError) as refusal:
-        reason = "values nested too deeply" if isinstance(refusal, RecursionError) else refusal
-        raise CompileError(f"{place_of(method)}: cannot compile a {what} that holds {reason}") from None
+def private_copies(rules: Rules, starts: Sequence[Any]) -> Sequence[Any]:
+    """The starts, or copies if faulty rules could change them. It raises `CompileError` if none is stored."""
+    layout, form = _fit_states(rules, starts, NOTHING), state_form(rules)
+    if not is_mutable(layout):
+        return starts
+    return [form.wrap(layout.unpack(layout.pack(form.unwrap(start)))) for start in starts]
+
+
+def _refusal(method: Any, what: str, reason: object) -> CompileError:
+    return CompileError(f"{place_of(method)}: cannot compile a {what} that holds {reason}")
+
+
+def _fit_states(rules: Rules, states: Sequence[Any], known: Layout) -> Layout:
+    form, key = state_form(rules), rules.default_key
+    layout = _fit(list(map(form.unwrap, states)), known, "state", rules.play)
+    if rules.key is None and is_mutable(layout):
+        for state in states:  # The first that is not hashable starts the query again, with the default key.
+            rules.checked_key(state)
+        reason = "an object that may change, and that counts by its own == or by identity"
+        raise _refusal(rules.play, "state", f"{reason}; give the game a key method, or freeze the class")
+    if key and any(is_hashable(state) != key.has_dict_order for state in states):
+        raise _refusal(rules.play, "state", "lists, sets or dicts only at times; build all states in one way")
+    for pinned in (each for state in states for each in key.by_identity(state)) if key else ():
+        reason = f"a {type(pinned).__name__} that counts by identity, as one that the game holds does"
+        raise _refusal(rules.play, "state", f"{reason}; store a copy, an index or an enum member")
     return layout
 
 
-def _integers(layout: Layout) -> Iterator[Integer]:
-    if isinstance(layout, Integer):
-        yield layout
-    elif isinstance(layout, Series):
-        yield from _integers(layout.item)
-    elif isinstance(layout, Fields | Union):
-        for inner in layout.items if isinstance(layout, Fields) else layout.variants:
-            yield from _integers(inner)
+def _fit(values: Sequence[Any], known: Layout, what: str, method: Any) -> Layout:
+    """Fit a layout, or name every obstacle. Walking each value is slow, so frozen ones are just fitted."""
+    with contextlib.suppress(UnstorableError, RecursionError):
+        return fit(values, known, may_change=False)
+    found: dict[str, str] = {}
+    for value in values:
+        found = obstacles(value, what) | found
+        if TOO_LARGE in found:
+            break
+    reason: object = ";\nand ".join(f"{kind} (at {path})" for kind, path in found.items())
+    try:
+        if not found:
+            return fit(values, known)
+    except (UnstorableError, RecursionError) as refusal:
+        reason = "values nested too deeply" if isinstance(refusal, RecursionError) else refusal
+    raise _refusal(method, what, reason)

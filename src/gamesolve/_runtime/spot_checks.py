@@ -4,7 +4,7 @@ A kernel expands one state in scratch memory, by the very code that its work run
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from time import perf_counter
 from typing import Any
 
@@ -22,8 +22,20 @@ _SHARE = 0.01  # Of the time that compiled code runs.
 _CHOOSING_SECONDS = 1e-4  # More than it takes to find a state to check.
 _FIRST_SECONDS = 0.02  # For the first states of a new program.
 
+_Identify = Callable[[Any], Hashable]
 Results = dict[str, Any]
 """What some rules gave, by the name of the rule."""
+
+
+@attrs.frozen(repr=False)
+class _State:
+    """A state that is compared and hashed by something else, since its own `==` may be identity."""
+
+    identity: Hashable
+    state: Any = attrs.field(eq=False)
+
+    def __repr__(self) -> str:
+        return brief(self.state)
 
 
 @attrs.frozen
@@ -55,10 +67,12 @@ class Budget:
         self.seconds, self._last_cost = max(0, self.seconds) - seconds - _CHOOSING_SECONDS, seconds
 
 
-def difference(rules: Rules, state: Any, compiled: Expansion, deadline: float) -> str | None:
+def difference(
+    rules: Rules, state: Any, compiled: Expansion, deadline: float, identify: _Identify
+) -> str | None:
     """How Python differs from the expansion, in words. It is `None` too if the deadline comes first."""
     try:
-        for rule, found, expected in _comparisons(rules, state, compiled, deadline):
+        for rule, found, expected in _comparisons(rules, state, compiled, deadline, identify):
             if found != expected:
                 return f"{rule} gave {brief(found)} where Python gives {brief(expected)}"
     except MemoryError:
@@ -69,7 +83,7 @@ def difference(rules: Rules, state: Any, compiled: Expansion, deadline: float) -
 
 
 def _comparisons(
-    rules: Rules, state: Any, compiled: Expansion, deadline: float
+    rules: Rules, state: Any, compiled: Expansion, deadline: float, identify: _Identify
 ) -> Iterator[tuple[str, Any, Any]]:
     """Rules, each with what compiled code gave and what Python gives."""
     candidates = list(rules.candidates(state)) if compiled.is_of_candidates and rules.candidates else []
@@ -82,7 +96,7 @@ def _comparisons(
         method: Callable[..., Any] = getattr(rules, rule)
         match rule:
             case "play":
-                return subject
+                return _State(identify(subject), subject)
             case "key":
                 return rules.key_of(subject)
             case "bounds":
@@ -99,7 +113,10 @@ def _comparisons(
         if getattr(rules, rule) is not None:
             yield rule, found, result(rule, state)
     names = [rule for child in compiled.children[:1] for rule in child if getattr(rules, rule) is not None]
-    ours, theirs = [tuple(map(child.get, names)) for child in compiled.children], []
+    children = [
+        child | {"play": _State(identify(child["play"]), child["play"])} for child in compiled.children
+    ]
+    ours, theirs = [tuple(map(child.get, names)) for child in children], []
     for index, move in enumerate(moves):
         if perf_counter() >= deadline:
             return

@@ -10,7 +10,15 @@ from gamesolve._core.contents import is_of_contents
 from gamesolve._packing.fitting import UnstorableError, fit
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._tables.entries import SIGNED, Entry, Listing, bytes_for, listing_of
-from gamesolve._tables.files.key_forms import Form, contents_form, form_of, is_ambiguous, packer_of, text_form
+from gamesolve._tables.files.key_forms import (
+    Form,
+    contents_form,
+    form_of,
+    has_form,
+    is_ambiguous,
+    packer_of,
+    text_form,
+)
 from gamesolve.errors import CacheError
 
 
@@ -25,7 +33,7 @@ class DictEntries:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def get(self, key: Any) -> Entry | None:
+    def get(self, key: Any, state: Any = None) -> Entry | None:
         number = self.numbers.get(key)
         return None if number is None else self._entry_of(number)
 
@@ -60,7 +68,9 @@ class DictEntries:
             if is_of_contents(next(iter(self.numbers))):
                 form = contents_form(self.numbers)
                 return form, list(map(packer_of(form).pack, self.numbers))
-            layout = fit(self.numbers)
+            layout = fit(self.numbers, may_change=False)
+            if not has_form(layout):
+                raise MisfitError
             form = form_of(layout)
             codes = list(map(packer_of(form).pack, self.numbers))
             # Two classes may share a name.

@@ -29,8 +29,8 @@ class Listing(NamedTuple):
 class Entries(Protocol):
     def __len__(self) -> int: ...
 
-    def get(self, key: Any) -> Entry | None:
-        """The entry for a hashable key, or `None` if the table lacks it."""
+    def get(self, key: Any, state: Any = None) -> Entry | None:
+        """The entry for a hashable key, which is that of `state`, or `None` if the table lacks it."""
 
     def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
         """Each key with its entry, as the Python engine finds them. `None` if that order is not kept."""

@@ -39,7 +39,7 @@ def expand(executable: Executable, packed: bytes) -> list[Expansion]:
             "reward": _word_at(child.address + size - 8).value,
             "plays_again": child.hash_and_again & 1,
             "chances": plan.rules.chances and _word_at(child.address + exploring.packed_end(plan)).value,
-            "key": plan.has_key and program.key_at(child.address + Child.size),
+            "key": plan.rules.key and program.key_at(child.address + Child.size),
         }
         for child in map(Child, range(children.address, children.address + batch.made, size))
     ]

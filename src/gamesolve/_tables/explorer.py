@@ -59,7 +59,7 @@ class _Explorer:
     ) -> None:
         self._executable, self._plan = executable, executable.program.plan
         self._max_states, self._meter, self._threads = max_states, meter, threads
-        self._table = PackedTable(self._plan.key, is_wide=is_wide, check_time=meter.check_time)
+        self._table = PackedTable(self._plan, is_wide=is_wide, check_time=meter.check_time)
         self._graph = self._table.graph
         self._workspaces = [_Workspace(self._table, meter)]
 

@@ -5,9 +5,9 @@ import ctypes
 from collections.abc import Callable
 from typing import Any, Literal
 
-from gamesolve._packing.layouts import Layout, from_bytes, word_count
 from gamesolve._runtime.arrays import GrowingArray
 from gamesolve._runtime.bailouts import ADVICE
+from gamesolve._runtime.kernel.plan import Plan
 from gamesolve._runtime.memory import Pages
 from gamesolve._runtime.program import Routine, routine_for
 from gamesolve._tables.kernel import sorting
@@ -33,14 +33,14 @@ def _unhurried() -> None:
 class PackedTable:
     """Owns the arrays of `graph`. Each goes by the name of the word that always holds its address."""
 
-    def __init__(self, key: Layout, *, is_wide: bool, check_time: Callable[[], None]) -> None:
-        self.key = key
+    def __init__(self, plan: Plan, *, is_wide: bool, check_time: Callable[[], None]) -> None:
+        self.key, self._decode = plan.key, plan.key_of
         self._check_time = check_time
         self._settling = compile_settling()
         self._header = Pages(PackedGraph.size)
         self._arrays: dict[str, GrowingArray] = {}
         self.graph = graph = PackedGraph(self._header.address)
-        graph.key_words, graph.is_wide, graph.effort = word_count(key), is_wide, _EFFORT
+        graph.key_words, graph.is_wide, graph.effort = plan.key_words, is_wide, _EFFORT
 
     def reserve(self, name: str, size: int) -> GrowingArray:
         held = self._arrays.get(name) or self._arrays.setdefault(name, GrowingArray(size, self._check_time))
@@ -98,7 +98,9 @@ class PackedTable:
 
     def key_of(self, position: int) -> Any:
         size = 8 * self.graph.key_words
-        return from_bytes(self.key, self._arrays["keys"].bytes[size * position : size * (position + 1)])
+        return self._decode(
+            int.from_bytes(self._arrays["keys"].bytes[size * position : size * (position + 1)], "little")
+        )
 
     def entry_of(self, position: int) -> dict[str, int]:
         entry = {"value": self._values[position]}

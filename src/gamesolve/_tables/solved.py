@@ -170,7 +170,7 @@ class SolvedStates:
         if self._check is not None:
             self._check.admit(state)
         key = self.rules.key_of(state)
-        return self._entries.get(key) if is_hashable(key) or self.is_closed else None
+        return self._entries.get(key, state) if is_hashable(key) or self.is_closed else None
 
     def entry(self, state: Any) -> Entry:
         entry = self.find(state)
@@ -179,7 +179,7 @@ class SolvedStates:
         return entry
 
     def child_entry(self, state: Any, child: Any) -> Entry:
-        entry = self._entries.get(self.rules.key_of(child))
+        entry = self._entries.get(self.rules.key_of(child), child)
         if entry is None:
             raise mismatch(state)
         return entry

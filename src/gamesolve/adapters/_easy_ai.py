@@ -4,7 +4,7 @@ import contextlib
 import copy
 import io
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -14,6 +14,9 @@ from gamesolve._core.text import brief
 from gamesolve.adapters._adapter import Adapter, Wrapped, whole_number
 from gamesolve.adapters._attributes import describe
 from gamesolve.adapters._outside import Outside
+
+if TYPE_CHECKING:
+    from gamesolve._runtime.state_forms import StateForm
 
 _PROTOCOL = ("possible_moves", "make_move", "is_over", "switch_player", "current_player")
 
@@ -92,6 +95,22 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
             copy.deepcopy(state.theirs).show()
         return printed.getvalue().strip("\n")
 
+    @staticmethod
+    def _state_form(rules: Any) -> "StateForm | None":
+        """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position."""
+        from gamesolve._runtime.state_forms import StateForm
+        from gamesolve.adapters.kernel import easy_ai
+
+        if getattr(rules, "evaluate", None) is not None:
+            return None
+        game = rules.game
+        names = "moves", "play", "plays_again", "final_score", "key"
+        compiled = {name: getattr(easy_ai, name) for name in names}
+        if _takes_turns(game._start):
+            compiled |= {"plays_again": easy_ai.plays_again_in_turns}
+        contents: Any = "exact" if game._key is None else None
+        return StateForm(contents, unwrap=_unwrapped, wrap=_wrapped, rules=compiled)
+
     def _require_same_class(self, theirs: object) -> None:
         """Refuse a position of another class, even a subclass, whose code the rules' id does not cover."""
         if type(theirs) is not type(self._start):
@@ -106,6 +125,22 @@ def _position(theirs: Any, outside: Outside) -> EasyAIPosition:
     if not is_over and not moves:
         raise RulesError(f"possible_moves gave nothing for {brief(position)}, but is_over is false")
     return position
+
+
+def _unwrapped(position: EasyAIPosition) -> Any:
+    return position.theirs
+
+
+def _wrapped(theirs: Any) -> EasyAIPosition:
+    return _position(theirs, Outside())
+
+
+def _takes_turns(theirs: Any) -> bool:
+    """Whether the player on turn is a plain attribute, which easyAI's own methods switch."""
+    cls, turn = type(theirs), getattr(type(theirs), "opponent_index", None)
+    methods = getattr(theirs.switch_player, "__func__", None), getattr(turn, "fget", None)
+    is_theirs = all(getattr(method, "__module__", "") == "easyAI.TwoPlayerGame" for method in methods)
+    return is_theirs and not hasattr(cls, "current_player")
 
 
 def _hashable(move: Any) -> Any:

@@ -58,8 +58,12 @@ class WordBuilder:
     def begin_function(self, key: Hashable, signature: str) -> None:
         self.block = self.new_block()
         self.function = self.functions[key] = Function(signature, self.block)
-        self.arena = self.variable(2)
-        """Two words hold the addresses at which the free part of the arena starts and ends."""
+        self.arena = self.variable(4)
+        """The addresses at which the free part of the arena starts and ends, where a mutable state starts,
+        and how far the arena must be kept with that state.
+        """
+        self.store(self.arena, 2, 0)
+        self.store(self.arena, 3, 0)
 
     @property
     def place(self) -> str:

@@ -1,6 +1,7 @@
 """Reads the bytecode of Python 3.11 to 3.15 into one small instruction set. Only this knows the versions."""
 
 import dis
+import itertools
 import sys
 import types
 from typing import Any, NamedTuple
@@ -69,11 +70,14 @@ _FIXED: dict[str, list[_Step]] = {
     "LIST_TO_TUPLE": [("unary", "freeze")],
     "LOAD_ASSERTION_ERROR": [("raise", None)],
     "MATCH_SEQUENCE": [("copy", 1), ("unary", "is_sequence")],
+    "POP_EXCEPT": _POP,
+    "PUSH_EXC_INFO": [("const", None), ("swap", 2)],
+    "CHECK_EXC_MATCH": [("match_exception", None)],
     "POP_ITER": _POP * _ITERATOR_SLOTS,
     "POP_TOP": _POP,
     "PUSH_NULL": _NULL,
     "RAISE_VARARGS": [("raise", None)],
-    "RERAISE": [("raise", None)],
+    "RERAISE": [("reraise", None)],
     "RETURN_GENERATOR": [("const", None)],
     "RETURN_VALUE": [("return", None)],
     "STORE_SLICE": [("build_slice", 2), ("store_item", None)],
@@ -94,6 +98,9 @@ _REFUSED = {
     "a class inside a function; move it to the top of the module": ("LOAD_BUILD_CLASS",),
     "a del of an attribute or of a captured variable": ("DELETE_ATTR", "DELETE_DEREF"),
 }
+_NEVER_RAISING = frozenset(
+    ("const", "copy", "delete", "jump", "load", "pop", "return", "store", "swap", "take", "yield")
+)
 _CONVERSIONS = None, str, repr, ascii
 
 
@@ -103,8 +110,18 @@ class Instruction(NamedTuple):
     line: int
 
 
-def instructions_of(code: types.CodeType) -> list[Instruction]:
-    """Decode a code object. The argument of each of the `JUMPS` is an index into the list."""
+class Handler(NamedTuple):
+    """Where an exception goes: the index of an `except` or a `finally`, and the height of the stack there."""
+
+    target: int
+    depth: int
+
+
+def decode(code: types.CodeType) -> tuple[list[Instruction], dict[int, Handler]]:
+    """Give the instructions, and the handler of each that is in a `try` and may raise.
+
+    The argument of each of the `JUMPS` is an index into the list.
+    """
     if not (3, 11) <= _VERSION <= (3, 15):
         raise UnsupportedError("the bytecode of this Python; use Python 3.11 to 3.15")
     raws = list(dis.get_instructions(code))
@@ -141,7 +158,36 @@ def instructions_of(code: types.CodeType) -> list[Instruction]:
         else:
             steps = _steps(raw, code)
         instructions += [Instruction(op, argument, line) for op, argument in steps]
-    return [Instruction(op, starts[arg] if op in JUMPS else arg, line) for op, arg, line in instructions]
+    instructions = [
+        Instruction(op, starts[arg] if op in JUMPS else arg, line) for op, arg, line in instructions
+    ]
+    spans = dict(zip(starts, itertools.pairwise([*starts.values(), len(instructions)]), strict=True))
+    handlers = {
+        index: Handler(starts[entry.target], entry.depth)
+        for offset, entry in _handlers(code, raws).items()
+        for index in range(*spans[offset])
+        if instructions[index].op not in _NEVER_RAISING
+    }
+    return instructions, handlers
+
+
+def _handlers(code: types.CodeType, raws: list[dis.Instruction]) -> dict[int, Any]:
+    """The entry of the exception table that leads to an `except` or a `finally`, for each offset with one.
+
+    CPython's own handlers only tidy up and raise again, so they are passed through.
+    """
+    names = {raw.offset: raw.opname for raw in raws}
+    if "PUSH_EXC_INFO" not in names.values():
+        return {}
+    entries: Any = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+
+    def entry_at(offset: int) -> Any:
+        entry = next((each for each in entries if each.start <= offset < each.end), None)
+        if entry is None or names[entry.target] == "PUSH_EXC_INFO":
+            return None if entry is None or entry.lasti else entry
+        return entry_at(next(at for at, name in names.items() if at >= entry.target and name == "RERAISE"))
+
+    return {offset: entry for offset in names if (entry := entry_at(offset))}
 
 
 def _guarded_yields(code: types.CodeType, raws: list[dis.Instruction]) -> set[int]:

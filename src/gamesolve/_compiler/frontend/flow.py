@@ -6,11 +6,13 @@ from collections.abc import Container, Iterable
 
 import attrs
 
-from gamesolve._compiler.frontend.bytecode import JUMPS, NULL, Instruction, instructions_of
+from gamesolve._compiler.frontend.bytecode import JUMPS, NULL, Handler, Instruction, decode
+from gamesolve._compiler.frontend.handlers import in_flow_order
 from gamesolve._compiler.frontend.stacks import rename_comprehension_variables, stacks_of, successors_of
 
 LOADS = frozenset(("load", "capture", "load_cell", "make_cell"))
 STORES = frozenset(("store", "store_cell", "delete", "make_cell"))
+_WAYS_OUT = "return", "yield", "reraise"
 
 
 @attrs.frozen(eq=False)
@@ -54,6 +56,10 @@ class Flow:
     """The variables that may be assigned after a closure has captured them."""
     reassigned: frozenset[str]
     """The captured variables that may be assigned when they have a value already."""
+    handlers: dict[int, Handler]
+    """The handler of each instruction in a `try` that may raise. `successors` leaves these edges out."""
+    handling: frozenset[int]
+    """The instructions that only an exception leads to."""
 
 
 def flow_of(code: types.CodeType, boxed: frozenset[str] = frozenset()) -> Flow:
@@ -72,22 +78,21 @@ def assigned_by_closures(code: types.CodeType) -> frozenset[str]:
         if isinstance(inner, types.CodeType):
             names |= assigned_by_closures(inner).intersection(inner.co_freevars)
     if code.co_freevars:
-        names.update(
-            arg for op, arg, _ in instructions_of(code) if op == "store_cell" and arg in code.co_freevars
-        )
+        names.update(arg for op, arg, _ in decode(code)[0] if op == "store_cell" and arg in code.co_freevars)
     return frozenset(names)
 
 
 @functools.lru_cache(maxsize=1024)
 def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
-    instructions = instructions_of(code)
+    instructions, handlers = in_flow_order(*decode(code))
     successors = [successors_of(index, instruction) for index, instruction in enumerate(instructions)]
-    stacks = stacks_of(instructions)
+    stacks = stacks_of(instructions, handlers)
+    edges = [[*each, handlers[at].target] if at in handlers else each for at, each in enumerate(successors)]
     rename_comprehension_variables(instructions, stacks)
     reached = sorted(stacks)
     predecessors: list[list[int]] = [[] for _ in instructions]
     for index in reached:
-        for successor in successors[index]:
+        for successor in edges[index]:
             predecessors[successor].append(index)
     bodies = {
         head: frozenset({head} | reachable(back, predecessors, {head}))
@@ -120,7 +125,8 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
             names = live[following[0]] if following else frozenset()
             names = names | live[following[1]] if len(following) > 1 else names
             names = names - writes[index] | reads[index] if writes[index] or reads[index] else names
-            raises = op == "raise" or (op not in ("return", "yield") and always_raising.issuperset(following))
+            names = names | live[handlers[index].target] if index in handlers else names
+            raises = op == "raise" or (op not in _WAYS_OUT and always_raising.issuperset(following))
             changed |= names != live[index] or raises != (index in always_raising)
             live[index] = names
             if raises:
@@ -146,14 +152,16 @@ def _flow(code: types.CodeType, _: int, boxed: frozenset[str]) -> Flow:
         frozenset(
             instructions[capture].argument
             for capture in captures
-            for index in reachable([capture], successors)
+            for index in reachable([capture], edges)
             if instructions[index][:2] == ("store_cell", instructions[capture].argument)
         ),
         frozenset(
             name
             for store, name in cells.items()
-            if name in parameters or name in map(cells.get, reachable(successors[store], successors))
+            if name in parameters or name in map(cells.get, reachable(edges[store], edges))
         ),
+        handlers,
+        frozenset(reached) - reachable([0], successors),
     )
 
 

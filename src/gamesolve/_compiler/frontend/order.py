@@ -37,6 +37,7 @@ def dependence_of(flow: Flow, loop: Traversal) -> Dependence:
     ]
     yields = any(instructions[index].op == "yield" for index in loop.body)
     is_one_way = len({_continuation(flow, target) for _, target in exits}) == 1 and not yields
+    is_one_way &= loop.body.isdisjoint(flow.handlers)  # Such a loop may be left with its item on the stack.
     return Dependence(
         None if None in totals.values() else totals,
         {

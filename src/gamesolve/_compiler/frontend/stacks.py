@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gamesolve._compiler.frontend.bytecode import JUMPS, Instruction
+from gamesolve._compiler.frontend.bytecode import JUMPS, Handler, Instruction
 
 _PUSHES = frozenset(("const", "load", "take", "capture", "load_cell", "global", "copy"))
 POPS = frozenset(("jump_if", "jump_unless", "pop", "store", "store_cell"))
@@ -35,18 +35,21 @@ def effect(instruction: Instruction) -> int:
 
 def successors_of(index: int, instruction: Instruction) -> list[int]:
     op, argument, _ = instruction
-    if op in ("return", "raise"):
+    if op in ("return", "raise", "reraise"):
         return []
     return [argument] if op == "jump" else [index + 1, argument] if op in JUMPS else [index + 1]
 
 
-def stacks_of(instructions: list[Instruction]) -> dict[int, list[int | None]]:
+def stacks_of(instructions: list[Instruction], handlers: dict[int, Handler]) -> dict[int, list[int | None]]:
     """The stack before each instruction that can be reached. A slot that a `take` filled holds its index."""
     stacks: dict[int, list[int | None]] = {0: []}
     waiting = [0]
     while waiting:
         index = waiting.pop()
         op, argument, _ = instruction = instructions[index]
+        if index in handlers and handlers[index].target not in stacks:
+            stacks[handlers[index].target] = [*stacks[index][: handlers[index].depth], None]
+            waiting.append(handlers[index].target)
         for successor in successors_of(index, instruction):
             if successor not in stacks and successor < len(instructions):
                 is_done = op in ("next", "delegate") and successor != index + 1

@@ -28,7 +28,7 @@ from gamesolve._compiler.interpreter.frames import CallFrame
 from gamesolve._compiler.interpreter.observations import Raised
 from gamesolve._compiler.interpreter.reads import Reads
 from gamesolve._compiler.interpreter.uses import UNBOUND
-from gamesolve._compiler.operations import construction, functions, hashing, lists, objects, operators
+from gamesolve._compiler.operations import boxes, construction, functions, hashing, lists, objects, operators
 from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.markers import (
     METHOD,
@@ -53,6 +53,7 @@ from gamesolve._compiler.types.shapes import (
 from gamesolve._compiler.types.trust import is_own, is_own_module
 from gamesolve._core.naming import is_library_class
 from gamesolve._identity.indirect import CACHED_FUNCTION
+from gamesolve._packing.mutables import is_instance_class
 from gamesolve._packing.records import is_number_type
 
 _Result = TypeVar("_Result")
@@ -171,6 +172,8 @@ class Translator(Context):
             return self.split(lambda value: construction.enum_member(self, function, value), arguments[0])
         if is_library_class(function) and not function.__module__.startswith("gamesolve."):
             raise _unknown(function)
+        if is_instance_class(function) and not is_own(function):
+            return boxes.instantiate(self, function, arguments, keywords)
         return construction.construct(self, function, arguments, keywords)
 
     def _emit(self, function: Primitive, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -289,7 +292,9 @@ class Translator(Context):
             names = dict.fromkeys([key, *(loop.name for loop in loops)] if order != 0 else ())
             unordered = [UnorderedLoop(name, start=order) for name in names]
             self.calls.append(
-                Activation(_OUTLINE, site, site, False, iteration_start=order, unordered=unordered)
+                Activation(
+                    _OUTLINE, site, site, False, iteration_start=order, unordered=unordered, is_outlined=True
+                )
             )
             try:
                 return body(arguments)

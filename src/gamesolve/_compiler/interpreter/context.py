@@ -5,7 +5,7 @@ import enum
 import operator
 import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 import attrs
 
@@ -23,7 +23,10 @@ from gamesolve._packing.records import member_of, mixed_in_type, without_enum
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_Result = TypeVar("_Result")
 MISSING = object()
+CHANGES_STATE = "a rule changes its state"
+_STATE, _PINNED = 2, 3  # Words of `arena`.
 _BUILT_IN = types.BuiltinFunctionType, types.MethodDescriptorType
 
 
@@ -129,6 +132,12 @@ class Activation:
     """Whether the current instruction adds to a display or a comprehension."""
     late_cells: frozenset[str] = frozenset()
     """The call's variables that may be assigned after a closure has captured them."""
+    is_outlined: bool = False
+    """Whether this is the start of a function of its own, which no exception leaves."""
+    has_handlers: bool = False
+    """Whether the call's code has a `try` statement."""
+    catch: Callable[[type], None] | None = None
+    """If the current instruction is inside a `try`, this goes on in its handler with an exception's class."""
 
 
 def has_mixin(shape: Shape) -> bool:
@@ -150,6 +159,8 @@ class Context(ValueBuilder, abc.ABC):
         self.has_numpy_state = self.is_recursive = False
         self.cache_depth = 0
         """How many cached functions and properties the current instruction is inside."""
+        self.changes: list[Hashable] = []
+        """The site of each list or box that the code so far changes, and each attribute's name."""
         self._sites: dict[Hashable, int] = {}
         self._folds: dict[Hashable, Read] = {}
         self._kept: dict[Read, tuple[int, Shape] | None] = {}
@@ -161,6 +172,22 @@ class Context(ValueBuilder, abc.ABC):
     @abc.abstractmethod
     def resume(self, routine: PythonRoutine, generators: list[Edge]) -> Step:
         """Translate one step of a generator, from each of the places where it may be suspended."""
+
+    @abc.abstractmethod
+    def to_fixed_point(self, work: Callable[[], _Result]) -> _Result: ...
+
+    @property
+    def is_in_try(self) -> bool:
+        return any(call.catch for call in self.calls)
+
+    def throw(self, cls: type, message: str) -> NoReturn:
+        """Raise an exception where Python raises just that class. Outside a `try` it is a fault."""
+        for call in reversed(self.calls):
+            if call.catch is not None:
+                call.catch(cls)
+            if call.is_outlined:
+                break
+        self.fail(message)
 
     def run(self, function: Any, *arguments: Value) -> Value:
         return self.call(known(function), list(arguments), {})
@@ -225,6 +252,29 @@ class Context(ValueBuilder, abc.ABC):
     def site_for(self, key: Hashable) -> int:
         return self._sites.setdefault(key, len(self._sites) + 1)
 
+    # The arena. A rule that changes its state for a while may move parts of it to the arena's top.
+
+    def begin_state(self) -> None:
+        """Note that a mutable state is about to be built."""
+        if self.assumptions.holds(CHANGES_STATE):
+            base = self.load(self.arena, _STATE)
+            self.store(
+                self.arena, _STATE, self.select(self.compare("eq", base, 0), self.load(self.arena), base)
+            )
+
+    def pin(self) -> None:
+        """Keep all that the arena now holds for as long as the state."""
+        self.assumptions.note(CHANGES_STATE)
+        self.store(self.arena, _PINNED, self.load(self.arena))
+
+    def reset_arena(self, start: Word, end: Word) -> None:
+        if self.assumptions.holds(CHANGES_STATE):
+            is_kept = self.compare("ugt", start, self.load(self.arena, _STATE))
+            for field in _STATE, _PINNED:
+                self.store(self.arena, field, self.select(is_kept, self.load(self.arena, field), 0))
+            start = self.extreme("max", start, self.load(self.arena, _PINNED))
+        super().reset_arena(start, end)
+
     # Constants
 
     def fold(self, function: Callable[..., Any], /, *arguments: Value, **keywords: Value) -> Value:
@@ -261,7 +311,10 @@ class Context(ValueBuilder, abc.ABC):
         if setting := self._kept[read]:
             return self.read_data(*setting)
         if isinstance(read.result, Raised):
-            self.fail(f"this raises {read.result.cls.__name__}")
+            message = f"this raises {read.result.cls.__name__}"
+            if read.result.cls in (IndexError, KeyError) and self.calls and self.calls[-1].is_users:
+                self.throw(read.result.cls, message)
+            self.fail(message)
         return known(read.result)
 
     def _setting_shape(self, samples: list[Any]) -> Shape | None:

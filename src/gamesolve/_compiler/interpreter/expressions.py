@@ -7,7 +7,15 @@ from typing import Any
 from gamesolve._compiler.frontend.bytecode import NULL
 from gamesolve._compiler.frontend.flow import Flow
 from gamesolve._compiler.interpreter.context import Activation, Context
-from gamesolve._compiler.operations import arithmetic, formatting, lists, objects, operators, sequences
+from gamesolve._compiler.operations import (
+    arithmetic,
+    dict_fields,
+    formatting,
+    lists,
+    objects,
+    operators,
+    sequences,
+)
 from gamesolve._compiler.operations.arithmetic import word_of
 from gamesolve._compiler.prelude import combinatorics, dicts, iterables, sets
 from gamesolve._compiler.types.markers import BINARY_DIGITS, Closure, PythonRoutine, holds_iterator
@@ -90,7 +98,7 @@ class Expressions(abc.ABC):
 
     def _op_store_attribute(self, name: str) -> None:
         value, owner = self._pop(2)
-        objects.store_attribute(self.b, owner, name, value)
+        self.b.split(lambda case: objects.store_attribute(self.b, case, name, value), owner)
 
     def _op_store_item(self, _: None) -> None:
         value, target, index = self._pop(3)
@@ -196,6 +204,7 @@ class Expressions(abc.ABC):
         items = self._pop(2 * count)
         self.stack.append(self.b.run(dicts.new_dict))
         for key, value in zip(items[::2], items[1::2], strict=True):
+            dict_fields.note_store(self.b, key, value)
             self.b.run(dicts.Dict.__setitem__, self.stack[-1], key, value)
 
     def _op_build_keyed_dict(self, count: int) -> None:

@@ -1,6 +1,7 @@
 """Which calls on constants Python may work out while translating, and what their results stand for."""
 
 import collections
+import copy
 import enum
 import inspect
 import operator
@@ -11,7 +12,6 @@ from typing import Any
 from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.interpreter.observations import Raised, is_library_value, outcome
-from gamesolve._compiler.prelude import copying
 from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import Value
 from gamesolve._compiler.types.trust import is_own
@@ -79,4 +79,4 @@ def fold_call(
         return b.keep(read, may_vary=True)
     if not all(map(is_unchanging, paced(made.items() if isinstance(made, dict) else made))):
         return None
-    return b.run(copying.copy, b.keep(read, may_vary=True))
+    return b.run(copy.copy, b.keep(read, may_vary=True))

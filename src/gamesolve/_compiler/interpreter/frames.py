@@ -4,10 +4,12 @@ import builtins
 import contextlib
 import math
 import types
+from typing import NoReturn
 
 from gamesolve._compiler.backend.builder import DeadEndError
 from gamesolve._compiler.backend.ir import Block
 from gamesolve._compiler.backend.values import Edge, Path
+from gamesolve._compiler.frontend.bytecode import NULL
 from gamesolve._compiler.frontend.flow import assigned_by_closures, flow_of
 from gamesolve._compiler.frontend.stacks import original_name
 from gamesolve._compiler.interpreter.arguments import argument_names
@@ -16,7 +18,15 @@ from gamesolve._compiler.interpreter.order_checks import OrderChecks
 from gamesolve._compiler.interpreter.uses import UNBOUND
 from gamesolve._compiler.operations import iteration, lists, operators, sequences
 from gamesolve._compiler.operations.arithmetic import from_flag
-from gamesolve._compiler.types.markers import CELL, FRAME, Suspended, holds_iterator, is_iterator, routines_in
+from gamesolve._compiler.types.markers import (
+    CELL,
+    EXCEPTION,
+    FRAME,
+    Suspended,
+    holds_iterator,
+    is_iterator,
+    routines_in,
+)
 from gamesolve._compiler.types.shapes import (
     INT,
     NATURAL,
@@ -39,6 +49,7 @@ _UNUSABLE = known(object())
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
 _TYPE_TESTS = [("global", name) for name in ("isinstance", "type", "holds_chars", "sorts_by_fields")]
 _IS = "binary", "is"
+_CAUGHT = IndexError, KeyError, LookupError, ValueError  # The prelude is exact only about the first two.
 _MOST_UNROLLED = 250  # Instructions of bytecode.
 _MOST_COPIES = 64  # Of one loop's body, counting those made by the unrolled loops of its callers.
 
@@ -65,7 +76,7 @@ class CallFrame(OrderChecks):
         }
         """The variables that live in memory. A closure holds the values of the others."""
         self.flow = flow_of(code, self._boxed)
-        call.late_cells = late
+        call.late_cells, call.has_handlers = late, bool(self.flow.handlers)
         self.returns: list[Edge] = []
         self.yields: list[Edge] = []
         self._is_own = is_own_module(call.routine.namespace.get("__name__"))
@@ -110,7 +121,19 @@ class CallFrame(OrderChecks):
                 names = flow.live[index]
                 self._variables, self.stack = dict(zip(names, values, strict=False)), values[len(names) :]
                 self._update_order(index)
-                self._run_from(index)
+                self._run_handling(index) if index in flow.handling else self._run_from(index)
+
+    def _run_handling(self, index: int) -> None:
+        """Translate part of a handler. If it does not compile, it is a fault, since it may never run."""
+        b = self.b
+        b.jump(block := b.new_block())
+        b.block = block
+        try:
+            self._run_from(index)
+        except UnsupportedError as refusal:
+            b.block = block
+            block.lines.clear()
+            b.fail(f"cannot compile {refusal}")
 
     def _run_from(self, index: int) -> None:
         b, flow, call = self.b, self.flow, self.call
@@ -121,8 +144,9 @@ class CallFrame(OrderChecks):
                 b.last_users, call.is_building = call, op in _BUILDING
                 call.is_in_while = index in flow.in_while or (self._is_in_unordered and bool(flow.in_while))
                 call.made_now.clear()
+            call.catch = self._catch if index in flow.handlers else None
             if index in flow.always_raising:
-                b.fail("this raises an exception")
+                self._raise(index)
             if call.is_users and (call.unordered or self._is_in_unordered):
                 self._check_uses(op, argument)
             if call.is_users and op in ("call", "binary") and is_iterator(self.stack[-1].shape):
@@ -160,7 +184,7 @@ class CallFrame(OrderChecks):
         In a loop over a few directions, that spares wide shifts their checks, and gives each direction its
         own branches for the processor to predict.
         """
-        if head in self._unrolled or self.call.is_resumed:
+        if head in self._unrolled or self.call.is_resumed or self.flow.handlers:
             return head in self._unrolled
         loop = next((each for each in self.flow.traversals.values() if min(each.body) == head), None)
         if loop is None or loop.work_list or (items := iteration.few_items(values[-2:])) is None:
@@ -276,6 +300,60 @@ class CallFrame(OrderChecks):
         rest = record(Suspended(self.call.routine, index, self._boxed), self._state(index))
         self.yields.append((b.block, record(tuple, (item, rest, is_unordered))))
         raise DeadEndError
+
+    # Exceptions
+
+    def _raise(self, index: int) -> NoReturn:
+        """Translate code that always raises. It can be caught only if it is a `raise` of a built-in class."""
+        b, flow, message = self.b, self.flow, "this raises an exception"
+        path = [index]
+        while len(flow.successors[path[-1]]) == 1 and flow.successors[path[-1]][0] not in path:
+            path += flow.successors[path[-1]]
+        *steps, last = (flow.instructions[at][:2] for at in path)
+        steps = [
+            (op, argument) for op, argument in steps if op not in ("pop", "jump") and argument is not NULL
+        ]
+        if last[0] == "raise" and steps and steps[0][0] == "global":
+            self.call.index, self.call.catch = path[-1], self._catch if path[-1] in flow.handlers else None
+            arguments = steps[1:-1]
+            is_called = steps[-1] == ("call", (len(arguments), ())) and all(
+                op == "const" for op, _ in arguments
+            )
+            if b.is_in_try and (len(steps) == 1 or is_called):
+                self._op_global(steps[0][1])
+                cls = self.stack.pop().constant
+                if any(cls is each for each in (_CAUGHT if self.call.is_users else _CAUGHT[:2])):
+                    b.throw(cls, message)
+        b.fail(message)
+
+    def _catch(self, cls: type) -> NoReturn:
+        b, (target, depth) = self.b, self.flow.handlers[self.call.index]
+        # Which item of a set is the first to raise would depend on the order.
+        if b.iteration_start != self.call.iteration_start:
+            b.fail_if(b.compare("ne", b.iteration_start, self.call.iteration_start), lists.ORDER_MATTERS)
+        for loop in self._active_loops:
+            if target not in loop.body:
+                b.fail_if(b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
+        variables = [self._variables.get(name, UNBOUND) for name in self.flow.live[target]]
+        b.jump(block := b.new_block())  # If this code is translated again, the block is left unreachable.
+        values = [*variables, *self.stack[:depth], record(EXCEPTION, [known(cls)])]
+        self._waiting.setdefault(target, []).append((block, values))
+        raise DeadEndError
+
+    def _op_match_exception(self, _: None) -> None:
+        wanted = self.stack.pop()
+        classes = wanted.constant if wanted.is_known else None
+        classes = classes if type(classes) is tuple else (classes,)
+        if not all(isinstance(each, type) and issubclass(each, BaseException) for each in classes):
+            raise UnsupportedError("an except whose classes vary")
+        raised = items_of(self.stack[-1])[0]
+        self.stack.append(self.b.split(lambda case: known(issubclass(case.constant, classes)), raised))
+
+    def _op_reraise(self, _: None) -> None:
+        raised = items_of(self.stack.pop())[0]
+        self.b.split(
+            lambda case: self.b.throw(case.constant, f"this raises {case.constant.__name__}"), raised
+        )
 
     # Variables
 

@@ -77,6 +77,10 @@ def _commute(b: Context, use: Use, change: Use) -> bool:
     return _is_filling(b, change) or (change.mark is not None and _is_filling(b, use))
 
 
+def may_catch(b: Context) -> bool:
+    return any(call.has_handlers for call in b.calls)
+
+
 def enclosing_loops(b: Context) -> list[UnorderedLoop]:
     return [loop for call in b.calls for loop in call.unordered]
 
@@ -107,6 +111,8 @@ def _rivals(b: Context, loop: UnorderedLoop, site: Hashable, use: Use) -> list[U
 
 def check(b: Context, use: Use, collection: Value, key: Value = NONE, value: Value = NONE) -> None:
     """Check one use of a collection, or of a closure's cell, against each loop around it."""
+    if may_catch(b):  # A fetch or a removal then tells whether its key is there.
+        use = Use("read" if use.kind in READS else "other")
 
     def one(whole: Value, storage: Value) -> Value:
         if not isinstance(storage.shape, Buffer):

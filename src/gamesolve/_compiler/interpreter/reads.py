@@ -84,10 +84,10 @@ class Reads:
                 return read
         return None
 
-    def replay(self, root: object) -> tuple[Guards, dict[Read, Any]] | None:
+    def replay(self, root: object) -> "_Replay | None":
         """Repeat the reads from another root.
 
-        If they hold, give guards that tell when they may no longer, and the settings.
+        If they hold, give guards that tell when they may no longer, the settings, and the objects met.
         """
         rooted, common = self._by_origin
         shared = self._shared
@@ -99,7 +99,7 @@ class Reads:
         if own is None:
             return None
         own.guards.add_read(shared.guards.hold, True)
-        return own.guards, own.settings
+        return own
 
     @functools.cached_property
     def _by_origin(self) -> tuple[list[Read], list[Read]]:

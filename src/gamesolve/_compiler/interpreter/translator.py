@@ -14,6 +14,7 @@ from gamesolve._compiler.backend.pool import Image
 from gamesolve._compiler.backend.thread_stack import lowest_stack_address
 from gamesolve._compiler.interpreter import outlining
 from gamesolve._compiler.interpreter.calls import Translator
+from gamesolve._compiler.interpreter.context import CHANGES_STATE
 from gamesolve._compiler.interpreter.reads import Read, Reads
 from gamesolve._compiler.operations.arithmetic import word_of
 from gamesolve._compiler.operations.containers import Lifter
@@ -31,6 +32,8 @@ class Linkage:
     """What the machine code needs to run for one root, for as long as the guards hold."""
 
     guards: Guards
+    constants: Mapping[int, object]
+    """If the code changes states, the objects that it takes to be constant, by id. No state may hold one."""
     _data: "array[int]"
     """The address of each large constant and each setting, after a word for the limit of the stack."""
     _memory: "list[array[int]]"
@@ -61,7 +64,7 @@ class Translation:
             ]
         )
         self.faults: list[Fault] = [fault._replace(message=b.with_cause(fault.message)) for fault in b.faults]
-        self._reads = b.reads
+        self._reads, self._changes_state = b.reads, b.assumptions.holds(CHANGES_STATE)
         self._data: list[tuple[Read, Shape] | tuple[array[int], int]] = [
             (source.in_memory(), detail) if isinstance(source, Image) else (source, detail)
             for source, detail in b.data
@@ -75,7 +78,7 @@ class Translation:
         replayed = self._reads.replay(root)
         if replayed is None:
             return None
-        guards, settings = replayed
+        guards, settings, counterparts = replayed
         memories, addresses, lift = [], array("q", [0] * (len(self._data) + 1)), Lifter()
         for index, entry in enumerate(self._data, 1):
             memory, words = entry
@@ -89,7 +92,8 @@ class Translation:
                 memory, words = image.in_memory(), len(value)
             memories.append(memory)
             addresses[index] = memory.buffer_info()[0] + 8 * (len(memory) - words)  # type: ignore[operator]
-        return Linkage(guards, addresses, memories, self._stack_reserve)
+        aliases = {id(each): each for each in counterparts.values()} if self._changes_state else {}
+        return Linkage(guards, aliases, addresses, memories, self._stack_reserve)
 
 
 def translate(

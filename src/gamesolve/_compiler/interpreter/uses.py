@@ -140,7 +140,7 @@ class Uses(Expressions):
             races.check_all_of(b, owner)
         if cls is collections.defaultdict and kind == "read" and self.flow.instructions[index].op != "call":
             self._check_change("add", owner, [key], is_keyed=True)
-        if index in side_effects.tallies(self.flow):
+        if index in side_effects.tallies(self.flow) and not races.may_catch(b):
             return
         test = side_effects.tests(self.flow).get(index)
         is_in_hand = side_effects.reads_item_in_hand(self.flow, index)
@@ -212,7 +212,7 @@ class Uses(Expressions):
 
     def _check_method(self, name: str, owner: Value, arguments: list[Value]) -> Value:
         b, cls, index = self.b, python_class(owner.shape), self.call.index
-        undone = side_effects.undone_changes(self.flow) if cls is set else {}
+        undone = side_effects.undone_changes(self.flow) if cls is set and not races.may_catch(b) else {}
         if name == "take_work" or index in undone.values():
             return NONE
         if name in ("difference", "intersection") and cls in _SETS:

@@ -5,7 +5,7 @@ import math
 import operator
 
 from gamesolve._compiler.interpreter.context import Context
-from gamesolve._compiler.operations import floats, iteration, lists, objects, operators, sequences
+from gamesolve._compiler.operations import boxes, floats, iteration, lists, objects, operators, sequences
 from gamesolve._compiler.operations.arithmetic import as_int, is_number, is_numpy, word_of
 from gamesolve._compiler.operations.numpy_scalars import apply
 from gamesolve._compiler.prelude import (
@@ -160,11 +160,17 @@ def getattr_(b: Context, owner: Value, name: Value, /, *default: Value) -> Value
     def one(case: Value) -> Value:
         if default and case.is_known and not b.fold(hasattr, case, name).constant:
             return default[0]
+        if default and boxes.is_box(case):
+            return b.run(_attribute_or, case, name, default[0])
         return objects.attribute(b, case, name.constant)
 
     if not name.is_known or name.cls is not str or len(default) > 1:
         raise UnsupportedError("getattr with a name that varies; use if, or a dict")
     return b.split(one, owner)
+
+
+def _attribute_or(owner: object, name: str, default: object) -> object:
+    return getattr(owner, name) if hasattr(owner, name) else default
 
 
 def chr_(b: Context, code: Value, /) -> Value:

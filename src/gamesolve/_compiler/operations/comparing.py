@@ -6,9 +6,11 @@ import operator
 import types
 from typing import Any
 
+from gamesolve._compiler.backend.pool import is_array
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.operations import sequences
 from gamesolve._compiler.operations.arithmetic import COMPARISONS, from_flag, is_number, is_numpy, word_of
+from gamesolve._compiler.operations.boxes import is_box, site_of
 from gamesolve._compiler.operations.sequences import is_fixed, is_sequence
 from gamesolve._compiler.prelude import arrays
 from gamesolve._compiler.types.markers import holds_iterator
@@ -30,9 +32,14 @@ from gamesolve._compiler.types.shapes import (
     variants_of,
 )
 from gamesolve._packing.fitting import SHORT
-from gamesolve._packing.records import member_of, orders_by_fields
+from gamesolve._packing.records import field_names, member_of, orders_by_fields
 
-_FAMILIES = (set, frozenset), (dict, collections.Counter, collections.defaultdict), (collections.deque,)
+_FAMILIES = (
+    (set, frozenset),
+    (dict, collections.Counter, collections.defaultdict),
+    (collections.deque,),
+    (bytes, bytearray),
+)
 
 
 def refusal(symbol: str, left: Value, right: Value) -> UnsupportedError:
@@ -88,9 +95,28 @@ def _is_plain(value: Value) -> bool:
     )
 
 
+def _ask_in_turn(b: Context, pairs: list[tuple[Value, Value]], left: Value, right: Value) -> Value:
+    """Call `__eq__` on each pair until one gives an answer, and in the end compare by identity."""
+    if not pairs:
+        return identical(b, left, right)
+    (owner, other), method = pairs[0], b.member(python_class(pairs[0][0].shape), "__eq__")
+    is_record = field_names(owner.cls) is not None and owner.cls is not other.cls
+    if not isinstance(method, types.FunctionType) or is_record:
+        if not isinstance(owner.cls, type) or is_array(owner.cls) or is_numpy(owner.cls):
+            raise refusal("==", left, right)
+        return _ask_in_turn(b, pairs[1:], left, right)
+    return b.split(
+        lambda case: _ask_in_turn(b, pairs[1:], left, right) if case == known(NotImplemented) else case,
+        b.run(method, owner, other),
+    )
+
+
 def equal(b: Context, left: Value, right: Value) -> Value:
     b.guard_class(left.cls)
     b.guard_class(right.cls)
+    if is_box(left) or is_box(right):
+        is_derived = right.cls is not left.cls and left.cls in getattr(right.cls, "__mro__", ())
+        return _ask_in_turn(b, [(left, right), (right, left)][:: -1 if is_derived else 1], left, right)
     if not (_is_plain(left) and _is_plain(right)):
         raise refusal("==", left, right)
     if any(
@@ -179,9 +205,13 @@ def identical(b: Context, left: Value, right: Value) -> Value:
         if left.is_known and right.is_known:
             return known(left.constant is right.constant)
         return from_flag(b, b.compare("eq", word_of(b, left), word_of(b, right)))
-    elif isinstance(left.shape, Buffer) and isinstance(right.shape, Buffer) and cls is list:
+    elif isinstance(left.shape, Buffer) and isinstance(right.shape, Buffer) and (cls is list or is_box(left)):
         if not b.assumptions.holds(("cached", left.shape.site)):  # Each call makes a cached list anew.
             return from_flag(b, b.compare("eq", left.words[0], right.words[0]))
+    elif (is_box(left) and right.is_known) or (is_box(right) and left.is_known):
+        # An object that was unpacked may be a copy of the constant.
+        if not b.assumptions.holds(("unpacked", site_of(left if is_box(left) else right))):
+            return known(False)
     # Whether equal numbers or tuples are one object is an accident, which folding would not repeat.
     elif left.is_known and right.is_known and (_is_by_identity(cls) or issubclass(cls, enum.Enum)):
         return known(True) if left.shape == right.shape else b.fold(operator.is_, left, right)

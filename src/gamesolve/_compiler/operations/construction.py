@@ -13,6 +13,7 @@ from gamesolve._compiler.backend.builder import DeadEndError
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.interpreter.context import Context
 from gamesolve._compiler.operations.arithmetic import is_number, word_of
+from gamesolve._compiler.operations.boxes import instantiate, is_box
 from gamesolve._compiler.types.shapes import (
     INT,
     Known,
@@ -27,7 +28,9 @@ from gamesolve._compiler.types.shapes import (
     number,
     record,
 )
+from gamesolve._core.records import declared_fields
 from gamesolve._packing.fitting import MAX_SYMBOLS
+from gamesolve._packing.mutables import instance_objection, is_instance_class
 from gamesolve._packing.records import field_names, objection
 
 
@@ -37,11 +40,13 @@ def replace(b: Context, original: Value, /, **changes: Value) -> Value:
     def one(case: Value) -> Value:
         cls = case.cls
         names = field_names(cls)
-        if names is None or as_record(case.shape) is None:
+        if names is None or (as_record(case.shape) is None and not is_box(case)):
             raise UnsupportedError(f"a copy of {describe(case.shape)} with changes")
+        items = [b.run(getattr, case, known(name)) for name in names] if is_box(case) else items_of(case)
         if attrs.has(cls):
             names = tuple(field.alias for field in attrs.fields(cls))
-        return construct(b, cls, [], dict(zip(names, items_of(case), strict=True)) | changes)
+        fields = dict(zip(names, items, strict=True)) | changes
+        return (instantiate if is_instance_class(cls) else construct)(b, cls, [], fields)
 
     return b.split(one, original)
 
@@ -85,7 +90,8 @@ def construct(b: Context, cls: Any, arguments: list[Value], keywords: dict[str, 
     b.guard_class(cls)
     names = field_names(cls)
     if names is None:
-        raise UnsupportedError(f"a call to {cls.__name__}, which {objection(cls)}")
+        reason = objection(cls) if declared_fields(cls) is not None else instance_objection(cls)
+        raise UnsupportedError(f"a call to {cls.__name__}, which {reason}")
     constructor = cls.__new__ if issubclass(cls, tuple) else cls.__init__
     # The constructor's defaults are the ones that count, and they are among the reads.
     for name in "__defaults__", "__kwdefaults__":

@@ -1,10 +1,11 @@
-"""Constant sets, dicts and deques, as the prelude's stand-ins for them."""
+"""Constant sets, dicts, deques and bytes, as the prelude's stand-ins for them."""
 
 import collections
 import types
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import Context
+from gamesolve._compiler.prelude.byte_strings import Bytes
 from gamesolve._compiler.prelude.deques import Deque
 from gamesolve._compiler.prelude.dicts import Counter, DefaultDict, Dict
 from gamesolve._compiler.prelude.probing import constant_index
@@ -18,7 +19,7 @@ class _Proxy(Dict):
 
 
 STAND_IN_CLASSES: dict[type, type[StandIn]] = {
-    cls.imitates: cls for cls in (FrozenSet, Set, Dict, DefaultDict, Counter, Deque, _Proxy)
+    cls.imitates: cls for cls in (FrozenSet, Set, Dict, DefaultDict, Counter, Deque, Bytes, _Proxy)
 }
 
 
@@ -37,7 +38,7 @@ class Lifter:
             fields: list[Any] = [keys]
             if issubclass(cls, Dict):
                 fields.append(list(paced(value.values())))
-            if cls is not Deque:
+            if cls not in (Deque, Bytes):
                 fields.append(constant_index(keys))
             if isinstance(value, collections.defaultdict):
                 fields.append(value.default_factory)

@@ -18,8 +18,10 @@ import attrs
 from gamesolve._compiler.interpreter.context import Context, Primitive
 from gamesolve._compiler.operations import (
     arithmetic,
+    boxes,
     built_ins,
     construction,
+    copying,
     floats,
     formatting,
     lists,
@@ -30,8 +32,8 @@ from gamesolve._compiler.operations import (
 from gamesolve._compiler.operations.containers import STAND_IN_CLASSES
 from gamesolve._compiler.prelude import (
     arrays,
+    byte_strings,
     combinatorics,
-    copying,
     deques,
     dicts,
     iterables,
@@ -83,6 +85,8 @@ STAND_INS: dict[Any, Any] = {
     any: iterables.any_,
     bin: Primitive(lambda b, value, /: record(BINARY_DIGITS, [built_ins.index(b, value)])),
     bool: Primitive(lambda b, value=known(False), /: operators.truth(b, value)),  # noqa: B008
+    bytearray: byte_strings.new_bytearray,
+    bytes: byte_strings.new_bytes,
     chr: Primitive(built_ins.chr_),
     dict: dicts.new_dict,
     divmod: Primitive(built_ins.divmod_),
@@ -92,6 +96,7 @@ STAND_INS: dict[Any, Any] = {
     format: Primitive(formatting.format_),
     frozenset: sets.new_frozenset,
     getattr: Primitive(built_ins.getattr_),
+    hasattr: Primitive(objects.has_attribute),
     hex: _digits(16, "0x"),
     int: Primitive(built_ins.int_),
     isinstance: Primitive(objects.is_instance),
@@ -116,6 +121,8 @@ STAND_INS: dict[Any, Any] = {
     sorted: sorting.sorted_,
     str: Primitive(lambda b, value=known(""), /: formatting.convert(b, str, value)),  # noqa: B008
     sum: Primitive(built_ins.sum_),
+    super: Primitive(objects.super_),
+    object.__new__: Primitive(boxes.blank),
     tuple: Primitive(built_ins.tuple_),
     type: Primitive(objects.type_of),
     zip: Primitive(built_ins.zip_),
@@ -127,8 +134,8 @@ STAND_INS: dict[Any, Any] = {
     collections.Counter: dicts.new_counter,
     collections.defaultdict: dicts.new_defaultdict,
     collections.deque: deques.new_deque,
-    copy.copy: copying.copy,
-    copy.deepcopy: copying.deepcopy,
+    copy.copy: Primitive(copying.copy),
+    copy.deepcopy: Primitive(copying.deepcopy),
     dataclasses.replace: Primitive(construction.replace),
     dict.fromkeys: dicts.fromkeys,
     str.maketrans: strings.maketrans,
@@ -195,7 +202,7 @@ _METHODS: dict[Any, Any] = {
 # These make an iterator or a collection, or take one over, so their results are never constants.
 _NEVER_FOLDED = frozenset(
     (
-        *(enumerate, filter, iter, list, map, next, reversed, zip),
+        *(object.__new__, bytearray, enumerate, filter, iter, list, map, next, reversed, zip),
         *(
             copy.copy,
             copy.deepcopy,
@@ -207,7 +214,7 @@ _NEVER_FOLDED = frozenset(
         *(function for function in STAND_INS if getattr(function, "__module__", None) == "itertools"),
     )
 )
-_ONLY_FOLDED = super, hasattr, slice, operator.itemgetter, operator.attrgetter
+_ONLY_FOLDED = slice, operator.itemgetter, operator.attrgetter
 _PURE = frozenset((*STAND_INS, *_ONLY_FOLDED)) - _NEVER_FOLDED
 _READING_METHODS = frozenset(
     (

@@ -8,6 +8,7 @@ from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
 from gamesolve._compiler.operations import bitmasks, lists, sequences
 from gamesolve._compiler.operations.arithmetic import is_number
+from gamesolve._compiler.operations.boxes import is_box
 from gamesolve._compiler.types.pacing import paced
 from gamesolve._compiler.types.shapes import (
     NONE,
@@ -37,6 +38,8 @@ def hash_constant(value: Any) -> int:
         return as_signed(sum(spread_constant(member) for member in paced(value)))
     if isinstance(value, str) and cls.__eq__ is str.__eq__:
         parts: Any = map(ord, paced(value))
+    elif cls is bytes:
+        parts = paced(value)
     elif (items := take_apart(value)) is not None:
         parts = map(hash_constant, paced(items))
     elif value is None or cls.__eq__ is object.__eq__:
@@ -108,9 +111,12 @@ def _is_hashable(shape: Any) -> bool:
 
 def require_hashable(b: Context, value: Value) -> Value:
     def one(case: Value) -> Value:
+        if is_box(case):
+            what = describe(case.shape)
+            raise UnsupportedError(f"a {what}, which may change, in a set or as a key; use a frozen class")
         if not _is_hashable(case.shape):
             raise UnsupportedError(f"a {describe(case.shape)} where a hashable value is needed")
-        if python_class(case.shape) is frozenset or case.is_known or case.cls is str or is_number(case):
+        if python_class(case.shape) in (frozenset, bytes, str) or case.is_known or is_number(case):
             return NONE
         lists.require_order(b, case)
         if isinstance(case.shape, Record):

@@ -53,7 +53,9 @@ def start(b: Context, iterable: Value) -> Value:
         return record(OVER_RANGE, (number(word_of(b, first)), stop, step))
     if iterable.is_known and iterable.cls is enum.EnumType:
         b.guard_class(iterable.constant)
-    if iterable.is_known and (iterable.cls in (*_COLLECTIONS, enum.EnumType) or b.lift(iterable.constant)):
+    if iterable.is_known and (
+        iterable.cls in (*_COLLECTIONS, enum.EnumType) or b.lift(iterable.constant) is not None
+    ):
         iterable = b.fold(tuple, iterable)
     if sequences.is_indexable(iterable):
         if isinstance(iterable.shape, Record) and iterable.shape.items:

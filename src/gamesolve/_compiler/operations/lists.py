@@ -7,7 +7,7 @@ count changes to a dict, a set or a deque, which its iterators watch.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.interpreter.context import Context, primitive
@@ -20,7 +20,6 @@ from gamesolve._compiler.types.shapes import (
     TEXT,
     Array,
     Buffer,
-    Known,
     Record,
     Shape,
     TaggedUnion,
@@ -40,6 +39,17 @@ INTEGERS = "integers"
 
 _LENGTH, _CAPACITY, _ITEMS, _FLAGS, _HEADER = range(5)
 _FIRST_CAPACITY = 28
+
+
+class CopySite(NamedTuple):
+    """The site of what one call of `deepcopy` makes of the objects from another site."""
+
+    call: int
+    origin: Hashable
+
+
+def origin_of(site: Hashable) -> Hashable:
+    return site.origin if isinstance(site, CopySite) else site
 
 
 def _site(target: Value) -> Hashable:
@@ -75,6 +85,42 @@ def new_list(b: Context, items: Sequence[Value] = (), site: Hashable = None, roo
     return made
 
 
+def clone(b: Context, source: Value, site: Hashable, convert: Callable[[Value], Value] | None) -> Value:
+    """Make a list of another's items, or of what `convert` makes of each. It is unordered if that is."""
+    element, array = b.assumptions.shape_at(_site(source)), view(b, source)
+    address, count = array.words
+    made = new_list(b, site=site, room=b.binary("mul", count, (element or INT).width))
+
+    def add(index: Word) -> None:
+        assert convert is not None and element is not None
+        push_item(
+            b, made, convert(b.read(b.at(b.pointer(address), b.binary("mul", index, element.width)), element))
+        )
+
+    if element is not None and convert is None:
+        _copy_items(b, made, array, b.assumptions.widen(site, element))
+    elif element is not None:
+        b.repeat(count, add)
+    _mark_unordered(b, made, is_unordered(b, source))
+    return Value(Buffer(source.cls, site), made.words)
+
+
+def list_of(b: Context, site: Hashable, array: Value) -> Value:
+    assert isinstance(array.shape, Array)
+    element = b.assumptions.widen(site, loosen(array.shape.item))
+    made = new_list(b, site=site, room=b.binary("mul", array.words[1], element.width))
+    _copy_items(b, made, array, element)
+    return made
+
+
+def filled(b: Context, site: Hashable, item: Shape | None, count: Word) -> tuple[Value, Word, Shape]:
+    """Make a list of this many items, and give the address and the shape in which to write them."""
+    element = b.assumptions.widen(site, loosen(item)) if item else INT
+    made = new_list(b, site=site, room=b.binary("mul", count, element.width))
+    _set(b, made, _LENGTH, count)
+    return made, b.binary("add", made.words[0], 8 * _HEADER), element
+
+
 def length(b: Context, target: Value) -> Word:
     return _get(b, target, _LENGTH)
 
@@ -104,14 +150,24 @@ def as_text(b: Context, target: Value) -> Value:
 def checked_index(b: Context, place: Word, size: Word) -> Word:
     if (is_negative := b.compare("slt", place, 0)) != 0:
         place = b.select(is_negative, b.binary("add", place, size), place)
-    if (is_outside := b.compare("uge", place, size)) == 1:
+    is_outside = b.compare("uge", place, size)
+    if is_outside != 0 and b.calls[-1].is_users and b.is_in_try:
+        b.when(is_outside, lambda: b.throw(IndexError, OUT_OF_RANGE))
+    elif is_outside != 1:
+        b.fail_if(is_outside, OUT_OF_RANGE)
+    if is_outside == 1:
         b.fail(OUT_OF_RANGE)
-    b.fail_if(is_outside, OUT_OF_RANGE)
     return place
 
 
+def attribute_shapes(b: Context, site: Hashable) -> dict[str, Shape]:
+    """The shape of each attribute of the boxes from a site."""
+    names = b.assumptions.members(("attributes", site))
+    return {name: b.assumptions.shape_at(("attribute", site, name)) or INT for name in names}
+
+
 def sites_in(b: Context, shape: Shape, *, with_closures: bool = False) -> Iterator[Hashable]:
-    """The sites of the lists and cells that a value of this shape leads to, apart from `INTEGERS`."""
+    """The sites of the lists, boxes and cells that a value of this shape leads to, apart from `INTEGERS`."""
     waiting, met = [shape], set[Hashable]([INTEGERS])
     while waiting:
         shape = waiting.pop()
@@ -119,6 +175,7 @@ def sites_in(b: Context, shape: Shape, *, with_closures: bool = False) -> Iterat
             met.add(shape.site)
             yield shape.site
             waiting.append(b.assumptions.shape_at(shape.site) or INT)
+            waiting += attribute_shapes(b, shape.site).values()
         elif isinstance(shape, Record):
             is_code = isinstance(shape.cls, Closure | Suspended)
             if with_closures or not is_code or is_own_module(shape.cls.routine.namespace.get("__name__")):
@@ -183,6 +240,7 @@ def require_local(target: Value) -> None:
 def _note_change(b: Context, target: Value) -> None:
     """Note that a list changes. Building one, in a display, a comprehension or a built-in, does not count."""
     call = b.last_users
+    b.changes.append(_site(target))
     if call in b.calls and not call.is_building and _site(target) not in call.made_now:
         b.assumptions.add(("changed", _site(target)), b.cache_depth)
 
@@ -235,9 +293,8 @@ def _lengthen(b: Context, target: Value, count: Word, width: int) -> Register:
 
 
 def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False) -> Value:
-    element = _open_for(b, target, value.shape)
-    stored = Value(element, b.conform(value, element))
-    b.write(_lengthen(b, target, 1, element.width), stored, element)
+    _open_for(b, target, value.shape)
+    push_item(b, target, value)
     if not is_ordered:
         _note_addition(b, target)
     return NONE
@@ -245,8 +302,21 @@ def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False)
 
 def add_array(b: Context, target: Value, array: Value, is_arbitrary: Word) -> None:
     assert isinstance(array.shape, Array)
+    _copy_items(b, target, array, _open_for(b, target, array.shape.item))
+    _mark_unordered(b, target, is_arbitrary)
+    _note_addition(b, target)
+
+
+def push_item(b: Context, target: Value, value: Value) -> None:
+    """Append to a list that is being built, which counts as no change."""
+    element = b.assumptions.widen(_site(target), loosen(value.shape))
+    stored = Value(element, b.conform(value, element))
+    b.write(_lengthen(b, target, 1, element.width), stored, element)
+
+
+def _copy_items(b: Context, target: Value, array: Value, element: Shape) -> None:
+    assert isinstance(array.shape, Array)
     (address, count), given = array.words, array.shape.item
-    element = _open_for(b, target, given)
     source, start = b.pointer(address), _lengthen(b, target, count, element.width)
 
     def convert(index: Word) -> None:
@@ -257,8 +327,6 @@ def add_array(b: Context, target: Value, array: Value, is_arbitrary: Word) -> No
         b.copy(start, source, b.binary("mul", count, element.width))
     else:
         b.repeat(count, convert)
-    _mark_unordered(b, target, is_arbitrary)
-    _note_addition(b, target)
 
 
 def set_item(b: Context, target: Value, index: Value, value: Value) -> Value:
@@ -353,14 +421,6 @@ def integers(b: Context) -> Value:
 @primitive
 def is_local(b: Context, value: Value) -> Value:
     return b.split(lambda case: known(isinstance(case.shape, Buffer)), value)
-
-
-@primitive
-def address_of(b: Context, value: Value) -> Value:
-    """Give a list's address, which tells it from every other list."""
-    return b.split(
-        lambda case: number((b.encode(case.shape) if isinstance(case.shape, Known) else case).words[0]), value
-    )
 
 
 @primitive

@@ -2,14 +2,15 @@
 
 import abc
 import enum
+import functools
 import types
 from typing import Any
 
 from gamesolve._compiler.interpreter.context import Context, Primitive
-from gamesolve._compiler.operations import construction, formatting, lists
-from gamesolve._compiler.operations.arithmetic import bit_count
+from gamesolve._compiler.operations import boxes, construction, formatting, lists
+from gamesolve._compiler.operations.arithmetic import bit_count, from_flag
 from gamesolve._compiler.operations.containers import STAND_IN_CLASSES, lifted
-from gamesolve._compiler.types.markers import BINARY_DIGITS, METHOD
+from gamesolve._compiler.types.markers import ATTRIBUTES, BINARY_DIGITS, METHOD, SUPER
 from gamesolve._compiler.types.shapes import (
     NONE,
     Number,
@@ -29,6 +30,8 @@ from gamesolve._identity.indirect import CACHED_FUNCTION
 from gamesolve._packing.records import cached_getter, field_names
 
 _REPLACE = Primitive(construction.replace)
+_NO_INITIALISER = Primitive(lambda b: NONE)
+_INHERITED = types.FunctionType, property, staticmethod, classmethod
 _BUILT_IN_CLASSES = (int, tuple, list, str, range)
 _MATCH_THEMSELVES = (bool, int, float, str, tuple, list, set, frozenset, dict)
 
@@ -44,6 +47,12 @@ def attribute(b: Context, owner: Value, name: str) -> Value:
         return known(getattr(owner.constant, name))
     if owner.cls == BINARY_DIGITS:
         return bound(Primitive(_count_digits), owner)
+    if boxes.is_box(owner):
+        return _of_box(b, owner, name)
+    if owner.cls == SUPER:
+        return _inherited(b, name, *items_of(owner))
+    if owner.cls == ATTRIBUTES and name == "update":
+        return bound(Primitive(_update_attributes), owner)
     in_prelude = not b.calls[-1].is_users
     if is_stand_in(owner.cls) or (in_prelude and owner.cls in STAND_IN_CLASSES):
         return _of_stand_in(b, lifted(b, owner), name, in_prelude)
@@ -127,12 +136,129 @@ def _has_own(instance: object, name: str) -> bool:
     return name in vars(instance)
 
 
+def _is_slot(member: object) -> bool:
+    return type(member) is types.MemberDescriptorType
+
+
+def _of_box(b: Context, box: Value, name: str) -> Value:
+    member = b.member(box.cls, name)
+    if name == "__dict__" and not any(getattr(base, "__slots__", ()) for base in box.cls.__mro__):
+        return record(ATTRIBUTES, [box]) if member is not None else b.fail("an attribute is missing")
+    if name == "__class__" or (hasattr(type(member), "__set__") and not _is_slot(member)):
+        return _of_class(b, box, name, member)
+    is_own = boxes.has(b, box, name)
+    if _is_slot(member) or not any(name in vars(base) for base in box.cls.__mro__):
+        if is_own == 0:
+            b.fail(f"the attribute {name} is missing")
+        b.fail_if(b.op(f"xor i1 {is_own}, 1"), f"the attribute {name} is missing")
+        return boxes.load(b, box, name)
+    if is_own == 0:
+        return _of_class(b, box, name, member)
+    branches = list(zip(b.branch(is_own), (known(True), known(False)), strict=True))
+    return b.merge(
+        b.each(
+            branches,
+            lambda own: boxes.load(b, box, name) if own.constant else _of_class(b, box, name, member),
+        )
+    )
+
+
+def _of_class(b: Context, instance: Value, name: str, member: Any) -> Value:
+    """Bind what a class defines to an instance that has no such attribute of its own."""
+    if isinstance(member, functools.cached_property):
+        raise UnsupportedError(f"the cached property {name} of an object that may change; use a property")
+    if isinstance(member, staticmethod | classmethod):
+        function = b.get(member, "__func__")
+        return known(function) if isinstance(member, staticmethod) else bound(function, known(instance.cls))
+    if name == "__new__":
+        return known(member)
+    if not hasattr(type(member), "__get__"):
+        return known(member) if member is None else b.fold(_itself, known(member))
+    return _of_variable(b, instance, name, member)
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def super_(b: Context, cls: Value, instance: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        if case.is_known:
+            return b.fold(super, cls, case)
+        if not cls.is_known or cls.constant not in getattr(case.cls, "__mro__", ()):
+            raise UnsupportedError(f"super of {describe(case.shape)}")
+        return record(SUPER, (cls, case))
+
+    return b.split(one, instance)
+
+
+def _inherited(b: Context, name: str, start: Value, instance: Value) -> Value:
+    def one(cls: Value, case: Value) -> Value:
+        b.guard_class(case.cls)
+        bases = case.cls.__mro__
+        owner = next((base for base in bases[bases.index(cls.constant) + 1 :] if name in vars(base)), None)
+        if owner is object and name == "__init__":
+            return known(_NO_INITIALISER)
+        if owner is None or not isinstance(vars(owner)[name], _INHERITED):
+            raise UnsupportedError(f"the attribute {name} of super()")
+        member = vars(owner)[name]
+        if isinstance(member, property):
+            return b.run(member.fget, case)
+        return (
+            bound(member, case)
+            if callable(member) and not hasattr(member, "__func__")
+            else _of_class(b, case, name, member)
+        )
+
+    return b.split(one, start, instance)
+
+
+def has_attribute(b: Context, owner: Value, name: Value, /) -> Value:
+    def one(case: Value) -> Value:
+        if case.is_known and name.is_known:
+            return b.fold(hasattr, case, name)
+        if not boxes.is_box(case) or not name.is_known or name.cls is not str:
+            raise UnsupportedError(f"hasattr of {describe(case.shape)}, or with a name that varies")
+        member = b.member(case.cls, name.constant)
+        if _is_slot(member) or not any(name.constant in vars(base) for base in case.cls.__mro__):
+            return from_flag(b, boxes.has(b, case, name.constant))
+        attribute(b, case, name.constant)  # A property is run.
+        return known(True)
+
+    return b.split(one, owner)
+
+
 def store_attribute(b: Context, owner: Value, name: str, value: Value) -> Value:
-    """Translate an assignment to an attribute, which only a kernel's views of memory allow."""
+    """Translate an assignment to an attribute of a box, or of a kernel's view of memory."""
     member = b.member(owner.cls, name)
-    if not is_own(owner.cls) or not isinstance(member, property):
-        raise UnsupportedError("an assignment to an attribute; build a new object instead")
-    return b.run(member.fset, owner, value)
+    if type(member) is property and member.fset and (is_own(owner.cls) or boxes.is_box(owner)):
+        b.run(member.fset, owner, value)
+        return NONE
+    if not boxes.is_box(owner):
+        advice = "build a new object instead"
+        raise UnsupportedError(f"an assignment to an attribute of a constant or of a frozen value; {advice}")
+    if not _is_slot(member):
+        if hasattr(type(member), "__set__") or isinstance(member, functools.cached_property):
+            raise UnsupportedError(f"an assignment to the attribute {name} of {describe(owner.shape)}")
+        if b.member(owner.cls, "__dict__") is None:
+            b.fail(f"{name} is not among the __slots__")
+    return boxes.assign(b, owner, name, value)
+
+
+def _update_attributes(b: Context, target: Value, source: Value, /) -> Value:
+    """Translate `target.__dict__.update(source.__dict__)`."""
+
+    def one(to: Value, given: Value) -> Value:
+        def copy(name: str) -> None:
+            boxes.assign(b, to, name, boxes.load(b, given, name))
+
+        for name in boxes.names_in(b, given):
+            b.when(boxes.has(b, given, name), functools.partial(copy, name))
+        return NONE
+
+    if source.cls != ATTRIBUTES:
+        raise UnsupportedError("an update of __dict__ from a dict; assign each attribute")
+    return b.split(one, *items_of(target), *items_of(source))
 
 
 def _count_digits(b: Context, digits: Value, wanted: Value, /) -> Value:

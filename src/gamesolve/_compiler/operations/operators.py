@@ -12,6 +12,7 @@ from gamesolve._compiler.interpreter.folding import fold_call
 from gamesolve._compiler.operations import (
     arithmetic,
     comparing,
+    dict_fields,
     floats,
     iteration,
     lists,
@@ -19,6 +20,7 @@ from gamesolve._compiler.operations import (
     sequences,
 )
 from gamesolve._compiler.operations.arithmetic import COMPARISONS, from_flag, is_number, is_numpy, word_of
+from gamesolve._compiler.operations.boxes import is_box
 from gamesolve._compiler.operations.containers import lifted
 from gamesolve._compiler.operations.sequences import is_fixed, is_indexable, is_sequence
 from gamesolve._compiler.prelude import arrays, iterables, numbers, strings
@@ -250,6 +252,8 @@ def _in_place(b: Context, symbol: str, left: Value, right: Value) -> Value | Non
         and (method := special_method(b, left, name))
     ):
         return b.run(method, left, lifted(b, right))
+    if is_box(left) and (result := _by_method(b, getattr(operator, name), left, right)):
+        return result
     if b.member(python_class(left.shape), name):
         raise UnsupportedError(f"{symbol}= on this {describe(left.shape)}")
     return None
@@ -296,7 +300,9 @@ def assign(b: Context, target: Value, index: Value, value: Value | None) -> Valu
     def one(items: Value, place: Value) -> Value:
         items = lifted(b, items)
         method = special_method(b, items, "__setitem__" if value else "__delitem__")
-        if method is not None and items.cls is not python_class(items.shape):
+        if method is not None and (is_box(items) or items.cls is not python_class(items.shape)):
+            if value:
+                dict_fields.note_store(b, place, value)
             b.run(method, items, place, *[value] if value else [])
             return NONE
         lists.require_local(items)
@@ -349,7 +355,8 @@ def _subscript(b: Context, sequence: Value, index: Value) -> Value:
         return b.run(numbers.range_item, sequence, number(word_of(b, index)))
     if not is_indexable(sequence):
         if method := special_method(b, sequence, "__getitem__"):
-            return b.run(method, sequence, index)
+            found = b.run(method, sequence, index)
+            return dict_fields.narrowed(b, index, found) if python_class(sequence.shape) is dict else found
         raise UnsupportedError(f"an index into {describe(sequence.shape)}; use a tuple")
     if is_array(sequence.cls):
         return _array_item(b, sequence, index)

@@ -1,31 +1,50 @@
 """States and keys to packed words, as `_packing.layouts` does in Python."""
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
-from gamesolve._compiler.operations import bitmasks, lists, sequences
+from gamesolve._compiler.operations import bitmasks, boxes, lists, sequences
 from gamesolve._compiler.operations.arithmetic import compare, is_number, word_of
 from gamesolve._compiler.operations.containers import lifted
-from gamesolve._compiler.operations.unpacking import in_groups, shape_of, word_and_bit
+from gamesolve._compiler.operations.identities import Memo
+from gamesolve._compiler.operations.unpacking import ABSENT, in_groups, shape_of, word_and_bit
+from gamesolve._compiler.types.markers import CONTENTS
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
     NONE,
     Array,
+    Buffer,
     Number,
     Record,
     TaggedUnion,
     Value,
     as_record,
+    is_stand_in,
     items_of,
     known,
     python_class,
+    record,
 )
-from gamesolve._packing.layouts import Fields, Integer, Layout, Series, Symbol, Union, word_count
+from gamesolve._packing.layouts import (
+    Fields,
+    Instance,
+    Integer,
+    Keyed,
+    Label,
+    Layout,
+    Series,
+    Symbol,
+    Union,
+    is_mutable,
+    word_count,
+)
+from gamesolve._packing.mutables import COLLECTIONS, DICTS
 
 MISFIT = "misfit"
 """The cause of the fault for a value that its layout cannot hold."""
@@ -33,14 +52,28 @@ MISFIT = "misfit"
 _MESSAGE = "a state or a key takes a form that compiled code cannot store"
 
 
+_SHARED = "a state holds one list, set, dict or object in two places; build a new one for each place"
+_CONSTANT = (
+    "a state holds a list, set, dict or object that the rules also reach from outside it; store a copy"
+)
+_ItemAt = Callable[[Word], Value]
+
+
 @primitive
 def pack(b: Context, layout: Value, address: Value, value: Value) -> Value:
-    packer, count = _Packer(b), word_count(layout.constant)
-    words = packer.zeros(count)
-    packer.write(layout.constant, value, words, 0)
-    b.fail_if(b.compare("ne", b.load(packer.misfit), 0), _MESSAGE, MISFIT)
-    b.copy(b.pointer(word_of(b, address)), words, count)
+    words = packed(b, layout.constant, value)
+    b.copy(b.pointer(word_of(b, address)), words, word_count(layout.constant))
     return NONE
+
+
+def packed(b: Context, layout: Layout, value: Value) -> Register:
+    """Pack a value into words on the stack."""
+    is_key = value.cls == CONTENTS
+    packer = _Packer(b, Memo(b) if is_mutable(layout) and not is_key else None)
+    words = packer.zeros(word_count(layout))
+    packer.write(layout, items_of(value)[0] if is_key else value, words, 0)
+    b.fail_if(b.compare("ne", b.load(packer.misfit), 0), _MESSAGE, MISFIT)
+    return words
 
 
 def _count_of(layout: Layout) -> int:
@@ -53,8 +86,9 @@ class _Packer:
     A value out of range sets `misfit`, so that loops need no branches.
     """
 
-    def __init__(self, b: Context) -> None:
-        self.b = b
+    def __init__(self, b: Context, memo: Memo | None) -> None:
+        """`memo` lists the mutable parts that have been met, if that is to be checked."""
+        self.b, self._memo = b, memo
         self.misfit = self.zeros(0)
 
     def zeros(self, count: int) -> Register:
@@ -93,7 +127,7 @@ class _Packer:
             return NONE
 
         if (
-            isinstance(layout, Symbol)
+            type(layout) is Symbol
             and value.shape == shape_of(layout)
             and isinstance(value.shape, TaggedUnion)
         ):
@@ -141,6 +175,67 @@ class _Packer:
             self._or(self.misfit, 0, b.widened(is_other))
         self._put(words, offset, code, layout.bits)
 
+    def _write_label(self, layout: Label, value: Value, words: Register, offset: Word) -> None:
+        b = self.b
+        code: Word = -1
+        for place, label in enumerate(layout.values):
+            is_it = word_of(b, b.run(operator.eq, value, known(label)))
+            code = b.select(b.compare("ne", is_it, 0), place, code)
+        self._or(self.misfit, 0, b.widened(b.compare("slt", code, 0)))
+        self._put(words, offset, code, layout.bits)
+
+    def _own(self, part: Value) -> Value:
+        """Give a list or a box, with a fault unless it is in the state once, and nowhere outside it."""
+        b = self.b
+
+        def one(case: Value) -> Value:
+            if not isinstance(case.shape, Buffer) or b.assumptions.holds(("cached", case.shape.site)):
+                b.fail(_CONSTANT)
+            return case
+
+        part = b.split(one, part)
+        if self._memo is not None:
+            self._memo.add_once(part.words[-1], _SHARED)
+        return part
+
+    def _lists_in(self, collection: Value) -> list[Value]:
+        """Give the list of a collection's items, or those of a dict's keys and values."""
+        parts = items_of(collection) if is_stand_in(collection.cls) else [collection]
+        return [self._own(parts[0]), *parts[1 : 1 + (python_class(collection.shape) in DICTS)]]
+
+    def _write_instance(self, layout: Instance, box: Value, words: Register, offset: Word) -> None:
+        b, box = self.b, self._own(box)
+        for name in boxes.names_in(b, box):
+            if name not in layout.names and name not in layout.ignored:
+                self._or(self.misfit, 0, b.widened(boxes.has(b, box, name)))
+        for name, item in zip(layout.names, layout.items, strict=True):
+
+            def write(is_there: Value, name: str = name, item: Layout = item, at: Word = offset) -> Value:
+                self.write(item, boxes.load(b, box, name) if is_there.constant else ABSENT, words, at)
+                return NONE
+
+            if (flag := boxes.has(b, box, name)) == 0:
+                write(known(False))
+            else:
+                b.merge(b.each(list(zip(b.branch(flag), map(known, (True, False)), strict=True)), write))
+            offset = b.binary("add", offset, item.bits)
+
+    def _write_keyed(self, layout: Keyed, value: Value, words: Register, offset: Word) -> None:
+        b = self.b
+
+        def one(keys: Value, values: Value) -> Value:
+            lists.require_order(b, keys)
+            keys, values = (
+                Value(Array(tuple, sequences.item_shape(each)), each.words)
+                for each in (sequences.as_array(b, keys), sequences.as_array(b, values))
+            )
+            for place, word in enumerate(self._code(layout.keys, keys)):
+                self._or(self.misfit, 0, b.binary("xor", word, as_signed(layout.code >> 64 * place)))
+            self.write(layout.values, values, words, offset)
+            return NONE
+
+        b.split(one, *self._lists_in(value))
+
     def _write_fields(self, layout: Fields, value: Value, words: Register, offset: Word) -> None:
         b = self.b
         if layout.cls is tuple:
@@ -160,28 +255,56 @@ class _Packer:
 
     def _write_series(self, layout: Series, value: Value, words: Register, offset: Word) -> None:
         b = self.b
-        if layout.cls is not frozenset:
-            lists.require_order(b, value)
-            self._write_items(layout, value, words, offset, self.write)
+
+        def one(*columns: Value) -> Value:
+            """Write the items of one sequence, or the pairs of two."""
+            count = sequences.length(b, columns[0])
+            if not layout.is_sorted:
+                lists.require_order(b, columns[0])
+            arrays = [
+                each
+                if each.shape == CHAR or count == 0 or isinstance(each.shape, Buffer)
+                else sequences.as_array(b, each, is_kept=False)
+                for each in columns
+            ]
+
+            def item_at(index: Word) -> Value:
+                parts = [sequences.item_within(b, array, index) for array in arrays]
+                return record(tuple, parts) if layout.cls in DICTS else parts[0]
+
+            if layout.is_sorted:
+                self._write_set(layout, count, item_at, words, offset)
+            else:
+                self._write_items(layout, count, item_at, words, offset, self.write)
+            return NONE
+
+        if layout.cls in COLLECTIONS:
+            b.split(one, *self._lists_in(value))
+        elif layout.cls in (str, tuple):
+            one(value)
         elif not bitmasks.is_bitmask(value):
-            b.split(lambda case: self._write_set(layout, case, words, offset), items_of(lifted(b, value))[0])
+            b.split(one, items_of(lifted(b, value))[0])
         elif value.shape != shape_of(layout):
-            self._write_set(layout, bitmasks.as_array(b, value), words, offset)
+            one(bitmasks.as_array(b, value))
         else:
             for place, word in enumerate(value.words):
                 self._put(words, b.binary("add", offset, 64 * place), word, min(64, layout.bits))
 
-    def _write_set(self, layout: Series, members: Value, words: Register, offset: Word) -> Value:
+    _write_unordered = _write_series
+
+    def _write_set(
+        self, layout: Series, count: Word, item_at: _ItemAt, words: Register, offset: Word
+    ) -> None:
         b = self.b
 
         def set_bit(index: Word) -> None:
-            code = self._code(layout.item, sequences.item_within(b, members, index))[0]
+            code = self._code(layout.item, item_at(index))[0]
             place, shift = word_and_bit(b, b.binary("and", code, layout.bits - 1))
             self._or(mask, place if layout.bits > 64 else 0, b.binary("shl", 1, shift))
 
         def store_key(index: Word) -> None:
             """Store a member's code as a sort key. Words compare as signed, so their top bits are flipped."""
-            code = self._code(layout.item, sequences.item_within(b, members, index))
+            code = self._code(layout.item, item_at(index))
             key = b.at(b.pointer(address), b.binary("mul", index, width))
             for place, word in enumerate(reversed(code)):
                 b.store(key, place, b.binary("xor", word, -(2**63)))
@@ -193,24 +316,31 @@ class _Packer:
 
         if layout.is_bitmask:
             mask = self.zeros(_count_of(layout))
-            b.repeat(sequences.length(b, members), set_bit)
+            b.repeat(count, set_bit)
             for place in range(_count_of(layout)):
                 self._put(
                     words, b.binary("add", offset, 64 * place), b.load(mask, place), min(64, layout.bits)
                 )
         else:
-            count, width = sequences.length(b, members), word_count(layout.item)
+            width = word_count(layout.item)
             address = b.allocate(b.binary("mul", count, width))
             b.repeat(count, store_key)
             keys = Value(Array(tuple, Record(tuple, (INT,) * width)), (address, count))
-            self._write_items(layout, b.run(sorted, keys), words, offset, write_key)
-        return NONE
+            ordered = b.run(sorted, keys)
+            self._write_items(
+                layout, count, functools.partial(sequences.item_within, b, ordered), words, offset, write_key
+            )
 
     def _write_items(
-        self, layout: Series, value: Value, words: Register, offset: Word, write: Callable[..., None]
+        self,
+        layout: Series,
+        count: Word,
+        item_at: _ItemAt,
+        words: Register,
+        offset: Word,
+        write: Callable[..., None],
     ) -> None:
         b, bits = self.b, layout.item.bits
-        count = sequences.length(b, value)
         extra = b.binary("sub", count, layout.shortest)
         if (is_outside := b.compare("ugt", extra, layout.longest - layout.shortest)) == 1:
             b.fail(_MESSAGE, MISFIT)
@@ -219,22 +349,19 @@ class _Packer:
         start = b.binary("add", offset, layout.length_bits)
         if count == 0 or not layout.longest:
             return
-        array = value if value.shape == CHAR else sequences.as_array(b, value, is_kept=False)
 
         def group(first: Word, at: Word, size: Word, most_bits: int) -> None:
             if bits > 32:
                 b.repeat(
                     size,
-                    lambda _: write(
-                        layout.item, sequences.item_within(b, array, first), words, b.binary("add", start, at)
-                    ),
+                    lambda _: write(layout.item, item_at(first), words, b.binary("add", start, at)),
                 )
                 return
             total = self.zeros(0)
 
             def add(index: Word) -> None:
                 code = self.zeros(1)
-                write(layout.item, sequences.item_within(b, array, b.binary("add", first, index)), code, 0)
+                write(layout.item, item_at(b.binary("add", first, index)), code, 0)
                 self._or(total, 0, b.binary("shl", b.load(code), b.binary("mul", index, bits)))
 
             b.repeat(size, add)

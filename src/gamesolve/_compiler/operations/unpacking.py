@@ -1,41 +1,66 @@
 """Packed words to states, as `_packing.layouts` does in Python."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
 from gamesolve._compiler.interpreter.context import Context, primitive
-from gamesolve._compiler.operations import bitmasks, sequences
+from gamesolve._compiler.operations import bitmasks, boxes, dict_fields, lists, sequences
 from gamesolve._compiler.operations.arithmetic import is_numpy, word_of
+from gamesolve._compiler.prelude.byte_strings import ByteArray, Bytes
+from gamesolve._compiler.prelude.deques import Deque
+from gamesolve._compiler.prelude.dicts import Counter, Dict
 from gamesolve._compiler.prelude.probing import FEW, index_for
-from gamesolve._compiler.prelude.sets import BitSet, FrozenSet
+from gamesolve._compiler.prelude.sets import BitSet, FrozenSet, Set
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
+    NONE,
     TEXT,
     UNSIGNED,
     Array,
+    Buffer,
     Known,
     Number,
     Record,
     Shape,
     Value,
+    items_of,
     join,
     known,
     number,
     record,
     signed_shape,
+    variants_of,
     within,
 )
-from gamesolve._packing.layouts import Fields, Integer, Layout, Series, Symbol, Union
+from gamesolve._packing.layouts import (
+    NOTHING,
+    Fields,
+    Instance,
+    Integer,
+    Keyed,
+    Label,
+    Layout,
+    Series,
+    Symbol,
+    Union,
+    is_mutable,
+)
+from gamesolve._packing.mutables import COLLECTIONS, DICTS, Absent
 
 _NO_INDEX = Value(Array(list, INT), (0, 0))
+_STAND_INS: dict[Any, Any] = {cls.imitates: cls for cls in (Dict, Counter, Set, Deque, ByteArray)}
+ABSENT = known(Absent.ABSENT)
 
 
 @primitive
 def unpack(b: Context, layout: Value, address: Value) -> Value:
-    """Unpack the state at this address. Strings, long tuples and sets are built in the arena."""
+    """Unpack the state at this address. Strings, collections and objects are built in the arena."""
+    if is_mutable(layout.constant):
+        b.begin_state()
     return _read(b, layout.constant, b.pointer(word_of(b, address)), 0)
 
 
@@ -46,6 +71,15 @@ def shape_of(layout: Layout) -> Shape:
         if layout.bits - bool(layout.low) < 64:
             return INT if layout.cls is int else Number(layout.cls)
         return UNSIGNED if layout.bits == 64 else signed_shape(layout.bits + (not layout.low))
+    if isinstance(layout, Label):
+        return TEXT
+    if isinstance(layout, Instance):
+        return Buffer(layout.cls, (layout, 0))
+    if not isinstance(layout, Union) and layout.cls in COLLECTIONS:
+        parts = [Buffer(list, (layout, place)) for place in range(1 + (layout.cls in DICTS))]
+        parts += [Buffer(list, lists.INTEGERS)] * (layout.cls in (set, *DICTS))
+        return parts[0] if layout.cls is list else Record(_STAND_INS[layout.cls], tuple(parts))
+    assert not isinstance(layout, Keyed)
     if isinstance(layout, Symbol):
         return CHAR if layout.cls is str else functools.reduce(join, map(Known, layout.values))  # type: ignore[arg-type]
     if isinstance(layout, Union):
@@ -65,6 +99,8 @@ def shape_of(layout: Layout) -> Shape:
     if layout.is_bitmask and layout.bits <= bitmasks.MOST_BITS and (shape := _bitmask_shape(layout.item)):
         return shape
     item = shape_of(layout.item)
+    if layout.cls is bytes:
+        return Record(Bytes, (Array(list, item),))
     return (
         Array(tuple, item) if layout.cls is tuple else Record(FrozenSet, (Array(list, item), _NO_INDEX.shape))
     )
@@ -81,7 +117,7 @@ def _bitmask_shape(member: Layout) -> Shape | None:
         elif isinstance(layout, Series) and shape_of(layout) == CHAR:
             waiting.append(layout.item)
         elif isinstance(layout, Integer) or (
-            isinstance(layout, Symbol) and layout.cls.__eq__ in (object.__eq__, str.__eq__)
+            type(layout) is Symbol and layout.cls.__eq__ in (object.__eq__, str.__eq__)
         ):
             fields += [layout] * shape_of(layout).width
         else:
@@ -139,6 +175,8 @@ def _read(b: Context, layout: Layout, words: Register, offset: Word) -> Value:
         return _read_integer(b, layout, words, offset)
     if isinstance(layout, Symbol):
         code = _get(b, words, offset, layout.bits)
+        if isinstance(layout, Label):
+            return _label(b, layout, code)
         if layout.cls is not str:
             return Value(shape, (code,) * shape.width)
         return sequences.item_within(b, known("".join(layout.values) or " "), code)
@@ -153,15 +191,73 @@ def _read(b: Context, layout: Layout, words: Register, offset: Word) -> Value:
         )
     if isinstance(layout, Series):
         return _read_series(b, layout, words, offset)
+    if isinstance(layout, Keyed):
+        return _read_keyed(b, layout, words, offset)
     items = []
     for item in layout.items:
         value = _read(b, item, words, offset)
         items.append(Value(shape_of(item), b.conform(value, shape_of(item))))
         offset = b.binary("add", offset, item.bits)
     b.guard_class(layout.cls)
+    if isinstance(layout, Instance):
+        return _box_of(b, layout, items)
     return (
         sequences.as_array(b, record(tuple, items)) if isinstance(shape, Array) else record(layout.cls, items)
     )
+
+
+def _label(b: Context, layout: Label, code: Word) -> Value:
+    words = b.conform(known(layout.values[0]), TEXT)
+    for place, label in enumerate(layout.values[1:], 1):
+        pairs = zip(b.conform(known(label), TEXT), words, strict=True)
+        words = tuple([b.select(b.compare("eq", code, place), *pair) for pair in pairs])
+    return Value(TEXT, words)
+
+
+def _site(b: Context, layout: Layout, place: int = 0) -> Hashable:
+    """The site of a state's list or box. A dict has one for its keys, and one for its values."""
+    b.assumptions.note(("unpacked", (layout, place)))
+    return layout, place
+
+
+def _box_of(b: Context, layout: Instance, items: list[Value]) -> Value:
+    site = _site(b, layout)
+    for name, item in zip(layout.names, items, strict=True):
+        for variant in variants_of(item.shape):
+            if variant != ABSENT.shape:
+                boxes.declare(b, site, name, variant)
+    box = boxes.new_box(b, layout.cls, site)
+
+    def put(name: str, value: Value) -> Value:
+        if value != ABSENT:
+            boxes.put(b, box, name, value)
+        return NONE
+
+    for name, item in zip(layout.names, items, strict=True):
+        if ABSENT.shape in variants_of(item.shape):
+            b.split(functools.partial(put, name), item)
+        else:
+            put(name, item)
+    return box
+
+
+def _read_keyed(b: Context, layout: Keyed, words: Register, offset: Word) -> Value:
+    values = _read(b, layout.values, words, offset)
+    if isinstance(layout.values, Fields):
+        for name, item in zip(layout.names, layout.values.items, strict=True):
+            dict_fields.declare(b, name, shape_of(item))
+    parts = []
+    for place, source in enumerate((known(layout.names), values)):
+        array, site = sequences.as_array(b, source, is_kept=False), _site(b, layout, place)
+        parts.append(lists.list_of(b, site, array))
+    return _collection(b, layout.cls, parts)
+
+
+def _collection(b: Context, cls: type, parts: list[Value]) -> Value:
+    """Make a collection of its items' list, or a dict of the lists of its keys and its values."""
+    if cls in (set, *DICTS):
+        parts = [*parts, b.run(index_for, parts[0])]
+    return parts[0] if cls is list else record(_STAND_INS[cls], parts)
 
 
 def _read_integer(b: Context, layout: Integer, words: Register, offset: Word) -> Value:
@@ -193,14 +289,24 @@ def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> V
     count: Word = 0 if masks else b.binary("add", _get(b, words, offset, layout.length_bits), layout.shortest)
     for size in sizes:
         count = b.binary("add", count, size)
-    address, code = b.allocate(b.binary("mul", count, element.width)), b.variable(1)
+    if layout.cls in COLLECTIONS:
+        shapes = [element]
+        if layout.cls in DICTS:
+            shapes = list(element.items) if isinstance(element, Record) else [INT, INT]
+        columns = [
+            lists.filled(b, _site(b, layout, at), None if layout.item == NOTHING else shape, count)
+            for at, shape in enumerate(shapes)
+        ]
+    else:
+        columns = [(NONE, b.allocate(b.binary("mul", count, element.width)), element)]
+    address, code = columns[0][1], b.variable(1)
 
     def store(index: Word, source: Register, at: Word) -> None:
-        b.write(
-            b.at(b.pointer(address), b.binary("mul", index, element.width)),
-            _read(b, layout.item, source, at),
-            element,
-        )
+        item = _read(b, layout.item, source, at)
+        for (_, start, shape), part in zip(
+            columns, items_of(item) if layout.cls in DICTS else [item], strict=True
+        ):
+            b.write(b.at(b.pointer(start), b.binary("mul", index, shape.width)), part, shape)
 
     def group(first: Word, at: Word, size: Word, most_bits: int) -> None:
         at = b.binary("add", b.binary("add", offset, layout.length_bits), at)
@@ -228,7 +334,7 @@ def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> V
         b.repeat(size, one)
 
     done: Word = 0
-    for place, (mask, size) in enumerate(zip(masks, sizes, strict=True)):
+    for place, (mask, size) in enumerate(zip(masks, sizes, strict=True) if layout.item != NOTHING else ()):
         rest = b.variable(1)
         b.store(rest, 0, mask)
 
@@ -242,8 +348,12 @@ def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> V
 
         b.repeat(size, member)
         done = b.binary("add", done, size)
-    if not masks and layout.longest:
+    if not masks and layout.longest and layout.item != NOTHING:
         in_groups(b, layout, count, group)
+    if layout.cls in COLLECTIONS:
+        return _collection(b, layout.cls, [made for made, _, _ in columns])
+    if layout.cls is bytes:
+        return Value(shape_of(layout), (address, count))
     if layout.cls is not frozenset:
         return Value(Array(layout.cls, element), (address, count))
     members = Value(Array(list, element), (address, count))

@@ -48,6 +48,10 @@ OVER_BITS = IteratorKind("bits")  # Items: a bitmask of the members left, whethe
 ZIP, STRICT_ZIP = IteratorKind("zip"), IteratorKind("strict zip")  # Items: iterators.
 METHOD = "method"  # Items: a function, its first argument.
 BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
+SUPER = "super"  # What `super` gives. Items: the class after which the search starts, the instance.
+EXCEPTION = "exception"  # Items: its class.
+ATTRIBUTES = "attributes"  # The `__dict__` of a box. Items: the box.
+CONTENTS = "contents"  # The key of a state that is packed as its own key. Items: the state.
 FRAME = "frame"  # Items: live variables, then the stack.
 CELL = "cell"  # The class of a `Buffer` that holds one variable, which a closure shares.
 

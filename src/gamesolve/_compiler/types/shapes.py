@@ -138,7 +138,7 @@ class Array:
 
 @attrs.frozen
 class Buffer:
-    """The shape of a list or a closure's cell, whose word is its address.
+    """The shape of a list, a closure's cell or an object's box, whose word is its address.
 
     Those from one allocation `site` hold one shape of item.
     """

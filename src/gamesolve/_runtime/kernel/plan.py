@@ -1,9 +1,12 @@
 """The constants that a kernel is compiled for."""
 
+from typing import Any
+
 import attrs
 
 from gamesolve._core.rules import Rules
 from gamesolve._packing.layouts import Layout, word_count
+from gamesolve._runtime.state_forms import StateForm
 
 OPEN = 2**63 - 1
 """An upper bound of OPEN, or a lower one of -OPEN, says nothing."""
@@ -21,6 +24,7 @@ class Plan:
     """The layout of keys, which is the state's own in a game with no `key`."""
     wide: bool
     """Whether scores need whole words in a table."""
+    form: StateForm = attrs.Factory(StateForm)
 
     @property
     def state_words(self) -> int:
@@ -32,4 +36,10 @@ class Plan:
 
     @property
     def has_key(self) -> bool:
-        return self.rules.key is not None
+        """Whether a key is stored beside each state."""
+        return self.rules.key is not None and not (self.form.contents and self.key is self.state)
+
+    def key_of(self, code: int) -> Any:
+        """The key, as Python has it, that a packed key stands for."""
+        key = self.key.unpack(code)
+        return self.rules.key_of(self.form.wrap(key)) if self.form.contents else key

@@ -178,7 +178,7 @@ class TableFile:
     def __reduce__(self) -> tuple[Any, ...]:
         return TableFile, (self._data[:], self._name)
 
-    def get(self, key: Any) -> Entry | None:
+    def get(self, key: Any, state: Any = None) -> Entry | None:
         try:
             code = self._pack(key).to_bytes(self._key_bytes, "big")
         except MisfitError:

@@ -14,7 +14,17 @@ import attrs
 
 from gamesolve._core.naming import full_name
 from gamesolve._core.records import declared_fields
-from gamesolve._packing.layouts import Fields, Integer, Layout, MisfitError, Series, Symbol, Union
+from gamesolve._packing.layouts import (
+    Fields,
+    Integer,
+    Layout,
+    MisfitError,
+    Series,
+    Symbol,
+    Union,
+    is_mutable,
+    layouts_in,
+)
 from gamesolve.caches._encoding import KeyEncoder
 from gamesolve.errors import CacheError
 
@@ -23,6 +33,13 @@ Form = list[Any]
 _MOST_COLUMNS = 100
 _NESTED = (tuple, frozenset)
 _SERIES = {cls.__name__: cls for cls in (str, tuple, frozenset)}
+
+
+def has_form(layout: Layout) -> bool:
+    """Whether a file can hold keys in this layout. Any others are written as text."""
+    return not is_mutable(layout) and all(
+        getattr(inner, "cls", None) is not bytes for inner in layouts_in(layout)
+    )
 
 
 def form_of(layout: Layout) -> Form:
@@ -37,6 +54,7 @@ def form_of(layout: Layout) -> Form:
         if layout.is_bitmask:
             return ["bitmask", form_of(layout.item)]
         return ["series", layout.cls.__name__, form_of(layout.item), layout.shortest, layout.longest]
+    assert isinstance(layout, Fields)
     items = [form_of(item) for item in layout.items]
     if issubclass(layout.cls, tuple):
         return ["tuple", items]
@@ -81,12 +99,10 @@ def _form_of_group(family: object, nodes: list[Any]) -> Form:
 
 def is_ambiguous(layout: Layout) -> bool:
     """Whether the layout may give two numbers to equal values, such as 1 and `True`."""
-    if isinstance(layout, Union):
-        families = {_family(variant.cls) for variant in layout.variants}
-        return len(families) < len(layout.variants) or any(map(is_ambiguous, layout.variants))
-    if isinstance(layout, Fields):
-        return any(map(is_ambiguous, layout.items))
-    return isinstance(layout, Series) and is_ambiguous(layout.item)
+    unions = (inner for inner in layouts_in(layout) if isinstance(inner, Union))
+    return any(
+        len({_family(variant.cls) for variant in each.variants}) < len(each.variants) for each in unions
+    )
 
 
 def packer_of(form: Form) -> Any:

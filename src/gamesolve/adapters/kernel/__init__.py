@@ -1,0 +1,1 @@
+"""The adapters' rules in the Python that compiles. Importing these imports the compiler."""
