@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from gamesolve.errors import InputError
 
@@ -189,10 +189,14 @@ class ChanceGame(ABC, Generic[State, Move]):
 def _whole_if_mutable(state: object, moves: Iterable[Move]) -> Iterable[Move]:
     """Run a generator to its end if it may have tried a move in the state, and has yet to take it back."""
     try:
-        is_value = hash(state) != object.__hash__(state)
+        hash(state)
     except TypeError:
-        is_value = False
-    return moves if is_value else list(moves)
+        return list(moves)
+    classes: Any = map(type, state) if isinstance(state, tuple) else [type(state)]
+    users = (
+        cls for cls in classes if cls.__module__ != "builtins" and not issubclass(cls, tuple | int | str)
+    )
+    return list(moves) if any(cls.__setattr__ is object.__setattr__ for cls in users) else moves
 
 
 def _replay(

@@ -2,10 +2,12 @@
 
 import array
 import collections
+import math
 import operator
 import sys
 import types
 from collections.abc import Container, Iterable, Iterator
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from gamesolve._core.interrupts import interrupts_deferred
@@ -17,11 +19,13 @@ ABSENT: Any = object()
 
 _ATOMS = frozenset((int, bool, float, str, bytes, type(None)))
 _SEQUENCES = (list, collections.deque)
+_MOST_OUTSIDE, _LONGEST_OUTSIDE = 100, 500
 
 Path = tuple[Any, ...]
 """The way from a state to a part: empty, or the holder's path, the holder, an index, and whether that is the
 name of an attribute.
 """
+_Queue = collections.deque[tuple[Any, Path]]
 
 
 class Edit(NamedTuple):
@@ -36,34 +40,34 @@ class Edit(NamedTuple):
 
 
 class Backup:
-    """Shallow copies of a state's mutable parts, apart from those whose `id` is in `outside`.
+    """Shallow copies of the `most` mutable parts that are nearest to a state.
 
-    It stops after the `most` that are nearest to the state.
+    Of the parts whose `id` is in `outside`, which may be large tables, it takes only a few.
     """
 
     def __init__(self, state: Any, outside: Container[int] = (), most: int = 100_000) -> None:
         self._saved: list[tuple[Any, Path, bool, Any]] = []
         """Each part, its path, whether the copy is of its attributes or of its items, and the copy."""
-        seen: set[int] = set()
-        waiting: collections.deque[tuple[Any, Path]] = collections.deque([(state, ())])
+        self._outside, self._seen = outside, set[int]()
+        left = self._save(collections.deque([(state, ())]), outside, most, math.inf)
+        self._save(left, (), len(self._seen) + _MOST_OUTSIDE, _LONGEST_OUTSIDE)
+
+    def _save(self, waiting: _Queue, outside: Container[int], most: int, longest: float) -> _Queue:
+        """Save parts breadth first, and give back those that are outside."""
+        seen, left = self._seen, _Queue()
         while waiting and len(seen) < most:
             part, path = waiting.popleft()
-            if id(part) in seen or id(part) in outside:
-                continue
-            seen.add(id(part))
-            for is_attribute in _sides_of(type(part)):
-                held = stored_attributes(part) if is_attribute else _items(part)
-                if type(held) is not tuple:
-                    self._saved.append((part, path, is_attribute, held))
-                if type(held) in (dict, list, tuple):
-                    values = held.values() if type(held) is dict else held
-                    if not _ATOMS.issuperset(map(type, values)):
-                        pairs = held.items() if type(held) is dict else enumerate(held)
-                        waiting += [
-                            (item, (path, part, at, is_attribute))
-                            for at, item in pairs
-                            if type(item) not in _ATOMS
-                        ]
+            if id(part) in outside:
+                left.append((part, path))
+            elif id(part) not in seen:
+                seen.add(id(part))
+                for is_attribute in _sides_of(type(part)):
+                    if is_attribute or _size(part) <= longest:
+                        held = stored_attributes(part) if is_attribute else _items(part)
+                        if type(held) is not tuple:
+                            self._saved.append((part, path, is_attribute, held))
+                        waiting += [(item, (path, part, at, is_attribute)) for at, item in _inner(held)]
+        return left
 
     def holds(self, part: object) -> bool:
         return any(saved[0] is part for saved in self._saved)
@@ -74,7 +78,7 @@ class Backup:
             (part, path)
             for part, path, is_attribute, held in self._saved
             if type(held) is dict and not is_attribute and len(held) > 1
-            if not isinstance(part, collections.OrderedDict)
+            if not isinstance(part, collections.OrderedDict) and id(part) not in self._outside
         ]
 
     def edits(self) -> Iterator[Edit]:
@@ -111,12 +115,51 @@ class Backup:
                 yield part, path, is_attribute, old, new
 
 
+def below_cycles(state: Any, most: int) -> dict[int, Any]:
+    """The parts of a state, by `id`, that lie on a cycle of references or that one leads to."""
+    parts, inner, holders, waiting = {id(state): state}, {}, collections.Counter[int](), [state]
+    while waiting and len(parts) < most:
+        part = waiting.pop()
+        sides = (stored_attributes(part) if side else _items(part) for side in _sides_of(type(part)))
+        items = inner[id(part)] = {id(item): item for held in sides for _, item in _inner(held)}
+        holders.update(items.keys())
+        waiting += [item for address, item in items.items() if address not in parts]
+        parts.update(items)
+    free = [] if holders[id(state)] else [id(state)]
+    while free:  # Take away each part that nothing holds any longer.
+        del parts[address := free.pop()]
+        holders.subtract(inner.get(address, {}).keys())
+        free += [each for each in inner.get(address, ()) if not holders[each]]
+    return parts
+
+
+def _inner(held: Any) -> Iterable[tuple[Any, Any]]:
+    """What `_items` or `stored_attributes` gave, less the atoms, each after its index. A member has none."""
+    if type(held) is dict:
+        members = () if _ATOMS.issuperset(map(type, held)) else held
+        pairs = chain(held.items(), zip(repeat(ABSENT), members))
+    elif type(held) not in (list, tuple, set) or _ATOMS.issuperset(map(type, held)):
+        return ()
+    else:
+        pairs = chain(zip(repeat(ABSENT), held) if type(held) is set else enumerate(held))
+    return [pair for pair in pairs if type(pair[1]) not in _ATOMS and not _is_row_of_atoms(pair[1])]
+
+
+def _is_row_of_atoms(value: Any) -> bool:
+    return type(value) is tuple and _ATOMS.issuperset(map(type, value))
+
+
+def _size(container: Any) -> int:
+    base = _base_of(container)
+    return int(container.size if base is None else base.__len__(container))
+
+
 def text_of(path: Path) -> str:
     """A path as the expression that leads there from `state`."""
     steps = []
     while path:
         path, _, at, is_attribute = path
-        steps.append(f".{at}" if is_attribute else f"[{brief(at)}]")
+        steps.append("{...}" if at is ABSENT else f".{at}" if is_attribute else f"[{brief(at)}]")
     return "state" + "".join(reversed(steps))
 
 
@@ -132,14 +175,16 @@ def _is_same(old: Any, new: Any) -> bool:
 def _sides_of(cls: type) -> tuple[bool, ...]:
     """`False` if a class's instances have items, and `True` if they have attributes."""
     numpy_array = getattr(sys.modules.get("numpy"), "ndarray", ())
-    has_items = issubclass(cls, (tuple, dict, set, bytearray, array.array, numpy_array, *_SEQUENCES))
+    has_items = issubclass(
+        cls, (tuple, frozenset, dict, set, bytearray, array.array, numpy_array, *_SEQUENCES)
+    )
     holders = types.SimpleNamespace, collections.UserList, collections.UserDict, collections.ChainMap
     return (False,) * has_items + (True,) * (is_users_data(cls) or cls in holders)
 
 
 def _base_of(part: Any) -> Any:
     """The built-in class of a container, whose methods run none of the user's code."""
-    bases = collections.OrderedDict, dict, set, tuple, bytearray, array.array, *_SEQUENCES
+    bases = collections.OrderedDict, dict, set, tuple, frozenset, bytearray, array.array, *_SEQUENCES
     return type(part) if type(part) in bases else next((b for b in bases if isinstance(part, b)), None)
 
 
@@ -150,7 +195,7 @@ def _items(part: Any) -> Any:
         return part.copy()
     if issubclass(base, dict):
         return dict(base.items(part))
-    return (base if base in (set, tuple) else list)(base.__iter__(part))
+    return (tuple if base is frozenset else base if base in (set, tuple) else list)(base.__iter__(part))
 
 
 def put_items(part: Any, items: Iterable[Any]) -> None:

@@ -36,6 +36,7 @@ from gamesolve.errors import RulesError
 MAX_ITEMS = 1_000_000
 MAX_NESTING = 100
 _MOST_PINNED = 200
+_SHORT = 20
 
 _EXACT_ATOMS = frozenset((int, str, bytes, type(None)))
 _EQUAL_ATOMS = _EXACT_ATOMS | {bool}
@@ -127,7 +128,7 @@ class ContentsKey:
 
     def _read(self, state: Any) -> tuple[Hashable, "_Reading | None"]:
         is_exact = type(state).__hash__ is not None and is_hashable(state)
-        if is_exact and (self.doubt or all(map(self._is_only_itself, objects_in(state) or ()))):
+        if is_exact and (self.doubt or self._is_own_key(state)):
             return state, None
         for is_shallow in False, True:
             try:
@@ -146,8 +147,12 @@ class ContentsKey:
             f"over {MAX_ITEMS:,} items or {MAX_NESTING} levels; give the game a key method"
         )
 
-    def _is_only_itself(self, value: Any) -> bool:
-        return id(value) in self.outside or not stored_attributes(value)
+    def _is_own_key(self, state: Any) -> bool:
+        """Whether a hashable state's `==` compares by identity only objects that count by identity."""
+        for value in [state] if is_compared_by_identity(type(state)) else objects_in(state) or ():
+            if id(value) not in self.outside and stored_attributes(value):
+                return False
+        return True
 
 
 def is_of_contents(key: object) -> bool:
@@ -209,8 +214,9 @@ class _Reading:
         self.items = self.depth = 0
 
     def whole(self, state: Any) -> Any:
-        node, done = self.node(state), set[int]()
-        while waiting := sorted(self.unread.keys() - done):
+        node = self.node(state)
+        done: set[int] = set()
+        while self.unread and (waiting := sorted(self.unread.keys() - done)):
             done.update(waiting)
             node = node, *[self.mutable(*self.unread[address]) for address in waiting]
             if len(done) > _MOST_PINNED:
@@ -244,12 +250,20 @@ class _Reading:
         self.items += len(items)
         if self.items > MAX_ITEMS or self.depth >= MAX_NESTING:
             raise _TooLargeError
-        if self.atoms.issuperset(map(type, items)):
+        if not items or self.atoms.issuperset(map(type, items)):
             return items
         self.depth += 1
-        items = tuple([self.node(item) for item in items])
+        atoms, found = self.atoms, []
+        for item in items:  # Most of the time goes here, so atoms and rows of them are written out.
+            if (cls := type(item)) in atoms:
+                found.append(item)
+            elif cls is tuple and len(item) < _SHORT and atoms.issuperset(map(type, item)):
+                found.append(("tuple", item))
+            else:
+                write, is_mutable = self.forms[cls]
+                found.append(self.mutable(item, write) if is_mutable else write(self, item))
         self.depth -= 1
-        return items
+        return tuple(found)
 
     def members(self, values: Iterable[Any]) -> tuple[Any, ...]:
         """The nodes of a set's members or a dict's keys. Those are hashed, and have no order to number by."""
@@ -280,8 +294,8 @@ class _Reading:
 
     def attributes(self, value: Any, left_out: frozenset[str]) -> tuple[Any, ...]:
         found = stored_attributes(value)
-        names = sorted(found.keys() - left_out)
-        return tuple(zip(names, self.nodes(map(found.__getitem__, names)), strict=True))
+        names = sorted(found if left_out.isdisjoint(found) else found.keys() - left_out)
+        return tuple(zip(names, self.nodes(map(found.__getitem__, names)), strict=False))
 
 
 def _rank(node: Any) -> tuple[Any, ...]:
@@ -356,7 +370,7 @@ _VALUES: dict[type, _Writer] = {
     types.BuiltinFunctionType: _write_named,
 }
 _CONTAINERS: dict[type, _Writer] = {
-    list: lambda reading, value: ("list", reading.nodes(list.__iter__(value))),
+    list: lambda reading, value: ("list", reading.nodes(list.copy(value))),
     set: lambda reading, value: ("set", frozenset(reading.members(set.__iter__(value)))),
     dict: lambda reading, value: ("dict", reading.pairs(value)),
     bytearray: lambda reading, value: ("bytearray", reading.nodes(value)),

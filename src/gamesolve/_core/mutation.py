@@ -74,13 +74,17 @@ class Monitor:
         backup = Backup(state, self._outside) if self._key else Backup(state, most=_MOST_KEPT)
         before = self._plain.checked_key(state)
         result = run(state, *move)
-        if (self._key is None or any(backup.edits())) and self._plain.key_of(state) != before:
-            edits = sorted(backup.edits(), key=lambda edit: edit.is_only_order)
+        edits = sorted(backup.edits(), key=lambda edit: edit.is_only_order)
+        if (edits or self._key is None) and self._plain.key_of(state) != before:
             error = mutation_error(name, state, move, self._blamed(state, before, backup, edits))
             if not self._is_memo(name, state, result, backup, edits):
                 backup.restore()
                 raise error
             self._key.memos.update(map(_attribute_of, edits))
+        elif edit := self._harm_outside(name, state, backup, edits):
+            error = mutation_error(name, state, move, edit)
+            backup.restore()
+            raise error
         elif name == "moves" and self._key is not None:
             self._checks_of_moves += 1
             if self._checks_of_moves <= _FIRST_REVERSALS or not self._checks_of_moves % _REVERSAL_PERIOD:
@@ -98,6 +102,33 @@ class Monitor:
                     if self._plain.key_of(state) != before:
                         return next((e for e in edits if e.part is edit.part and not _is_fill(e)), edit)
             return edits[0] if edits else None
+        finally:
+            backup.restore()
+            after.restore()
+
+    def _harm_outside(self, name: str, state: Any, backup: Backup, edits: list[Edit]) -> Edit | None:
+        """A harmful edit to a part that no key shows, since the rules reach it without a state too.
+
+        That may be a memo or a counter, but it may as well be the start, kept in a global.
+        """
+        edits = [edit for edit in edits if id(edit.part) in self._outside and not edit.is_only_order]
+        if not edits:
+            return None
+        if name == "play" and not is_hashable(state):
+            for edit in edits:
+                if (
+                    not isinstance(edit.part, dict)
+                    and not _is_fill(edit)
+                    and not (edit.path and edit.path[3])
+                ):
+                    return edit
+        after = Backup(state, self._outside)
+        try:
+            now = self._behaviour(state, after)[0]
+            backup.restore()
+            return None if now == self._behaviour(state, backup)[0] else edits[0]
+        except Exception:
+            return None
         finally:
             backup.restore()
             after.restore()

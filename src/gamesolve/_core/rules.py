@@ -70,6 +70,8 @@ class Rules:
 
     def guarded(self, state: Any) -> Self:
         """The rules for play from this state. If it is mutable, they are watched for changing it."""
+        if self.key is None and not is_assignable(type(state)):  # `is_mutable`, without the cost of a call.
+            return self
         if not self.is_mutable(state) or is_watched(self):
             return self
         return cast(Self, Monitor(self, checks_each_play=not (self.default_key or is_hashable(state))).rules)

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import attrs
 
-from gamesolve._core.backup import Backup
-from gamesolve._core.contents import ContentsKey, Doubt, objects_in
+from gamesolve._core.backup import Backup, below_cycles
+from gamesolve._core.contents import MAX_ITEMS, ContentsKey, Doubt, objects_in
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import running_meter
 from gamesolve._core.mutation import Monitor, StateError
@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 _PLIES = 48
 _LEAST_PLIES = 2
 _SECONDS = 0.05  # Only slow rules, or a bot that is short of time, run out of it.
-_LARGE_GRAPH = 200  # In objects.
+_LARGE_GRAPH, _LARGE_MAZE = 200, 50  # In objects.
 
 
 class Keying:
@@ -104,6 +104,9 @@ class Keying:
         self._pieces |= pieces
         reach = Reach(self._plain, self._pieces)
         self._outside.update(reach.objects)
+        # Reading a large maze for each key would be slow, and would not tell its rooms apart any better.
+        if len(maze := below_cycles(start, MAX_ITEMS)) > _LARGE_MAZE and id(start) not in maze:
+            self._outside.update(maze)
         key = ContentsKey(self._outside, has_hash, Doubt.NONE, self._left_out)
         monitor, own = Monitor(attrs.evolve(self._plain, key=key)), key.parts(start)
         is_large = has_hash and len(own) > _LARGE_GRAPH
@@ -113,6 +116,7 @@ class Keying:
         met = {id(part): part for state in states for part in key.parts(state)}
         objects = {address for address, part in met.items() if is_compared_by_identity(type(part))}
         more = pieces_in(states)
+        has_objects = any(map(is_compared_by_identity, more))
         if objects or not more <= self._pieces:
             self._pieces |= more
             reach = Reach(self._plain, self._pieces)
@@ -122,12 +126,14 @@ class Keying:
             # Nothing marks a memo off from the rest, unless the object has an `==` that leaves it out.
             any(has_hash or is_compared_by_identity(cls) for cls, _ in key.memos)
             # The rules keep the objects that they make, or may do so later.
-            or (objects and (not objects.isdisjoint(reach.objects) or reach.has_unused_store))
+            or (objects and (not objects.isdisjoint(reach.objects) or not all(map(len, reach.stores))))
             # Play only walks a graph, so it meets the same objects again, and reading each would be slow.
             or (is_large and objects <= set(map(id, own)))
             or (has_hash and len(states) > 1 and all(_counts_by_identity(key, state) for state in states))
         )
-        self._doubt = max(self._doubt, reach.doubt, Doubt.OBJECTS if is_in_doubt else Doubt.NONE)
+        # Where there are objects to call `id` on, and nowhere to note one, it is not for the lists.
+        feared = min(reach.doubt, Doubt.OBJECTS) if has_objects and not reach.stores else reach.doubt
+        self._doubt = max(self._doubt, feared, Doubt.OBJECTS if is_in_doubt else Doubt.NONE)
 
 
 def _play(monitor: Monitor, start: Any, outside: Container[int], plies: int) -> list[Any]:

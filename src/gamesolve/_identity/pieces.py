@@ -45,6 +45,8 @@ class _Layer(NamedTuple):
 
 def pieces_in(state: object) -> frozenset[Any]:
     """The user's classes that a state has values of, and the user's classes and functions that it holds."""
+    if type(state) in ATOMS:
+        return _NOTHING
     found = _NOTHING
     seen: set[int] = set()
     values = [state]

@@ -5,7 +5,7 @@ import gc
 import importlib.util
 import sys
 import types
-from collections.abc import Collection, Iterable, Sized
+from collections.abc import Collection, Iterable, MutableMapping, MutableSequence, MutableSet, Sized
 from typing import Any
 
 import attrs
@@ -57,10 +57,10 @@ class Reach(Walk):
             self.doubt = max(self.doubt, Doubt.OBJECTS)
 
     @property
-    def has_unused_store(self) -> bool:
-        """Whether the rules can fill a container of their own that is still empty."""
-        stores = (value for name, value in self._variables if name in self._filled)
-        return any(isinstance(store, Sized) and not len(store) for store in stores)
+    def stores(self) -> list[Sized]:
+        """The containers that the rules have code to fill."""
+        found = (value for name, value in self._variables if name in self._filled)
+        return [value for value in found if isinstance(value, MutableMapping | MutableSet | MutableSequence)]
 
     def add(self, value: Any) -> None:
         self._waiting.append(value)

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from gamesolve._core.checks import is_iterable, not_impartial
@@ -106,7 +107,7 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
         Where there is a `distance`, only the winner's quickest and the loser's slowest of them.
         """
         steps = self._best_steps(state, self._solved.entry(state))
-        return self._solved.rules.keeping(state, lambda: tuple(move for move, _, _ in steps))
+        return self._solved.rules.keeping(state, tuple, map(itemgetter(0), steps))
 
     def best_line(self, state: State) -> tuple[Move, ...]:
         """The first of `best_moves` again and again, to the end or until a position first repeats."""
