@@ -1,4 +1,4 @@
-"""The game whose default keys are in analysis/data/ and caches/data/. Those files name these classes."""
+"""The game whose default keys are in analysis/data/. Those files name these classes."""
 
 import array
 import collections

@@ -3,6 +3,7 @@
 import collections
 import copy
 import dataclasses
+import enum
 import functools
 import itertools
 import operator
@@ -401,6 +402,17 @@ def test_rooms_on_a_cycle(wrapper, count):
     assert (len(table), table.value(wrap(rooms[3]))) == (count, 0)
 
 
+def test_rooms_that_are_the_values_of_an_enum():
+    places = enum.Enum("Places", {"FIRST": Room(), "SECOND": Room()})
+
+    class Finding(Over):
+        def final_score(self, state):
+            return [place.value for place in places].index(state[0])
+
+    solver = in_python(Finding())
+    assert [solver.value([place.value]) for place in places] == [0, 1]
+
+
 def test_a_list_that_the_rules_know_by_name():
     class Comparing(Over):
         HOME = [0]  # noqa: RUF012
@@ -507,6 +519,38 @@ def test_a_rule_may_fill_a_memo(cls):
     assert len(table) == (54 if cls in (Lazy, Counting) else 8)
 
 
+def test_taking_a_move_back_may_reorder_the_dict_of_an_object():
+    class Lifting(Countdown):
+        def moves(self, state):
+            first = next(iter(state.rest))
+            state.rest[first] = state.rest.pop(first)
+            return super().moves(state)
+
+    start = Plain(7, {"a": 1, "b": 2})
+    assert (in_python(Lifting()).solve(start).move, list(start.rest)) == (1, ["a", "b"])
+
+
+class Hashing:
+    def __init__(self, name):
+        self.name, self.hash = name, None
+
+    def __eq__(self, other):
+        return self.name == other.name
+
+    def __hash__(self):
+        self.hash = self.hash or len(self.name)
+        return self.hash
+
+
+@pytest.mark.parametrize("cls", [Record, Plain])
+def test_a_piece_may_remember_its_hash(cls):
+    class Looking(Countdown):
+        def moves(self, state):
+            return super().moves(state) if set(state.rest) else []
+
+    assert in_python(Looking()).solve(cls(7, [Hashing("king")])).move == 1
+
+
 # The order of a dict.
 
 
@@ -584,7 +628,7 @@ def test_a_stored_table(name, tmp_path):
 
 @pytest.mark.parametrize("name", STARTS)
 def test_a_stored_cache(name, tmp_path):
-    with SqliteCache(shutil.copy(TESTS / "caches" / "data" / "objects.db", tmp_path)) as cache:
+    with SqliteCache(shutil.copy(TESTS / "analysis" / "data" / "objects.db", tmp_path)) as cache:
         solver = in_python(Countdown(), cache=cache)
         assert (solver.value(stored_start(name)), solver.stats.nodes) == (1, 0)
 

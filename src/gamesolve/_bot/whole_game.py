@@ -10,7 +10,7 @@ from gamesolve._bot.python_scale import OPEN, PythonScale
 from gamesolve._bot.rules import PlayRules
 from gamesolve._bot.searches.scale import FAR, ending
 from gamesolve._core.meter import Meter
-from gamesolve._core.mutation import StateError
+from gamesolve._core.mutation import is_state_error
 from gamesolve._core.rules import UnhashableError
 from gamesolve._search.memo import bytes_held
 from gamesolve._tables.entries import Entries
@@ -75,7 +75,7 @@ class WholeGame:
         except (LimitError, MemoryError):
             return False, max_states if meter.seconds_left > 0 else meter.nodes
         except RulesError as error:
-            if self._rules.reward is None or isinstance(error, StateError | UnhashableError):
+            if self._rules.reward is None or is_state_error(error) or isinstance(error, UnhashableError):
                 raise
             entries = None  # Rewards on a cycle. A search finds any other fault for itself.
         entry = entries and entries.get(self._rules.checked_key(state), state)

@@ -4,6 +4,7 @@ A rule may change its state and change it back, and may fill a memo. Changed mea
 """
 
 import contextlib
+import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -33,8 +34,15 @@ _MOST_KEPT = 1000  # Parts of a state that has no default key, and so may hold a
 _MOST_COMPARED = 500  # A state with more moves is compared by its first ones.
 
 
-class StateError(RulesError):
-    """A rule has changed its state, or depends on the order of a dict."""
+def is_state_error(error: Exception) -> bool:
+    """Whether it is the `RulesError` for a rule that has changed its state, or depends on a dict's order."""
+    return hasattr(error, "_is_about_state")
+
+
+def _state_error(message: str) -> RulesError:
+    error = RulesError(message)  # A subclass would show its private name in the traceback.
+    vars(error)["_is_about_state"] = True
+    return error
 
 
 class Monitor:
@@ -80,7 +88,9 @@ class Monitor:
             if not self._is_memo(name, state, result, backup, edits):
                 backup.restore()
                 raise error
-            self._key.memos.update(map(_attribute_of, edits))
+            self._key.memos.update(
+                _attribute_of(e) for e in edits if is_hashable(state) or not e.is_only_order
+            )
         elif edit := self._harm_outside(name, state, backup, edits):
             error = mutation_error(name, state, move, edit)
             backup.restore()
@@ -135,7 +145,9 @@ class Monitor:
 
     def _is_memo(self, name: str, state: Any, result: Any, backup: Backup, edits: list[Edit]) -> bool:
         """Whether a change is to attributes that no `==` compares, and the state plays as it did before."""
-        if self._key is None or not all(map(_is_in_object, edits)):
+        has_hash = is_hashable(state)
+        edits = [edit for edit in edits if has_hash or not edit.is_only_order]
+        if self._key is None or not all(has_hash or _is_in_object(edit) for edit in edits):
             return False
         if name == "play":  # What it shares with the next state, it has not copied.
             child = Backup(result, self._outside)
@@ -143,12 +155,13 @@ class Monitor:
                 return False
         after = Backup(state, self._outside)
         try:
-            if not all(_is_uncompared(edit, self._key, backup, after) for edit in edits):
+            if not has_hash and not all(_is_uncompared(edit, backup, after) for edit in edits):
                 return False
             now = self._behaviour(state, after)
             backup.restore()
             earlier = self._behaviour(state, backup)
-            is_fill = name != "play" and all(map(_is_fill, edits))  # The next states may inherit a memo.
+            # The next states may inherit a memo, or the order in which a move was taken back.
+            is_fill = all(edit.is_only_order or (name != "play" and _is_fill(edit)) for edit in edits)
             is_harmless = now == earlier and (all(map(_is_fill, edits)) or self._first_calls < math.inf)
             return now[0] == earlier[0] and (is_fill or is_harmless)
         except Exception:
@@ -270,18 +283,18 @@ def _may_be_memo(edit: Edit, key: ContentsKey) -> bool:
     return _attribute_of(edit) in key.memos or (_is_in_object(edit) and _is_fill(edit))
 
 
-def _is_uncompared(edit: Edit, key: ContentsKey, before: Backup, after: Backup) -> bool:
+def _is_uncompared(edit: Edit, before: Backup, after: Backup) -> bool:
     """Whether the object that holds an edit is compared by identity, or is equal to what it was."""
     owner, _ = _owner_of(edit) or (None, "")
     if is_compared_by_identity(type(owner)):
         return True
     before.restore()
-    earlier = key.copy(owner)
+    earlier = copy.deepcopy(owner)
     after.restore()
-    return earlier is not owner and (earlier == owner) is True
+    return (earlier == owner) is True
 
 
-def mutation_error(name: str, state: Any, move: tuple[Any, ...], edit: Edit | None) -> StateError:
+def mutation_error(name: str, state: Any, move: tuple[Any, ...], edit: Edit | None) -> RulesError:
     """`name` is the rule's, and `move` is empty or holds the move that it was given."""
     if edit is None:
         change = f"it became {brief(state)}"
@@ -294,15 +307,15 @@ def mutation_error(name: str, state: Any, move: tuple[Any, ...], edit: Edit | No
     else:
         change = f"it changed {text_of(edit.path)} from {brief(edit.old)} to {brief(edit.new)}"
     given = "".join(f", with the move {brief(one)}" for one in move)
-    return StateError(
+    return _state_error(
         f"{name} mutated its state{given}: {change}. A rule leaves its state as it was, so copy it first, "
         "the lists inside it too, as `state = copy.deepcopy(state)` does"
         + ("" if name == "play" else ", or undo the change before returning")
     )
 
 
-def _order_error(state: Any, path: Path) -> StateError:
-    return StateError(
+def _order_error(state: Any, path: Path) -> RulesError:
+    return _state_error(
         f"the rules depend on the order of the dict {text_of(path)} in {brief(state)}, but equal states "
         f"are one position; sort it where it is used, or give the game a key that keeps the order: "
         f"`def key(self, state): return {_as_key('state', state, 0)}`"

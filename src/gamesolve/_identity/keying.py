@@ -12,7 +12,7 @@ from gamesolve._core.backup import Backup, below_cycles
 from gamesolve._core.contents import MAX_ITEMS, ContentsKey, Doubt, objects_in
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import running_meter
-from gamesolve._core.mutation import Monitor, StateError
+from gamesolve._core.mutation import Monitor, is_state_error
 from gamesolve._core.naming import full_name
 from gamesolve._core.objects import is_assignable, is_compared_by_identity
 from gamesolve._core.rules import Rules, UnhashableError
@@ -165,10 +165,9 @@ def _only_state_errors() -> Iterator[None]:
     """Ignore the rules' own exceptions, since the search may never come to that position."""
     try:
         yield
-    except StateError:
-        raise
-    except Exception:
-        pass
+    except Exception as error:
+        if is_state_error(error):
+            raise
 
 
 def _counts_by_identity(key: ContentsKey, state: Any) -> bool:

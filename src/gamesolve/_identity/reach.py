@@ -1,8 +1,10 @@
 """Finds the objects that a game's rules can reach without a state, whose identity may therefore matter."""
 
 import contextlib
+import enum
 import gc
 import importlib.util
+import operator
 import sys
 import types
 from collections.abc import Collection, Iterable, MutableMapping, MutableSequence, MutableSet, Sized
@@ -81,12 +83,15 @@ class Reach(Walk):
             if not is_library_class(value):
                 skipped = _CONSTRUCTORS if is_game_class(value) else ()
                 self._unnamed += [pair for pair in vars(value).items() if pair[0] not in skipped]
-                self._add_parts(kind, *value.__bases__)
+                self._add_parts(kind, *value.__bases__, *(value if issubclass(value, enum.Enum) else ()))
         elif is_game_class(kind):
             self._unnamed += stored_attributes(value).items()
             self.add(kind)
         elif issubclass(kind, REFERENCES):
             self.add(target_of(value))
+        elif kind in (operator.attrgetter, operator.methodcaller):
+            self._names.add(kind.__name__)
+            self._waiting += gc.get_referents(value)
         elif kind is property:
             self._add_parts(value.fget, value.fset)
         elif kind in (types.FunctionType, types.MethodType) or issubclass(kind, types.ModuleType):

@@ -6,6 +6,7 @@ import sys
 import types
 from typing import Any, Generic, TypeVar
 
+from gamesolve._core.contents import Itself
 from gamesolve._runtime.headroom import has_room
 
 Entry = TypeVar("Entry")
@@ -70,7 +71,7 @@ def bytes_held(*objects: object) -> int:
         item = waiting.pop()
         shared = (
             item is None
-            or isinstance(item, type | enum.Enum | types.ModuleType | types.FunctionType)
+            or isinstance(item, type | Itself | enum.Enum | types.ModuleType | types.FunctionType)
             or (isinstance(item, int) and -5 <= item <= 256)
         )
         if not shared and id(item) not in seen:
