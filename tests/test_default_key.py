@@ -519,6 +519,29 @@ def test_a_rule_may_fill_a_memo(cls):
     assert len(table) == (54 if cls in (Lazy, Counting) else 8)
 
 
+def test_a_value_that_is_assigned_over_a_cached_property_is_in_the_key():
+    fresh, filled, assigned = (Cached(2, None) for _ in range(3))
+    filled.takes()
+    assigned.legal = [1]
+    solver = in_python(Asking())
+    assert [solver.value(state) for state in (fresh, assigned, filled)] == [1, -1, 1]
+    assert positions(fresh, filled) == 1
+
+
+def test_a_table_of_objects_that_play_makes_and_hashes():
+    class Shrinking(LastMoveWins):
+        def moves(self, state):
+            return [1] if min(piece.count for piece in state.rest) else []
+
+        def play(self, state, take):
+            return type(state)(0, {Plain(piece.count - take, None) for piece in state.rest})
+
+    assert [value for _, value in table_of(Shrinking(), Plain(0, {Plain(2, None)})).items()] == [-1, 1, -1]
+    start = Record(0, {Plain(2, None)})
+    with pytest.raises(RulesError, match="play makes a new Plain that counts by identity"):
+        table_of(Shrinking(), start).best_moves(start)
+
+
 def test_taking_a_move_back_may_reorder_the_dict_of_an_object():
     class Lifting(Countdown):
         def moves(self, state):

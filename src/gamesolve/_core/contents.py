@@ -19,6 +19,7 @@ from typing import Any
 from gamesolve._core.freezing import is_hashable, pickled_parts
 from gamesolve._core.naming import full_name, is_findable
 from gamesolve._core.objects import (
+    cached_properties,
     has_generated_equality,
     hides_data,
     is_assignable,
@@ -155,6 +156,27 @@ class ContentsKey:
         return True
 
 
+def overridden_memos(instance: Any) -> set[str]:
+    """The cached properties whose values are not what they would give now: assigned, or copied and stale."""
+    found, names = stored_attributes(instance), set()
+    for name, getter in cached_properties(type(instance)).items():
+        try:
+            if name in found and not _is_alike(getter(instance), found[name]):
+                names.add(name)
+        except Exception:
+            names.add(name)
+    return names
+
+
+def _is_alike(first: Any, second: Any) -> bool:
+    if type(first) in _EQUAL_ATOMS:
+        return type(second) is type(first) and bool(first == second)
+    key = ContentsKey({})
+    one, other = (_Reading(key, True, False, is_sorted=False) for _ in range(2))
+    one.checks_memos = other.checks_memos = False  # A memo of the next states would lead on to all the game.
+    return bool(one.whole(first) == other.whole(second))
+
+
 def is_of_contents(key: object) -> bool:
     return type(key) is tuple and len(key) == 2 and type(key[0]) is Contents
 
@@ -203,7 +225,7 @@ class _Reading:
         """A shallow reading does not look into objects that are equal only to themselves."""
         self.forms, self.outside = key.forms[is_exact], key.outside
         self.atoms, self.doubt = self.forms.atoms, key.doubt or is_shallow
-        self.is_shallow, self.is_sorted = is_shallow, is_sorted
+        self.is_shallow, self.is_sorted, self.checks_memos = is_shallow, is_sorted, True
         self.unread: dict[int, tuple[Any, _Writer]] = {}
         self.parts: list[Any] = []
         self.pinned: list[Any] = []
@@ -446,10 +468,12 @@ class _Forms(dict[type, tuple[_Writer, bool]]):
             left_out |= uncompared_fields(cls) | {
                 each for owner, each in self._left_out if owner == full_name(cls)
             }
+        has_memos = bool(cached_properties(cls))
         by_identity = cls.__eq__ is object.__eq__  # type: ignore[comparison-overlap]
 
         def write(reading: _Reading, value: Any) -> Any:
-            return "object", name, reading.attributes(value, left_out), inner and inner(reading, value)
+            unread = left_out - overridden_memos(value) if has_memos and reading.checks_memos else left_out
+            return "object", name, reading.attributes(value, unread), inner and inner(reading, value)
 
         def write_once(reading: _Reading, value: Any) -> Any:
             if by_identity and (reading.is_hashed or reading.doubt or weakref.getweakrefcount(value)):

@@ -68,9 +68,15 @@ def hides_data(base: type) -> bool:
     return is_library_class(base) and "__new__" in vars(base) and base.__module__ != "typing"
 
 
+@per_class
+def cached_properties(cls: type) -> dict[str, Any]:
+    """The function under each cached property of a class or its bases."""
+    return dict(pair for base in cls.__mro__[-2::-1] for pair in cached_getters(base).items())
+
+
 def memo_names(cls: type) -> frozenset[str]:
     """The attributes that Python fills in by itself, such as those of cached properties."""
-    return frozenset(_BOOKKEEPING).union(*map(cached_getters, cls.__mro__[:-1]))
+    return frozenset(_BOOKKEEPING).union(cached_properties(cls))
 
 
 def has_generated_equality(cls: type) -> bool:

@@ -122,6 +122,7 @@ class Keying:
             reach = Reach(self._plain, self._pieces)
             self._outside.update(pair for pair in reach.objects.items() if pair[0] not in met)
         self._left_out |= {(full_name(cls), name) for cls, name in key.memos}
+        lasting = self._outside.keys() | map(id, (*own, *key.by_identity(start)))
         is_in_doubt = (
             # Nothing marks a memo off from the rest, unless the object has an `==` that leaves it out.
             any(has_hash or is_compared_by_identity(cls) for cls, _ in key.memos)
@@ -129,6 +130,8 @@ class Keying:
             or (objects and (not objects.isdisjoint(reach.objects) or not all(map(len, reach.stores))))
             # Play only walks a graph, so it meets the same objects again, and reading each would be slow.
             or (is_large and objects <= set(map(id, own)))
+            # Play makes objects that count by identity, so contents would find no position again.
+            or (has_hash and any(id(each) not in lasting for s in states for each in key.by_identity(s)))
             or (has_hash and len(states) > 1 and all(_counts_by_identity(key, state) for state in states))
         )
         # Where there are objects to call `id` on, and nowhere to note one, it is not for the lists.

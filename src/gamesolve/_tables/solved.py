@@ -180,6 +180,12 @@ class SolvedStates:
 
     def child_entry(self, state: Any, child: Any) -> Entry:
         entry = self._entries.get(self.rules.key_of(child), child)
+        if entry is None and (key := self.rules.default_key) is not None and key.by_identity(child):
+            raise RulesError(
+                f"the table cannot find the moves of {brief(state)} again, since play makes a new "
+                f"{type(key.by_identity(child)[0]).__qualname__} that counts by identity; use a frozen class "
+                "for it, or give the game a key"
+            )
         if entry is None:
             raise mismatch(state)
         return entry

@@ -10,6 +10,7 @@ from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 from gamesolve._core.backup import put_attributes, put_items
+from gamesolve._core.contents import overridden_memos
 from gamesolve._core.naming import full_name, is_findable
 from gamesolve._core.objects import hides_data, is_users_data, memo_names, stored_attributes
 from gamesolve._core.records import declared_fields, is_frozen
@@ -133,7 +134,7 @@ class _Encoder:
         return ["object", full_name(cls), self._attributes(value), base and self._item(value, base)]
 
     def _attributes(self, value: Any) -> dict[str, Any]:
-        memos = memo_names(type(value))
+        memos = memo_names(type(value)) - overridden_memos(value)
         return {
             name: self.value(item) for name, item in stored_attributes(value).items() if name not in memos
         }
