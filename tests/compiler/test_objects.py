@@ -104,11 +104,7 @@ FORMS = {
         lambda state: [state[at] for at in range(3)],
     ),
     "record": (
-        lambda heaps: {
-            "rows": [[heap] for heap in heaps],
-            "all": heaps,
-            "name": "odd" if heaps[0] % 2 else "",
-        },
+        lambda heaps: dict({"rows": [[heap] for heap in heaps]}, all=heaps, name="odd"[: heaps[0]]),
         lambda state: [row[0] + len(state["name"]) // 9 for row in state["rows"]],
     ),
     "objects": (
@@ -343,6 +339,30 @@ def test_a_memo_is_no_part_of_the_key():
             return Remembering(state.left - take, None if take == 1 else [1, 2][: state.left - take])
 
     assert len(assert_same_table(Take(), Remembering(8))) == 9
+
+
+class Hashed:
+    def __init__(self, heaps, last=None):
+        self.heaps, self.last = heaps, last
+
+    def __eq__(self, other):
+        return self.heaps == other.heaps
+
+    def __hash__(self):
+        return hash(tuple(self.heaps))
+
+
+def test_an_object_with_its_own_equality():
+    class Noting(Heaps):
+        def play(self, state, move):
+            return Hashed(super().play(state, move).heaps, move)
+
+    game = Heaps(Hashed, lambda state: state.heaps)
+    assert [solve(game, Hashed([n, 2, 3]), engine="compiled").value for n in (2, 1)] == [1, -1]
+    with pytest.raises(CompileError, match="a table of objects that have their own =="):
+        tabulate(game, Hashed([2, 2, 3]), engine="compiled")
+    with pytest.raises(CompileError, match="more than its own == compares"):
+        solve(Noting(game.make, game.read), Hashed([2, 2, 3]), engine="compiled")
 
 
 class Link:

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from gamesolve._compiler import MISFIT, Overflow, signed_shape
+from gamesolve._core.contents import ContentsKey
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.rules import Rules
 from gamesolve._core.sampling import keys_of, sample_states, score_scale
@@ -32,6 +33,8 @@ WIDE_SCORES = "wide scores"
 
 _PLIES = 150
 _MOST_MISFITS = 10
+_NEAREST_STATES, _BRANCHES = 300, 4
+_REMEDY = "give the game a key method, or freeze the class"
 
 
 def place_of(method: Any) -> str:
@@ -55,7 +58,10 @@ class Specialisation:
             state = key = with_room(self.state, self.misfits)
         elif form.contents:
             state = with_room(self.state, self.misfits)
-            key = state if (key := form.key_layout(state)) == state else key
+            if (key := form.key_layout(state)) == state:
+                key = state
+            else:  # No table holds such a state, and a dict that grows should not outgrow it.
+                state = in_whole_words(self.state, self.misfits + 1)
         else:
             state, key = in_whole_words(self.state, self.misfits), with_room(self.key, self.misfits)
         return Plan(rules, state, key, self.wide, form)
@@ -65,6 +71,8 @@ class Specialisation:
         starts = private_copies(rules, starts)
         states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4), pause)
         state = key = _fit_states(rules, states, self.state)
+        if rules.key is None and is_mutable(state):
+            _require_plain_equality(rules, starts[0], pause)
         if rules.key is not None and not state_form(rules).contents:
             key = _fit(keys_of(rules, states), self.key, "key", rules.key)
             if is_mutable(key):
@@ -127,14 +135,33 @@ def _fit_states(rules: Rules, states: Sequence[Any], known: Layout) -> Layout:
     if rules.key is None and is_mutable(layout):
         for state in states:  # The first that is not hashable starts the query again, with the default key.
             rules.checked_key(state)
-        reason = "an object that may change, and that counts by its own == or by identity"
-        raise _refusal(rules.play, "state", f"{reason}; give the game a key method, or freeze the class")
+        if any(layout.unpack(layout.pack(state)) != state for state in states):
+            raise _refusal(rules.play, "state", f"an object that counts by identity; {_REMEDY}")
     if key and any(is_hashable(state) != key.has_dict_order for state in states):
         raise _refusal(rules.play, "state", "lists, sets or dicts only at times; build all states in one way")
     for pinned in (each for state in states for each in key.by_identity(state)) if key else ():
         reason = f"a {type(pinned).__name__} that counts by identity, as one that the game holds does"
         raise _refusal(rules.play, "state", f"{reason}; store a copy, an index or an enum member")
     return layout
+
+
+def _require_plain_equality(rules: Rules, start: Any, pause: Callable[[], None]) -> None:
+    """Refuse a state whose own `==` leaves something out, such as a history.
+
+    Compiled code goes by all the contents, so it would search such positions many times.
+    """
+    states, met, contents = [start], {start: start}, ContentsKey({})
+    for state in states:
+        children = []
+        with contextlib.suppress(Exception):
+            children = [rules.play(state, move) for move in rules.first_moves(state, _BRANCHES)]
+        for child in children:
+            rules.checked_key(child)
+            if (twin := met.setdefault(child, child)) is child:
+                states += [child] * (len(states) < _NEAREST_STATES)
+            elif contents([twin]) != contents([child]):
+                raise _refusal(rules.play, "state", f"more than its own == compares; {_REMEDY}")
+        pause()
 
 
 def _fit(values: Sequence[Any], known: Layout, what: str, method: Any) -> Layout:

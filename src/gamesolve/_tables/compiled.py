@@ -105,7 +105,12 @@ def entries_of(table: PackedTable, program: Program) -> Entries:
 
 def counts_keys_once(program: Program) -> bool:
     """Whether equal keys have equal words. Exact contents tell 1 from `True`, as a layout does."""
-    return program.plan.form.contents == "exact" or not is_ambiguous(program.plan.key)
+    plan = program.plan
+    return plan.form.contents == "exact" or not (is_ambiguous(plan.key) or _has_own_equality(program))
+
+
+def _has_own_equality(program: Program) -> bool:
+    return program.is_mutable and program.plan.rules.key is None
 
 
 def tabulate_compiled(
@@ -133,6 +138,11 @@ def tabulate_compiled(
 def _require_one_number_a_key(executable: Executable) -> None:
     """Refuse keys that pack in two ways. A search only loses time, but a table would count them twice."""
     rules = executable.rules
+    if _has_own_equality(executable.program):
+        raise CompileError(
+            f"{place_of(rules.play)}: cannot compile a table of objects that have their own ==; give the game "
+            f"a key method. {ADVICE}"
+        )
     if not counts_keys_once(executable.program):
         raise CompileError(
             f"{place_of(rules.key or rules.play)}: cannot compile a table whose keys mix classes with equal "

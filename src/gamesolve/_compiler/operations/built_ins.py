@@ -10,6 +10,7 @@ from gamesolve._compiler.operations.arithmetic import as_int, is_number, is_nump
 from gamesolve._compiler.operations.numpy_scalars import apply
 from gamesolve._compiler.prelude import (
     combinatorics,
+    dicts,
     iterables,
     numbers,
     rounding,
@@ -103,6 +104,13 @@ def list_(b: Context, items: Value = _EMPTY, /) -> Value:
         return sequences.concatenation(b, list, items)
     made = lists.new_list(b)
     operators.extend(b, made, items)
+    return made
+
+
+def dict_(b: Context, /, *pairs: Value, **named: Value) -> Value:
+    made = b.run(dicts.new_dict, *pairs)
+    for name, value in named.items():
+        operators.assign(b, made, known(name), value)
     return made
 
 

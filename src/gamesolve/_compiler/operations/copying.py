@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from gamesolve._compiler.backend.builder import DeadEndError
-from gamesolve._compiler.interpreter.context import Context
+from gamesolve._compiler.interpreter.context import CHANGES_STATE, Context
 from gamesolve._compiler.operations import boxes, lists, sequences
 from gamesolve._compiler.operations.containers import lifted
 from gamesolve._compiler.operations.identities import Memo
@@ -108,13 +108,23 @@ def copy(b: Context, x: Value) -> Value:
     return b.split(one, x)
 
 
+def _is_tree(b: Context, value: Value) -> bool:
+    """Whether no part can be met twice: it is one part of a state that is as it was unpacked."""
+    if isinstance(value.shape, Record) and value.cls is tuple:
+        mutable = [item for item in items_of(value) if not _is_value(b, item.shape, is_deep=True)]
+        return len(mutable) == 1 and _is_tree(b, mutable[0])
+    first = items_of(value)[0] if isinstance(value.shape, Record) and is_stand_in(value.cls) else value
+    is_unpacked = isinstance(first.shape, Buffer) and b.assumptions.holds(("unpacked", first.shape.site))
+    return is_unpacked and not b.assumptions.holds(CHANGES_STATE)
+
+
 def deepcopy(b: Context, x: Value) -> Value:
     call = b.calls[-1]
     name, counts = b.new_site(), (call.sites_made, call.copies_made)
 
     def attempt() -> Value:
         call.sites_made, call.copies_made = counts
-        return _DeepCopy(b, name).of(x)
+        return _DeepCopy(b, name, is_tree=_is_tree(b, x)).of(x)
 
     return b.to_fixed_point(attempt)
 
@@ -122,8 +132,9 @@ def deepcopy(b: Context, x: Value) -> Value:
 class _DeepCopy:
     """One call of `deepcopy`. The copies of one site's objects get one site, so an address tells a copy."""
 
-    def __init__(self, b: Context, name: int) -> None:
+    def __init__(self, b: Context, name: int, *, is_tree: bool) -> None:
         self._b, self._name, self._memo = b, name, Memo(b)
+        self._is_tree = is_tree
         self._open: list[Hashable] = []
         self._constants: set[int] = set()
 
@@ -159,6 +170,8 @@ class _DeepCopy:
         if b.assumptions.holds(("cached", old)):  # Python's calls share what compiled ones each make anew.
             raise UnsupportedError("a deepcopy of what a cached function gives; copy each part by hand")
         site = old if old == lists.INTEGERS else lists.CopySite(self._name, lists.origin_of(old))
+        if self._is_tree:
+            return make(site)
         earlier = self._memo.find(value.words[0])
         met, b.block = b.branch(b.compare("ne", earlier, 0), rarely=True)
         self._open.append(old)

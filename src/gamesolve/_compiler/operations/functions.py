@@ -88,7 +88,7 @@ STAND_INS: dict[Any, Any] = {
     bytearray: byte_strings.new_bytearray,
     bytes: byte_strings.new_bytes,
     chr: Primitive(built_ins.chr_),
-    dict: dicts.new_dict,
+    dict: Primitive(built_ins.dict_),
     divmod: Primitive(built_ins.divmod_),
     enumerate: iterables.enumerate_,
     filter: iterables.filter_,

@@ -3,19 +3,19 @@
 from gamesolve._compiler.backend.ir import Word
 from gamesolve._compiler.interpreter.context import Context
 
-_COUNT, _HIGHEST, _LAST = range(3)
+_COUNT, _HIGHEST, _FILTER, _LAST = range(4)
 
 
 class Memo:
     """Maps addresses to words, as a linked list in the arena.
 
     A walk mostly meets objects in the order in which they were made, and an address above all the others
-    needs no search.
+    needs no search. Nor does one that a Bloom filter rules out, which has a bit for each 256 bytes.
     """
 
     def __init__(self, b: Context) -> None:
-        self._b, self._head, self._found = b, b.variable(3), b.variable(2)
-        for field in _COUNT, _HIGHEST, _LAST:
+        self._b, self._head, self._found = b, b.variable(4), b.variable(2)
+        for field in _COUNT, _HIGHEST, _FILTER, _LAST:
             b.store(self._head, field, 0)
 
     def find(self, address: Word) -> Word:
@@ -30,9 +30,11 @@ class Memo:
 
         b.store(found, 0, 0)
         b.store(found, 1, b.load(head, _LAST))
-        b.repeat(
-            b.select(b.compare("sgt", address, b.load(head, _HIGHEST)), 0, b.load(head, _COUNT)), compare
+        is_new = b.either(
+            b.compare("sgt", address, b.load(head, _HIGHEST)),
+            b.compare("eq", b.binary("and", self._bit(address), b.load(head, _FILTER)), 0),
         )
+        b.repeat(b.select(is_new, 0, b.load(head, _COUNT)), compare)
         return b.load(found)
 
     def add(self, address: Word, word: Word) -> None:
@@ -42,7 +44,12 @@ class Memo:
             b.store(b.pointer(entry), index, each)
         b.store(head, _COUNT, b.binary("add", b.load(head, _COUNT), 1))
         b.store(head, _HIGHEST, b.extreme("max", b.load(head, _HIGHEST), address))
+        b.store(head, _FILTER, b.binary("or", b.load(head, _FILTER), self._bit(address)))
         b.store(head, _LAST, entry)
+
+    def _bit(self, address: Word) -> Word:
+        b = self._b
+        return b.binary("shl", 1, b.binary("and", b.binary("lshr", address, 8), 63))
 
     def add_once(self, address: Word, complaint: str) -> None:
         """Add an address, with a fault if it has been met before."""

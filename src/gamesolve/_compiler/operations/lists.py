@@ -89,27 +89,25 @@ def clone(b: Context, source: Value, site: Hashable, convert: Callable[[Value], 
     """Make a list of another's items, or of what `convert` makes of each. It is unordered if that is."""
     element, array = b.assumptions.shape_at(_site(source)), view(b, source)
     address, count = array.words
-    made = new_list(b, site=site, room=b.binary("mul", count, (element or INT).width))
 
     def add(index: Word) -> None:
         assert convert is not None and element is not None
-        push_item(
-            b, made, convert(b.read(b.at(b.pointer(address), b.binary("mul", index, element.width)), element))
-        )
+        item = b.read(b.at(b.pointer(address), b.binary("mul", index, element.width)), element)
+        push_item(b, made, convert(item))
 
     if element is not None and convert is None:
-        _copy_items(b, made, array, b.assumptions.widen(site, element))
-    elif element is not None:
-        b.repeat(count, add)
+        made = list_of(b, site, array)
+    else:
+        made = new_list(b, site=site)
+        b.repeat(0 if element is None else count, add)
     _mark_unordered(b, made, is_unordered(b, source))
     return Value(Buffer(source.cls, site), made.words)
 
 
 def list_of(b: Context, site: Hashable, array: Value) -> Value:
     assert isinstance(array.shape, Array)
-    element = b.assumptions.widen(site, loosen(array.shape.item))
-    made = new_list(b, site=site, room=b.binary("mul", array.words[1], element.width))
-    _copy_items(b, made, array, element)
+    made, start, element = filled(b, site, array.shape.item, array.words[1])
+    _copy_items(b, b.pointer(start), array, element)
     return made
 
 
@@ -302,7 +300,8 @@ def append(b: Context, target: Value, value: Value, *, is_ordered: bool = False)
 
 def add_array(b: Context, target: Value, array: Value, is_arbitrary: Word) -> None:
     assert isinstance(array.shape, Array)
-    _copy_items(b, target, array, _open_for(b, target, array.shape.item))
+    element = _open_for(b, target, array.shape.item)
+    _copy_items(b, _lengthen(b, target, array.words[1], element.width), array, element)
     _mark_unordered(b, target, is_arbitrary)
     _note_addition(b, target)
 
@@ -314,10 +313,10 @@ def push_item(b: Context, target: Value, value: Value) -> None:
     b.write(_lengthen(b, target, 1, element.width), stored, element)
 
 
-def _copy_items(b: Context, target: Value, array: Value, element: Shape) -> None:
+def _copy_items(b: Context, start: Register, array: Value, element: Shape) -> None:
     assert isinstance(array.shape, Array)
     (address, count), given = array.words, array.shape.item
-    source, start = b.pointer(address), _lengthen(b, target, count, element.width)
+    source = b.pointer(address)
 
     def convert(index: Word) -> None:
         each = b.read(b.at(source, b.binary("mul", index, given.width)), given)

@@ -1,13 +1,12 @@
 """States and keys to packed words, as `_packing.layouts` does in Python."""
 
 import functools
-import operator
 from collections.abc import Callable
 from typing import Any
 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.pool import as_signed
-from gamesolve._compiler.interpreter.context import Context, primitive
+from gamesolve._compiler.interpreter.context import Context, outlined, primitive
 from gamesolve._compiler.operations import bitmasks, boxes, lists, sequences
 from gamesolve._compiler.operations.arithmetic import compare, is_number, word_of
 from gamesolve._compiler.operations.containers import lifted
@@ -18,6 +17,7 @@ from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
     NONE,
+    TEXT,
     Array,
     Buffer,
     Number,
@@ -74,6 +74,14 @@ def packed(b: Context, layout: Layout, value: Value) -> Register:
     packer.write(layout, items_of(value)[0] if is_key else value, words, 0)
     b.fail_if(b.compare("ne", b.load(packer.misfit), 0), _MESSAGE, MISFIT)
     return words
+
+
+@outlined
+def _place_of(labels: tuple[str, ...], text: str) -> int:
+    for place in range(len(labels)):
+        if labels[place] == text:
+            return place
+    return -1
 
 
 def _count_of(layout: Layout) -> int:
@@ -176,11 +184,22 @@ class _Packer:
         self._put(words, offset, code, layout.bits)
 
     def _write_label(self, layout: Label, value: Value, words: Register, offset: Word) -> None:
-        b = self.b
+        """Write a string's index. Most strings are the constants themselves, which their addresses tell."""
+        b, found = self.b, self.b.variable(1)
+        if value.is_known:
+            self._write_symbol(layout, value, words, offset)
+            return
+        text = Value(TEXT, b.conform(value, TEXT))
         code: Word = -1
         for place, label in enumerate(layout.values):
-            is_it = word_of(b, b.run(operator.eq, value, known(label)))
-            code = b.select(b.compare("ne", is_it, 0), place, code)
+            pairs = zip(text.words, b.conform(known(label), TEXT), strict=True)
+            code = b.select(b.both(*[b.compare("eq", *pair) for pair in pairs]), place, code)
+        b.store(found, 0, code)
+        labels = sequences.as_array(b, known(layout.values))
+        b.when(
+            b.compare("slt", code, 0), lambda: b.store(found, 0, word_of(b, b.run(_place_of, labels, text)))
+        )
+        code = b.load(found)
         self._or(self.misfit, 0, b.widened(b.compare("slt", code, 0)))
         self._put(words, offset, code, layout.bits)
 

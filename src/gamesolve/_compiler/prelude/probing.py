@@ -36,8 +36,9 @@ def find(keys: Any, slots: Any, key: Any) -> Any:
     hashable(key)
     if slots:
         return at(slots, _slot_of(view(keys), view(slots), key)) - 1
-    for place in range(len(keys)):
-        if at(keys, place) == key:
+    listed = view(keys)
+    for place in range(len(listed)):
+        if at(listed, place) == key:
             return place
     return -1
 
