@@ -17,17 +17,19 @@ DECORATOR
 class State:
     def __init__(self, left):
         self.left, self.rows, self.marks, self.seen, self.name = left, [[0], [1, 2]], {0: []}, set(), "start"
+        self.board = dict.fromkeys([(0, n) for n in range(CELLS)], 1)
 
     def copy(self):
         other = State(self.left)
         other.rows, other.seen, other.name = [row[:] for row in self.rows], set(self.seen), self.name
+        other.board = self.board.copy()
         other.marks = {key: list(marks) for key, marks in self.marks.items()}
         return other
 
 def shallow(s):
     t = copy.copy(s)
     t.rows, t.marks, t.seen = list(s.rows), copy.deepcopy(s.marks), s.seen.copy()
-    t.rows[0] = t.rows[0][:]
+    t.rows[0], t.board = t.rows[0][:], dict(s.board)
     return t
 
 def item(row, at):
@@ -39,6 +41,7 @@ def item(row, at):
 def worth(s):
     marks = sum(key * len(marks) + sum(marks) for key, marks in s.marks.items())
     rows = sum((at + 1) * n for row in s.rows for at, n in enumerate(row))
+    marks += sum(n * s.board.get((r, n), 0) for r in range(2) for n in range(4))
     return rows + marks + sum(s.seen) + len(s.name) + getattr(s, "note", 0)
 
 class Generated(Game):
@@ -60,8 +63,10 @@ class Generated(Game):
 FORMS = {
     "DECORATOR": [
         "",
-        "class Equal:\n    __eq__ = lambda s, t: vars(s) == vars(t)\n\n@lambda c: type('State', (c, Equal), {})",
+        "class Equal:\n    __eq__ = lambda s, t: vars(s) == vars(t)\n\n"
+        "@lambda c: type('State', (c, Equal), {})",
     ],
+    "CELLS": ["0", "9", "26"],
     "COPY": ["copy.deepcopy(s)", "s.copy()", "shallow(s)"],
     "NUM": [
         "m",
@@ -76,11 +81,13 @@ FORMS = {
         "yield m",
         "s.rows[m].append(m); n = worth(s); s.rows[m].pop(); yield from [m][: 1 + n % 3 - m]",
         "s.marks[9] = [m]; yield m; del s.marks[9]",
+        "s.board[2, m] = 1; n = s.board.get((0, m), 0) + s.board[2, m]; del s.board[2, m]; yield m * n % 2",
         "s.name, old = 'tried', s.name; yield m; s.name = old",
     ],
     "CHANGE": [
         *("t.rows[0].append(NUM)", "t.rows[0][0] = NUM", "t.rows.reverse()", "t.rows[1] = [NUM] * (NUM)"),
         *("t.marks.setdefault(NUM, []).append(NUM)", "t.marks.pop(NUM, None)", "t.marks[NUM] = [m]"),
+        *("t.board[m, NUM] = NUM", "t.board.pop((0, NUM), None)"),
         *("t.seen ^= {NUM}", "t.note = NUM", "t.name = ('a', 'bb', t.name + 'c')[(NUM) % 3]"),
         *(
             "t.rows[1].append(NUM)",

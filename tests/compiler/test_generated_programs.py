@@ -117,6 +117,17 @@ class Tally(Cell):
         self.calls += 1
         return super().mark(n + self.calls)
 
+class Hooked(Cell):
+    def __deepcopy__(self, memo):
+        memo[id(self)] = other = object.__new__(type(self))
+        other.n, other.marks, other.again = self.n, deepcopy(self.marks, memo), deepcopy(self.marks, memo)
+        return other
+
+def hooked(n, marks, other):
+    cell, copied = deepcopy((Hooked(n, marks), other))
+    cell.again.append(n)
+    return len(cell.marks) + 10 * len(copied)
+
 @dataclass(slots=True)
 class Both:
     left: Cell
@@ -150,6 +161,32 @@ def checked(items, n):
     if n < 0:
         raise IndexError("off the board")
     return items[n]
+
+class Illegal(ValueError):
+    pass
+
+def placed(items, n):
+    if n in items:
+        raise Illegal(f"{n} is taken by {items[n]}")
+    if n < 0:
+        raise (KeyError if n % 2 else Illegal)(n) from None
+    return items.index(n - 1)
+
+def tried(items, n):
+    try:
+        return placed(items, n)
+    except Illegal:
+        return -4
+    except (ValueError, LookupError):
+        return -5
+
+def present(items, places):
+    for n in places:
+        try:
+            yield items[n]
+            yield from [items[-n]]
+        except (IndexError, KeyError):
+            yield -n
 
 def walked(items, n):
     total = 0
@@ -366,7 +403,7 @@ THEMES = {
                 "(VAL in [u])",
             ),
             *("(VAL.marks is VAL.marks)", "isinstance(VAL, Tally)", "hasattr(VAL, 'calls')"),
-            "(Both(VAL, VAL) == Both(u, v))",
+            *("(Both(VAL, VAL) == Both(u, v))", "hooked(NUM, VAL.marks, one)"),
         ],
         "SEQ": ["VAL.marks", "tuple(VAL)"],
         "statements": [
@@ -404,10 +441,11 @@ THEMES = {
         "start": "{x: y, 1: 2}, {}",
         "leaves": ["{}", "{1: 5, 0: 3}"],
         "forms": ["{NUM: NUM, NUM: NUM}", "VAL.copy()", "(VAL if NUM else VAL)"],
-        "NUM": ["at(SEQ, NUM)", "fetched(VAL, SEQ, NUM)", "walked(SEQ, NUM)"],
-        "SEQ": ["[at(SEQ, n) for n in SEQ]"],
+        "NUM": ["at(SEQ, NUM)", "fetched(VAL, SEQ, NUM)", "walked(SEQ, NUM)", "tried(SEQ, NUM)"],
+        "SEQ": ["[at(SEQ, n) for n in SEQ]", "list(islice(present(SEQ, SEQ), NUM % 7))"],
         "statements": [
             "try: a = SEQ[NUM]; b = VAL[NUM]\nexcept LookupError: b += 1",
+            "try: one.remove(NUM)\nexcept ValueError: a = NUM",
             "try: u[NUM] += 1\nexcept KeyError: u[a] = NUM",
             "try: del v[NUM]; one[NUM] = NUM\nexcept KeyError: pass\nexcept IndexError: return NUM + 0",
             "try: a = two.pop()\nexcept: two = [NUM]\nelse: b = NUM",
@@ -424,12 +462,17 @@ THEMES = {
         "forms": [
             *("(VAL + VAL)[:9]", "VAL[NUM:]", "VAL[::-1]", "bytes(n % 256 for n in SEQ)", "bytes(VAL)"),
             *("bytearray(VAL)", "(VAL * (NUM % 3))[:9]", "deepcopy(VAL)", "(VAL if NUM else VAL)"),
+            "VAL.replace(VAL[:1], VAL, NUM)[:9]",
         ],
-        "NUM": ["len(VAL)", "(VAL == VAL)", "(NUM % 3 in VAL)", "VAL.count(1)", "len({bytes(VAL), b'ab'})"],
+        "NUM": [
+            *("len(VAL)", "(VAL == VAL)", "(NUM % 3 in VAL)", "VAL.count(1)", "len({bytes(VAL), b'ab'})"),
+            *("(VAL in VAL)", "VAL.find(VAL, NUM)", "VAL.startswith(VAL)", "VAL.count(VAL)", "at(VAL, NUM)"),
+        ],
         "SEQ": ["list(VAL)"],
         "statements": [
             "u = v = bytearray(VAL); u.append(NUM % 256)",
             "v = bytearray(VAL + b'a'); v[-1] = NUM % 9",
+            "v = bytearray(VAL); v[NUM:NUM] = VAL[:3]",
         ],
     },
     "recursion": {

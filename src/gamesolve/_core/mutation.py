@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import attrs
@@ -28,8 +29,7 @@ _LISTERS = ("moves", "candidates", "chances", "parts")
 _WATCHED = (*_LISTERS, "play", "final_score", "reward", "plays_again", "bounds", "priority", "nim_value")
 _FIRST_CALLS = 64  # Of each rule. All of them are checked, and after them one in `_PERIOD`.
 _PERIOD = 61
-_FIRST_REVERSALS = 8
-_REVERSAL_PERIOD = 5  # In checks of `moves`.
+_REVERSAL_PERIOD = 5  # In checks of `moves`. It is longer for a state with more moves, each played twice.
 _MOST_KEPT = 1000  # Parts of a state that has no default key, and so may hold a whole graph.
 _MOST_COMPARED = 500  # A state with more moves is compared by its first ones.
 
@@ -53,7 +53,7 @@ class Monitor:
         self._checks_each_play, self._first_calls = checks_each_play, math.inf if checks_all else _FIRST_CALLS
         self._plain, self._key = plain, plain.default_key
         self._outside = () if self._key is None else self._key.outside
-        self._checks_of_moves = 0
+        self._checks_since_reversal = 0
         methods: Any = {name: getattr(plain, name, None) for name in (*_WATCHED, "evaluate")}
         watched: Any = {name: self._watched(name, rule) for name, rule in methods.items() if _is_users(rule)}
         self.rules = attrs.evolve(plain, **watched)
@@ -96,8 +96,9 @@ class Monitor:
             backup.restore()
             raise error
         elif name == "moves" and self._key is not None:
-            self._checks_of_moves += 1
-            if self._checks_of_moves <= _FIRST_REVERSALS or not self._checks_of_moves % _REVERSAL_PERIOD:
+            self._checks_since_reversal += 1
+            if self._checks_since_reversal >= max(_REVERSAL_PERIOD, length_hint(result)):
+                self._checks_since_reversal = 0
                 self.check_dict_order(state)
         return result
 

@@ -24,6 +24,7 @@ _Result = TypeVar("_Result")
 
 _PLIES = 48
 _LEAST_PLIES = 2
+_REVERSED_PLIES = 0, 2, 7, 20
 _SECONDS = 0.05  # Only slow rules, or a bot that is short of time, run out of it.
 _LARGE_GRAPH, _LARGE_MAZE = 200, 50  # In objects.
 
@@ -150,6 +151,8 @@ def _play(monitor: Monitor, start: Any, outside: Container[int], plies: int) -> 
             with _only_state_errors():
                 parent, state = state, start
                 rules.bounds_of(parent)
+                if ply in _REVERSED_PLIES and rules.default_key:
+                    monitor.check_dict_order(parent)
                 if moves := rules.ordered_moves(parent):
                     child = rules.step(parent, chance.choice(moves))[0]
                     rules.checked_key(child)

@@ -3,7 +3,7 @@
 import collections
 import enum
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -50,6 +50,10 @@ _MOST_LABELS = 8
 _MOST_PARTS = 2**15
 _SERIES = COLLECTIONS | {str, bytes, tuple, frozenset}
 _ABSENT = Symbol(Absent, (Absent.ABSENT,))
+_BY_IDENTITY = (
+    "that counts by identity, as one that the game or a module holds does; store a copy, an index or an "
+    "enum member, or read it from there"
+)
 _REMEDIES = {
     "float": "is not stored; use an int, such as a count of halves",
     "defaultdict": "gains keys as it is read; use a dict, and its get method",
@@ -62,8 +66,11 @@ class UnstorableError(Exception):
     """No layout can hold the value. The message says what it holds."""
 
 
-def obstacles(value: Any, name: str) -> dict[str, str]:
-    """Each kind of part that keeps a value from being stored, with the path of the first of its kind."""
+def obstacles(value: Any, name: str, pinned: Container[int] = ()) -> dict[str, str]:
+    """Each kind of part that keeps a value from being stored, with the path of the first of its kind.
+
+    `pinned` has the `id` of each part that counts by identity.
+    """
     found: dict[str, str] = {}
     for count, (path, part, first) in enumerate(walk(value, name)):
         cls = type(part)
@@ -80,6 +87,8 @@ def obstacles(value: Any, name: str) -> dict[str, str]:
             )
         elif (reason := _objection(part)) is not None:
             found.setdefault(f"a {cls.__name__}, which {reason}", path)
+        elif id(part) in pinned:
+            found.setdefault(f"a {cls.__name__} {_BY_IDENTITY}", path)
     return found
 
 

@@ -108,7 +108,7 @@ class Jit:
         self.executable: Executable | None = None
         self.bailout: str | None = None
         """What has put an end to compiling here."""
-        self._history = history_of(target, type(rules.game))
+        self._history = history_of(target, getattr(rules.game, "_adapted_class", type(rules.game)))
         self._rules, self._meter, self._wanted, self._cache = rules, meter, wanted, cache
         self._starts: Sequence[Any] = ()
         self._future: Future | None = None

@@ -11,6 +11,7 @@ import attrs
 
 from gamesolve._compiler import MISFIT, Linkage, NativeCode, translate
 from gamesolve._core.freezing import is_hashable
+from gamesolve._core.mutation import Monitor
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
 from gamesolve._packing.layouts import MisfitError, from_bytes, is_mutable, to_bytes
@@ -153,6 +154,8 @@ class Executable:
                         "rules depend on the order of a set or on something that changes, that is a fault in "
                         'gamesolve; engine="python" avoids it'
                     )
+            if self.rules.default_key and 4 * (perf_counter() - started) < seconds:
+                Monitor(self.rules).check_dict_order(state)  # Python sees no other states of this search.
             if len(self._checked) >= _REMEMBERED_CHECKS:
                 self._checked.clear()
             if perf_counter() < started + seconds:

@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any
 
 import attrs
@@ -131,7 +131,8 @@ def _refusal(method: Any, what: str, reason: object) -> CompileError:
 
 def _fit_states(rules: Rules, states: Sequence[Any], known: Layout) -> Layout:
     form, key = state_form(rules), rules.default_key
-    layout = _fit(list(map(form.unwrap, states)), known, "state", rules.play)
+    pinned = {id(part): part for state in states for part in key.by_identity(state)} if key else {}
+    layout = _fit(list(map(form.unwrap, states)), known, "state", rules.play, pinned)
     if rules.key is None and is_mutable(layout):
         for state in states:  # The first that is not hashable starts the query again, with the default key.
             rules.checked_key(state)
@@ -139,9 +140,10 @@ def _fit_states(rules: Rules, states: Sequence[Any], known: Layout) -> Layout:
             raise _refusal(rules.play, "state", f"an object that counts by identity; {_REMEDY}")
     if key and any(is_hashable(state) != key.has_dict_order for state in states):
         raise _refusal(rules.play, "state", "lists, sets or dicts only at times; build all states in one way")
-    for pinned in (each for state in states for each in key.by_identity(state)) if key else ():
-        reason = f"a {type(pinned).__name__} that counts by identity, as one that the game holds does"
-        raise _refusal(rules.play, "state", f"{reason}; store a copy, an index or an enum member")
+    for part in pinned.values():
+        raise _refusal(
+            rules.play, "state", f"a {type(part).__name__} that counts by identity; store an index"
+        )
     return layout
 
 
@@ -164,13 +166,13 @@ def _require_plain_equality(rules: Rules, start: Any, pause: Callable[[], None])
         pause()
 
 
-def _fit(values: Sequence[Any], known: Layout, what: str, method: Any) -> Layout:
+def _fit(values: Sequence[Any], known: Layout, what: str, method: Any, pinned: Container[int] = ()) -> Layout:
     """Fit a layout, or name every obstacle. Walking each value is slow, so frozen ones are just fitted."""
     with contextlib.suppress(UnstorableError, RecursionError):
         return fit(values, known, may_change=False)
     found: dict[str, str] = {}
     for value in values:
-        found = obstacles(value, what) | found
+        found = obstacles(value, what, pinned) | found
         if TOO_LARGE in found:
             break
     reason: object = ";\nand ".join(f"{kind} (at {path})" for kind, path in found.items())

@@ -140,8 +140,8 @@ def _require_one_number_a_key(executable: Executable) -> None:
     rules = executable.rules
     if _has_own_equality(executable.program):
         raise CompileError(
-            f"{place_of(rules.play)}: cannot compile a table of objects that have their own ==; give the game "
-            f"a key method. {ADVICE}"
+            f"{place_of(rules.play)}: cannot compile a table of objects that have their own ==; give the "
+            f"game a key method. {ADVICE}"
         )
     if not counts_keys_once(executable.program):
         raise CompileError(

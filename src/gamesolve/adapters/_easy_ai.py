@@ -95,6 +95,11 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
             copy.deepcopy(state.theirs).show()
         return printed.getvalue().strip("\n")
 
+    @property
+    def _adapted_class(self) -> type:
+        """The class that compiled programs are kept under, so that unrelated games share none."""
+        return type(self._start)
+
     @staticmethod
     def _state_form(rules: Any) -> "StateForm | None":
         """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position."""

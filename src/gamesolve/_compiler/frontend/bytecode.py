@@ -24,6 +24,7 @@ _IGNORED = frozenset(
     ("CACHE", "COPY_FREE_VARS", "END_SEND", "EXTENDED_ARG", "NOP", "NOT_TAKEN", "PRECALL", "RESUME")
 )
 _WITH_ARGUMENT = {
+    "RAISE_VARARGS": "raise",
     "BUILD_CONST_KEY_MAP": "build_keyed_dict",
     "BUILD_LIST": "build_list",
     "BUILD_MAP": "build_dict",
@@ -76,7 +77,6 @@ _FIXED: dict[str, list[_Step]] = {
     "POP_ITER": _POP * _ITERATOR_SLOTS,
     "POP_TOP": _POP,
     "PUSH_NULL": _NULL,
-    "RAISE_VARARGS": [("raise", None)],
     "RERAISE": [("reraise", None)],
     "RETURN_GENERATOR": [("const", None)],
     "RETURN_VALUE": [("return", None)],
@@ -128,7 +128,7 @@ def decode(code: types.CodeType) -> tuple[list[Instruction], dict[int, Handler]]
     instructions: list[Instruction] = []
     starts: dict[int, int] = {}
     keywords: tuple[str, ...] = ()
-    line, guarded = code.co_firstlineno, _guarded_yields(code, raws)
+    line, entries = code.co_firstlineno, _handlers(code, raws)
     # CPython builds (a, *b) as a list. Built as a tuple, it keeps a length that is known at compile time.
     displays = {
         raw.positions
@@ -153,8 +153,8 @@ def decode(code: types.CodeType) -> tuple[list[Instruction], dict[int, Handler]]
             steps = [("build_tuple", raw.argval)]
         elif raw.opname == "CALL_KW":
             steps = [*_POP, ("call", (raw.argval, instructions[-1].argument))]
-        elif raw.offset in guarded:
-            steps = [("refuse", "a yield inside try, whose handler runs if the generator is left early")]
+        elif raw.opname == "YIELD_VALUE" and raw.offset in entries:
+            steps = [("may_close", None), *_steps(raw, code)]
         else:
             steps = _steps(raw, code)
         instructions += [Instruction(op, argument, line) for op, argument in steps]
@@ -164,7 +164,7 @@ def decode(code: types.CodeType) -> tuple[list[Instruction], dict[int, Handler]]
     spans = dict(zip(starts, itertools.pairwise([*starts.values(), len(instructions)]), strict=True))
     handlers = {
         index: Handler(starts[entry.target], entry.depth)
-        for offset, entry in _handlers(code, raws).items()
+        for offset, entry in entries.items()
         for index in range(*spans[offset])
         if instructions[index].op not in _NEVER_RAISING
     }
@@ -185,27 +185,11 @@ def _handlers(code: types.CodeType, raws: list[dis.Instruction]) -> dict[int, An
         entry = next((each for each in entries if each.start <= offset < each.end), None)
         if entry is None or names[entry.target] == "PUSH_EXC_INFO":
             return None if entry is None or entry.lasti else entry
+        if names[entry.target] == "CLEANUP_THROW":  # It is the handler of a `yield from`.
+            return entry_at(entry.target)
         return entry_at(next(at for at, name in names.items() if at >= entry.target and name == "RERAISE"))
 
     return {offset: entry for offset in names if (entry := entry_at(offset))}
-
-
-def _guarded_yields(code: types.CodeType, raws: list[dis.Instruction]) -> set[int]:
-    """The offsets of the yields at which closing the generator would run an `except` or a `finally`."""
-    yields = [raw.offset for raw in raws if raw.opname == "YIELD_VALUE"]
-    if not yields or not code.co_exceptiontable:
-        return set()
-    names = {raw.offset: raw.opname for raw in raws}
-    entries: Any = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-
-    def is_guarded(offset: int) -> bool:
-        for entry in entries:
-            if entry.start <= offset < entry.end:
-                handler = names[entry.target]
-                return handler == "PUSH_EXC_INFO" or (handler == "CLEANUP_THROW" and is_guarded(entry.target))
-        return False
-
-    return set(filter(is_guarded, yields))
 
 
 def _load(name: str, code: types.CodeType) -> _Step:

@@ -28,7 +28,18 @@ from gamesolve._compiler.interpreter.frames import CallFrame
 from gamesolve._compiler.interpreter.observations import Raised
 from gamesolve._compiler.interpreter.reads import Reads
 from gamesolve._compiler.interpreter.uses import UNBOUND
-from gamesolve._compiler.operations import boxes, construction, functions, hashing, lists, objects, operators
+from gamesolve._compiler.operations import (
+    boxes,
+    built_ins,
+    construction,
+    exceptions,
+    functions,
+    hashing,
+    lists,
+    objects,
+    operators,
+)
+from gamesolve._compiler.prelude.dicts import Dict
 from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.markers import (
     METHOD,
@@ -157,6 +168,10 @@ class Translator(Context):
                 self, inner.__name__, arguments, lambda: self._call_cached(inner, arguments, keywords)
             )
         arguments = arguments.copy()
+        if typing.is_typeddict(function):
+            function = dict
+        elif function is Dict.update and keywords:
+            return built_ins.update_by_name(self, *arguments, **keywords)
         function = functions.stand_in(self, function, arguments) or function
         if isinstance(function, Primitive):
             return self._emit(function, arguments, keywords)
@@ -166,6 +181,8 @@ class Translator(Context):
             return self._call_instance(known(function), arguments, keywords)
         if is_stand_in(function):
             return record(function, arguments)
+        if not keywords and exceptions.is_plain(self, function):
+            return exceptions.new_exception(function)
         if issubclass(function, enum.Enum) and len(arguments) == 1 and not keywords:
             if not is_number_type(function):
                 return construction.member_by_value(self, function, arguments[0])

@@ -9,14 +9,13 @@ from typing import NoReturn
 from gamesolve._compiler.backend.builder import DeadEndError
 from gamesolve._compiler.backend.ir import Block
 from gamesolve._compiler.backend.values import Edge, Path
-from gamesolve._compiler.frontend.bytecode import NULL
 from gamesolve._compiler.frontend.flow import assigned_by_closures, flow_of
 from gamesolve._compiler.frontend.stacks import original_name
 from gamesolve._compiler.interpreter.arguments import argument_names
 from gamesolve._compiler.interpreter.context import MISSING, Activation, Context
 from gamesolve._compiler.interpreter.order_checks import OrderChecks
 from gamesolve._compiler.interpreter.uses import UNBOUND
-from gamesolve._compiler.operations import iteration, lists, operators, sequences
+from gamesolve._compiler.operations import exceptions, iteration, lists, operators, sequences
 from gamesolve._compiler.operations.arithmetic import from_flag
 from gamesolve._compiler.types.markers import (
     CELL,
@@ -49,7 +48,8 @@ _UNUSABLE = known(object())
 _BUILDING = frozenset(("append", "extend", "add_member", "add_pair", "update"))
 _TYPE_TESTS = [("global", name) for name in ("isinstance", "type", "holds_chars", "sorts_by_fields")]
 _IS = "binary", "is"
-_CAUGHT = IndexError, KeyError, LookupError, ValueError  # The prelude is exact only about the first two.
+_RAISES = "this raises an exception"
+_CLOSING = "a yield inside a try with finally or a bare except, which run if the generator is left early"
 _MOST_UNROLLED = 250  # Instructions of bytecode.
 _MOST_COPIES = 64  # Of one loop's body, counting those made by the unrolled loops of its callers.
 
@@ -124,18 +124,18 @@ class CallFrame(OrderChecks):
                 self._run_handling(index) if index in flow.handling else self._run_from(index)
 
     def _run_handling(self, index: int) -> None:
-        """Translate part of a handler. If it does not compile, it is a fault, since it may never run."""
+        """Translate a handler or a `raise`. If it does not compile, it is a fault, since it may never run."""
         b = self.b
         b.jump(block := b.new_block())
         b.block = block
         try:
-            self._run_from(index)
+            self._run_from(index, is_optional=True)
         except UnsupportedError as refusal:
             b.block = block
             block.lines.clear()
             b.fail(f"cannot compile {refusal}")
 
-    def _run_from(self, index: int) -> None:
+    def _run_from(self, index: int, *, is_optional: bool = False) -> None:
         b, flow, call = self.b, self.flow, self.call
         while True:
             op, argument, call.line = flow.instructions[index]
@@ -146,7 +146,10 @@ class CallFrame(OrderChecks):
                 call.made_now.clear()
             call.catch = self._catch if index in flow.handlers else None
             if index in flow.always_raising:
-                self._raise(index)
+                if not flow.handlers and not b.is_in_try:
+                    b.fail(_RAISES)
+                if not is_optional:
+                    return self._run_handling(index)
             if call.is_users and (call.unordered or self._is_in_unordered):
                 self._check_uses(op, argument)
             if call.is_users and op in ("call", "binary") and is_iterator(self.stack[-1].shape):
@@ -303,28 +306,42 @@ class CallFrame(OrderChecks):
 
     # Exceptions
 
-    def _raise(self, index: int) -> NoReturn:
-        """Translate code that always raises. It can be caught only if it is a `raise` of a built-in class."""
-        b, flow, message = self.b, self.flow, "this raises an exception"
-        path = [index]
-        while len(flow.successors[path[-1]]) == 1 and flow.successors[path[-1]][0] not in path:
-            path += flow.successors[path[-1]]
-        *steps, last = (flow.instructions[at][:2] for at in path)
-        steps = [
-            (op, argument) for op, argument in steps if op not in ("pop", "jump") and argument is not NULL
-        ]
-        if last[0] == "raise" and steps and steps[0][0] == "global":
-            self.call.index, self.call.catch = path[-1], self._catch if path[-1] in flow.handlers else None
-            arguments = steps[1:-1]
-            is_called = steps[-1] == ("call", (len(arguments), ())) and all(
-                op == "const" for op, _ in arguments
-            )
-            if b.is_in_try and (len(steps) == 1 or is_called):
-                self._op_global(steps[0][1])
-                cls = self.stack.pop().constant
-                if any(cls is each for each in (_CAUGHT if self.call.is_users else _CAUGHT[:2])):
-                    b.throw(cls, message)
-        b.fail(message)
+    def _op_raise(self, count: int | None) -> None:
+        """Translate a `raise`. That of the prelude has Python's class only for an index or a key."""
+        b = self.b
+
+        def one(case: Value) -> Value:
+            if case.cls == EXCEPTION:
+                return b.split(one, items_of(case)[0])
+            cls = case.constant if case.is_known else None
+            if exceptions.is_plain(b, cls) and (self.call.is_users or cls in (IndexError, KeyError)):
+                b.throw(case.constant, _RAISES)
+            b.fail(_RAISES)
+
+        if count == 2 and ((cause := self.stack.pop()) != NONE and cause.cls != EXCEPTION):
+            b.fail(_RAISES)
+        b.split(one, self.stack.pop() if count else NONE)
+
+    def _op_may_close(self, _: None) -> None:
+        """Refuse a `yield` whose `try` would run code if the generator were left early."""
+        steps, index = self.flow.instructions, self.call.index
+        while index in self.flow.handlers:
+            index = self.flow.handlers[index].target + 2
+            while steps[index].op != "reraise":
+                if steps[index].op == "jump":
+                    index = steps[index].argument
+                    continue
+                while steps[index].op == "global":
+                    self._op_global(steps[index].argument)
+                    if not isinstance(cls := self.stack.pop().constant, type) or issubclass(
+                        GeneratorExit, cls
+                    ):
+                        raise UnsupportedError(_CLOSING)
+                    index += 1
+                index += steps[index].op == "build_tuple"
+                if (steps[index].op, steps[index + 1].op) != ("match_exception", "jump_unless"):
+                    raise UnsupportedError(_CLOSING)
+                index = steps[index + 1].argument
 
     def _catch(self, cls: type) -> NoReturn:
         b, (target, depth) = self.b, self.flow.handlers[self.call.index]
@@ -336,7 +353,7 @@ class CallFrame(OrderChecks):
                 b.fail_if(b.compare("ne", self._order_of(loop), 0), lists.ORDER_MATTERS)
         variables = [self._variables.get(name, UNBOUND) for name in self.flow.live[target]]
         b.jump(block := b.new_block())  # If this code is translated again, the block is left unreachable.
-        values = [*variables, *self.stack[:depth], record(EXCEPTION, [known(cls)])]
+        values = [*variables, *self.stack[:depth], exceptions.new_exception(cls)]
         self._waiting.setdefault(target, []).append((block, values))
         raise DeadEndError
 

@@ -21,6 +21,7 @@ from gamesolve._compiler.types.markers import METHOD, STRICT_ZIP, ZIP
 from gamesolve._compiler.types.shapes import (
     CHAR,
     INT,
+    NONE,
     Array,
     UnsupportedError,
     Value,
@@ -109,9 +110,17 @@ def list_(b: Context, items: Value = _EMPTY, /) -> Value:
 
 def dict_(b: Context, /, *pairs: Value, **named: Value) -> Value:
     made = b.run(dicts.new_dict, *pairs)
-    for name, value in named.items():
-        operators.assign(b, made, known(name), value)
+    update_by_name(b, made, **named)
     return made
+
+
+def update_by_name(b: Context, target: Value, /, *pairs: Value, **named: Value) -> Value:
+    """Translate `target.update(pairs, name=value)`."""
+    if pairs:
+        b.run(dicts.Dict.update, target, *pairs)
+    for name, value in named.items():
+        operators.assign(b, target, known(name), value)
+    return NONE
 
 
 def tuple_(b: Context, items: Value = _EMPTY, /) -> Value:

@@ -10,7 +10,9 @@ from gamesolve._compiler.interpreter.context import CHANGES_STATE, Context
 from gamesolve._compiler.operations import boxes, lists, sequences
 from gamesolve._compiler.operations.containers import lifted
 from gamesolve._compiler.operations.identities import Memo
+from gamesolve._compiler.types.markers import IDENTITY, CopyMemo
 from gamesolve._compiler.types.shapes import (
+    NONE,
     Array,
     Buffer,
     Known,
@@ -33,8 +35,8 @@ from gamesolve._packing.records import is_number_type
 _ATOMS = str, bytes, float, range, type(None), frozenset
 _PICKLING = "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__"
 _TWICE = "deepcopy meets one constant twice; build a new one for each place"
+_NESTING = "a deepcopy of values that may nest to any depth; copy each part by hand"
 _COPYABLE = COLLECTIONS | {collections.defaultdict}
-_OPAQUE_MEMO = known(object())
 
 
 def _has_hook(b: Context, cls: type) -> bool:
@@ -114,11 +116,14 @@ def _is_tree(b: Context, value: Value) -> bool:
         mutable = [item for item in items_of(value) if not _is_value(b, item.shape, is_deep=True)]
         return len(mutable) == 1 and _is_tree(b, mutable[0])
     first = items_of(value)[0] if isinstance(value.shape, Record) and is_stand_in(value.cls) else value
-    is_unpacked = isinstance(first.shape, Buffer) and b.assumptions.holds(("unpacked", first.shape.site))
-    return is_unpacked and not b.assumptions.holds(CHANGES_STATE)
+    return lists.is_of_state(b, first) and not b.assumptions.holds(CHANGES_STATE)
 
 
-def deepcopy(b: Context, x: Value) -> Value:
+def deepcopy(b: Context, x: Value, memo: Value = NONE) -> Value:
+    if isinstance(memo.cls, CopyMemo):
+        return memo.cls.copier.going_on(x)  # type: ignore[no-any-return]
+    if memo != NONE:
+        raise UnsupportedError("a deepcopy with a memo, other than the one that __deepcopy__ is given")
     call = b.calls[-1]
     name, counts = b.new_site(), (call.sites_made, call.copies_made)
 
@@ -129,6 +134,25 @@ def deepcopy(b: Context, x: Value) -> Value:
     return b.to_fixed_point(attempt)
 
 
+def identity(b: Context, x: Value, /) -> Value:
+    """Translate the `id` in `memo[id(self)] = copied`."""
+    if b.calls[-1].routine.code.co_name != "__deepcopy__":
+        raise UnsupportedError("a call to id; compare objects with is")
+    return record(IDENTITY, [x])
+
+
+def remember(memo: Value, key: Value) -> bool:
+    """Translate a store into the memo of a `__deepcopy__`, and tell whether it was one.
+
+    It needs no code, since meeting that object again is a fault.
+    """
+    if not isinstance(memo.cls, CopyMemo):
+        return False
+    if key.cls != IDENTITY or items_of(key) != memo.cls.copier.hooked[-1:]:
+        raise UnsupportedError("a store into the memo of __deepcopy__, other than under id(self)")
+    return True
+
+
 class _DeepCopy:
     """One call of `deepcopy`. The copies of one site's objects get one site, so an address tells a copy."""
 
@@ -137,6 +161,15 @@ class _DeepCopy:
         self._is_tree = is_tree
         self._open: list[Hashable] = []
         self._constants: set[int] = set()
+        self._function = b.function
+        self.hooked: list[Value] = []
+        """The objects whose `__deepcopy__` is running."""
+
+    def going_on(self, value: Value) -> Value:
+        """Copy a part for a `__deepcopy__`."""
+        if not self.hooked or self._b.function is not self._function:
+            raise UnsupportedError("the memo of __deepcopy__, outside that method")
+        return self.of(value)
 
     def of(self, value: Value) -> Value:
         return value if _is_value(self._b, value.shape, is_deep=True) else self._b.split(self._one, value)
@@ -166,7 +199,7 @@ class _DeepCopy:
     def _once(self, value: Value, make: Callable[[Hashable], Value]) -> Value:
         b, old = self._b, boxes.site_of(value)
         if old in self._open:
-            raise UnsupportedError("a deepcopy of values that may nest to any depth; copy each part by hand")
+            raise UnsupportedError(_NESTING)
         if b.assumptions.holds(("cached", old)):  # Python's calls share what compiled ones each make anew.
             raise UnsupportedError("a deepcopy of what a cached function gives; copy each part by hand")
         site = old if old == lists.INTEGERS else lists.CopySite(self._name, lists.origin_of(old))
@@ -197,8 +230,19 @@ class _DeepCopy:
         else:
             return self._once(value, lambda site: _fill(b, value, boxes.new_box(b, value.cls, site), self.of))
         if hook:
-            return b.run(hook, value, _OPAQUE_MEMO)
+            return self._by_hook(hook, value)
         return _fill(b, value, boxes.new_box(b, value.cls), self.of)
+
+    def _by_hook(self, hook: Any, value: Value) -> Value:
+        if any(each.shape == value.shape for each in self.hooked):
+            raise UnsupportedError(_NESTING)
+        was_tree, self._is_tree = self._is_tree, False  # The method may copy one part twice.
+        self.hooked.append(value)
+        try:
+            return self._b.run(hook, value, record(CopyMemo(self), ()))
+        finally:
+            self._is_tree = was_tree
+            self.hooked.pop()
 
     def _constant_sequence(self, value: Value, site: Hashable = None) -> Value:
         b = self._b

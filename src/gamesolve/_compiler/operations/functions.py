@@ -98,6 +98,7 @@ STAND_INS: dict[Any, Any] = {
     getattr: Primitive(built_ins.getattr_),
     hasattr: Primitive(objects.has_attribute),
     hex: _digits(16, "0x"),
+    id: Primitive(copying.identity),
     int: Primitive(built_ins.int_),
     isinstance: Primitive(objects.is_instance),
     iter: _unary("iter"),
@@ -202,7 +203,7 @@ _METHODS: dict[Any, Any] = {
 # These make an iterator or a collection, or take one over, so their results are never constants.
 _NEVER_FOLDED = frozenset(
     (
-        *(object.__new__, bytearray, enumerate, filter, iter, list, map, next, reversed, zip),
+        *(object.__new__, bytearray, enumerate, filter, id, iter, list, map, next, reversed, zip),
         *(
             copy.copy,
             copy.deepcopy,

@@ -149,7 +149,8 @@ def checked_index(b: Context, place: Word, size: Word) -> Word:
     if (is_negative := b.compare("slt", place, 0)) != 0:
         place = b.select(is_negative, b.binary("add", place, size), place)
     is_outside = b.compare("uge", place, size)
-    if is_outside != 0 and b.calls[-1].is_users and b.is_in_try:
+    is_exact = b.calls[-1].is_users or b.calls[-1].routine.code.co_name in ("__getitem__", "__setitem__")
+    if is_outside != 0 and is_exact and b.is_in_try:
         b.when(is_outside, lambda: b.throw(IndexError, OUT_OF_RANGE))
     elif is_outside != 1:
         b.fail_if(is_outside, OUT_OF_RANGE)
@@ -372,6 +373,15 @@ def set_length(b: Context, target: Value, size: Value) -> Value:
 
 
 @_on_list
+def set_zeros(b: Context, target: Value, count: Value) -> Value:
+    """Replace the items of a list of `integers` with this many zeros."""
+    _set(b, target, _LENGTH, 0)
+    start, size = _lengthen(b, target, word_of(b, count), 1), b.binary("mul", word_of(b, count), 8)
+    b.intrinsic("void", "memset.p0.i64", ("ptr", start), ("i8", 0), ("i64", size), ("i1", 0))
+    return NONE
+
+
+@_on_list
 def drop_first(b: Context, target: Value) -> Value:
     width = (b.assumptions.shape_at(_site(target)) or INT).width
     for field, change in (_LENGTH, -1), (_CAPACITY, -width), (_ITEMS, 8 * width):
@@ -420,6 +430,14 @@ def integers(b: Context) -> Value:
 @primitive
 def is_local(b: Context, value: Value) -> Value:
     return b.split(lambda case: known(isinstance(case.shape, Buffer)), value)
+
+
+def is_of_state(b: Context, value: Value) -> bool:
+    """Whether the value is a list or a box that was made by unpacking a state."""
+    return isinstance(value.shape, Buffer) and b.assumptions.holds(("unpacked", value.shape.site))
+
+
+is_unpacked = primitive(lambda b, value: known(is_of_state(b, value)))
 
 
 @primitive

@@ -51,7 +51,9 @@ def attribute(b: Context, owner: Value, name: str) -> Value:
         return _of_box(b, owner, name)
     if owner.cls == SUPER:
         return _inherited(b, name, *items_of(owner))
-    if owner.cls == ATTRIBUTES and name == "update":
+    if owner.cls == ATTRIBUTES:
+        if name != "update":
+            raise UnsupportedError(f"__dict__.{name}; use copy.copy, and assign attributes by name")
         return bound(Primitive(_update_attributes), owner)
     in_prelude = not b.calls[-1].is_users
     if is_stand_in(owner.cls) or (in_prelude and owner.cls in STAND_IN_CLASSES):

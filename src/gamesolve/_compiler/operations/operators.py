@@ -12,6 +12,7 @@ from gamesolve._compiler.interpreter.folding import fold_call
 from gamesolve._compiler.operations import (
     arithmetic,
     comparing,
+    copying,
     dict_fields,
     floats,
     iteration,
@@ -24,6 +25,7 @@ from gamesolve._compiler.operations.boxes import is_box
 from gamesolve._compiler.operations.containers import lifted
 from gamesolve._compiler.operations.sequences import is_fixed, is_indexable, is_sequence
 from gamesolve._compiler.prelude import arrays, iterables, numbers, strings
+from gamesolve._compiler.types.markers import CopyMemo
 from gamesolve._compiler.types.shapes import (
     BOOL,
     CHAR,
@@ -98,7 +100,7 @@ def truth(b: Context, value: Value) -> Value:
         return b.split(
             lambda case: case if case.cls is bool else b.fail("__bool__ gives no bool"), b.run(method, value)
         )
-    if is_array(shape.cls) or shape.cls is slice:
+    if is_array(shape.cls) or shape.cls is slice or isinstance(shape.cls, CopyMemo):
         raise UnsupportedError(f"the truth of {describe(shape)}")
     if shape.cls is range or b.member(shape.cls, "__len__"):
         return from_flag(b, b.compare("ne", word_of(b, unary(b, "len", value)), 0))
@@ -298,6 +300,8 @@ def assign(b: Context, target: Value, index: Value, value: Value | None) -> Valu
     """Translate `target[index] = value`, or without a value `del target[index]`."""
 
     def one(items: Value, place: Value) -> Value:
+        if value and copying.remember(items, place):
+            return NONE
         items = lifted(b, items)
         method = special_method(b, items, "__setitem__" if value else "__delitem__")
         if method is not None and (is_box(items) or items.cls is not python_class(items.shape)):

@@ -12,7 +12,7 @@ from gamesolve._compiler.operations.arithmetic import is_numpy, word_of
 from gamesolve._compiler.prelude.byte_strings import ByteArray, Bytes
 from gamesolve._compiler.prelude.deques import Deque
 from gamesolve._compiler.prelude.dicts import Counter, Dict
-from gamesolve._compiler.prelude.probing import FEW, index_for
+from gamesolve._compiler.prelude.probing import FEW, board_index, index_for
 from gamesolve._compiler.prelude.sets import BitSet, FrozenSet, Set
 from gamesolve._compiler.types.shapes import (
     CHAR,
@@ -250,13 +250,15 @@ def _read_keyed(b: Context, layout: Keyed, words: Register, offset: Word) -> Val
     for place, source in enumerate((known(layout.names), values)):
         array, site = sequences.as_array(b, source, is_kept=False), _site(b, layout, place)
         parts.append(lists.list_of(b, site, array))
-    return _collection(b, layout.cls, parts)
+    return _collection(b, layout.cls, parts, len(layout.names))
 
 
-def _collection(b: Context, cls: type, parts: list[Value]) -> Value:
+def _collection(b: Context, cls: type, parts: list[Value], longest: int) -> Value:
     """Make a collection of its items' list, or a dict of the lists of its keys and its values."""
     if cls in (set, *DICTS):
-        parts = [*parts, b.run(index_for, parts[0])]
+        key = sequences.item_shape(sequences.as_array(b, parts[0]))
+        is_board = longest > 8 and all(isinstance(each, Number | Record) for each in within(key))
+        parts = [*parts, b.run(board_index if is_board else index_for, parts[0])]
     return parts[0] if cls is list else record(_STAND_INS[cls], parts)
 
 
@@ -351,7 +353,7 @@ def _read_series(b: Context, layout: Series, words: Register, offset: Word) -> V
     if not masks and layout.longest and layout.item != NOTHING:
         in_groups(b, layout, count, group)
     if layout.cls in COLLECTIONS:
-        return _collection(b, layout.cls, [made for made, _, _ in columns])
+        return _collection(b, layout.cls, [made for made, _, _ in columns], layout.longest)
     if layout.cls is bytes:
         return Value(shape_of(layout), (address, count))
     if layout.cls is not frozenset:

@@ -3,6 +3,7 @@
 from operator import index as as_index
 from typing import Any
 
+from gamesolve._compiler.operations.exceptions import throw
 from gamesolve._compiler.operations.lists import drop_first, put, set_length
 from gamesolve._compiler.operations.sequences import at, in_order
 
@@ -79,7 +80,7 @@ def _place_of(items: Any, wanted: Any, first: int, end: int) -> int:
     for place in range(first, end):
         if at(items, place) == wanted:
             return place
-    raise ValueError
+    return throw(ValueError)  # type: ignore[no-any-return]
 
 
 def count(items: Any, wanted: Any, /) -> int:

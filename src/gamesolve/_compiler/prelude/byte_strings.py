@@ -41,6 +41,15 @@ def _operand(other: Any) -> Any:
     return other.codes
 
 
+def _text(source: Any) -> str:
+    """The string with the same codes, whose methods then serve for bytes."""
+    return "".join([chr(code) for code in _operand(source)])
+
+
+def _part(wanted: Any) -> str:
+    return chr(_byte(wanted)) if isinstance(wanted, int) else _text(wanted)
+
+
 class Bytes(StandIn):
     imitates: ClassVar[Any] = bytes
     __match_args__ = ("codes",)
@@ -59,8 +68,8 @@ class Bytes(StandIn):
     def __getitem__(self, place: Any) -> Any:
         return self.of(self.codes[place]) if isinstance(place, slice) else self.codes[place]
 
-    def __contains__(self, code: Any) -> bool:
-        return _byte(code) in self.codes
+    def __contains__(self, part: Any) -> bool:
+        return _byte(part) in self.codes if isinstance(part, int) else _text(part) in _text(self)
 
     def __eq__(self, other: Any) -> bool:
         return arrays.equal(self.codes, _operand(other))
@@ -71,11 +80,24 @@ class Bytes(StandIn):
     def __mul__(self, times: int) -> Any:
         return self.of(self.codes * index(times))
 
-    def count(self, code: int, /) -> int:
-        return arrays.count(self.codes, _byte(code))
+    def count(self, part: Any, /) -> int:
+        if isinstance(part, int):
+            return arrays.count(self.codes, _byte(part))
+        return _text(self).count(_text(part))
 
-    def index(self, code: int, /) -> int:
-        return arrays.index(self.codes, _byte(code))
+    def index(self, part: Any, /) -> int:
+        if isinstance(part, int):
+            return arrays.index(self.codes, _byte(part))
+        return _text(self).index(_text(part))
+
+    def find(self, part: Any, start: int | None = None, end: int | None = None, /) -> int:
+        return _text(self).find(_part(part), start, end)
+
+    def startswith(self, part: Any, start: int | None = None, end: int | None = None, /) -> bool:
+        return _text(self).startswith(_text(part), start, end)
+
+    def replace(self, old: Any, new: Any, count: int = -1, /) -> Any:
+        return self.of([ord(char) for char in _text(self).replace(_text(old), _text(new), count)])
 
 
 class ByteArray(Bytes):
@@ -84,8 +106,13 @@ class ByteArray(Bytes):
     def of(self, codes: Any) -> Any:
         return ByteArray(codes)
 
-    def __setitem__(self, place: int, code: int) -> None:
-        self.codes[index(place)] = _byte(code)
+    def __setitem__(self, place: Any, given: Any) -> None:
+        if isinstance(place, slice):
+            if isinstance(given, int):
+                raise TypeError
+            self.codes[place] = _codes(given)
+        else:
+            self.codes[index(place)] = _byte(given)
 
     def append(self, code: int, /) -> None:
         self.codes.append(_byte(code))

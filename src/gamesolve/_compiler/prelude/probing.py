@@ -1,7 +1,7 @@
 """The hash table under dicts and sets: a list of distinct keys, and for a long one an index into it.
 
 The index is an array of slots for linear probing, whose count is a power of two, and then the number that
-were used. A slot holds a key's place plus 1, or is empty, or has been vacated. A short list has no index.
+were used. A slot holds a key's place plus 1, or is empty, or has been vacated. A short list needs no index.
 """
 
 from collections.abc import Sequence
@@ -9,11 +9,12 @@ from typing import Any
 
 from gamesolve._compiler.interpreter.context import outlined
 from gamesolve._compiler.operations.hashing import hashable, spread, spread_constant
-from gamesolve._compiler.operations.lists import integers, push, put, set_length, touch
+from gamesolve._compiler.operations.lists import integers, is_unpacked, put, set_length, set_zeros, touch
 from gamesolve._compiler.operations.sequences import at, view
 from gamesolve._compiler.types.pacing import paced
 
 FEW = 24
+_BOARD_SLOTS = 512  # So many that the cells of a board seldom collide.
 _EMPTY, _VACATED = 0, -1
 
 
@@ -35,7 +36,8 @@ def find(keys: Any, slots: Any, key: Any) -> Any:
     """Give the key's position in the list of keys, or -1 if it is not there."""
     hashable(key)
     if slots:
-        return at(slots, _slot_of(view(keys), view(slots), key)) - 1
+        search = _probe if is_unpacked(keys) else _slot_of
+        return at(slots, search(view(keys), view(slots), key)) - 1
     listed = view(keys)
     for place in range(len(listed)):
         if at(listed, place) == key:
@@ -45,6 +47,10 @@ def find(keys: Any, slots: Any, key: Any) -> Any:
 
 @outlined
 def _slot_of(keys: Any, slots: Any, key: Any) -> Any:
+    return _probe(keys, slots, key)
+
+
+def _probe(keys: Any, slots: Any, key: Any) -> Any:
     """Give the slot that holds the key, or else the empty one that ends the search for it."""
     mask = len(slots) - 2
     slot = spread(key) & mask
@@ -62,7 +68,15 @@ def index_last(keys: Any, slots: Any) -> None:
 def index_for(keys: Any) -> Any:
     slots = integers()
     if len(keys) > FEW:
-        _rebuild(view(keys), slots)
+        _rebuild(view(keys), slots, 0)
+    return slots
+
+
+def board_index(cells: Any) -> Any:
+    """Index even a few cells of a state, which the rules look up far more often than it is unpacked."""
+    slots = integers()
+    if len(cells) > 3:
+        _rebuild(view(cells), slots, _BOARD_SLOTS)
     return slots
 
 
@@ -70,19 +84,16 @@ def index_for(keys: Any) -> Any:
 def _index_last(keys: Any, slots: Any) -> None:
     size = len(slots) - 1
     if size < 0 or 2 * at(slots, size) >= size:
-        _rebuild(keys, slots)
+        _rebuild(keys, slots, 0)
     else:
         _enter(keys, slots, len(keys) - 1)
 
 
 @outlined
-def _rebuild(keys: Any, slots: Any) -> None:
-    set_length(slots, 0)
-    if len(keys) > FEW:
-        for _ in range((2 << (len(keys) + len(keys) // 2).bit_length()) + 1):
-            push(slots, _EMPTY)
-        for place in range(len(keys)):
-            _enter(keys, slots, place)
+def _rebuild(keys: Any, slots: Any, least: int) -> None:
+    set_zeros(slots, max(2 << (len(keys) + len(keys) // 2).bit_length(), least) + 1)
+    for place in range(len(keys)):
+        _enter(keys, slots, place)
 
 
 def _enter(keys: Any, slots: Any, place: int) -> None:
@@ -108,11 +119,15 @@ def remove_by_swap(keys: Any, slots: Any, place: int) -> None:
 def _vacate(keys: Any, slots: Any, place: int) -> None:
     gone = _slot_of(keys, view(slots), at(keys, place))
     put(slots, _slot_of(keys, view(slots), at(keys, len(keys) - 1)), place + 1)
-    put(slots, gone, _VACATED)
+    size = len(slots) - 1
+    is_last = at(slots, gone + 1 & size - 1) == _EMPTY  # Then no search passes over it.
+    put(slots, gone, _EMPTY if is_last else _VACATED)
+    put(slots, size, at(slots, size) - is_last)
 
 
 def reindex(keys: Any, slots: Any) -> None:
     """Rebuild the index after keys have moved."""
     touch(keys)
-    if slots or len(keys) > FEW:
-        _rebuild(view(keys), slots)
+    set_length(slots, 0)
+    if len(keys) > FEW:
+        _rebuild(view(keys), slots, 0)

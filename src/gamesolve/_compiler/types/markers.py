@@ -34,6 +34,13 @@ class Suspended:
 
 
 @attrs.frozen
+class CopyMemo:
+    """The memo that a `__deepcopy__` is given, which stands for the copy under way. It has no items."""
+
+    copier: Any = attrs.field(eq=id)
+
+
+@attrs.frozen
 class IteratorKind:
     """The kind of an iterator that is not a generator."""
 
@@ -51,6 +58,7 @@ BINARY_DIGITS = "binary digits"  # What `bin` gives. Items: the number.
 SUPER = "super"  # What `super` gives. Items: the class after which the search starts, the instance.
 EXCEPTION = "exception"  # Items: its class.
 ATTRIBUTES = "attributes"  # The `__dict__` of a box. Items: the box.
+IDENTITY = "identity"  # What `id` gives in a `__deepcopy__`, as a key of its memo. Items: the object.
 CONTENTS = "contents"  # The key of a state that is packed as its own key. Items: the state.
 FRAME = "frame"  # Items: live variables, then the stack.
 CELL = "cell"  # The class of a `Buffer` that holds one variable, which a closure shares.
