@@ -7,7 +7,18 @@ import pytest
 from internals import SEARCH, TABLES, spot_checks, translator
 from small_games import minimax
 
-from gamesolve import Bot, ChanceGame, CompileError, Game, Solver, expect, solve, tabulate
+from gamesolve import (
+    Bot,
+    ChanceGame,
+    CompileError,
+    Game,
+    LastMoveWins,
+    RulesError,
+    Solver,
+    expect,
+    solve,
+    tabulate,
+)
 from gamesolve.caches import SqliteCache
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -115,6 +126,46 @@ def test_right_code_passes(work, monkeypatch):
     monkeypatch.setattr(spot_checks, "_comparisons", lambda *given: compared.append(1) or compare(*given))
     WORK[work][0]()
     assert compared
+
+
+class Box:
+    def __init__(self, pile):
+        self.piles = [pile]
+
+
+@pytest.mark.parametrize(
+    ("make", "read", "work"),
+    [
+        (Box, lambda state: state.piles[0], solve),
+        (lambda pile: {"pile": [pile]}, lambda state: state["pile"][0], tabulate),
+    ],
+    ids=["object", "dict"],
+)
+def test_a_fault_in_a_mutable_state(make, read, work, plant):
+    class Boxed(LastMoveWins):
+        def moves(self, state):
+            return [1, 2][: read(state)]
+
+        def play(self, state, take):
+            return make(read(state) % PLAY - take)
+
+    plant("play", 7)
+    with pytest.raises(CompileError, match=r"differs from Python in the state .*: moves or play"):
+        work(Boxed(), make(30), engine="compiled")
+
+
+def test_the_states_of_a_compiled_search_are_tried_with_their_dicts_reversed(monkeypatch):
+    class Ordered(LastMoveWins):
+        def moves(self, state):
+            return [1] if state["count"] < 300 else []
+
+        def play(self, state, step):
+            is_reversed = state["count"] > 60 and next(iter(state)) == "other"
+            return {"count": state["count"] + step + is_reversed, "other": 0}
+
+    monkeypatch.setattr(spot_checks, "_FIRST_SECONDS", 10)
+    with pytest.raises(RulesError, match="order of the dict state in"):
+        solve(Ordered(), {"count": 0, "other": 0}, engine="compiled")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 from internals import LocalId, rules_id, rules_of
 
 import gamesolve
+from gamesolve.adapters import EasyAI
 from gamesolve.games import (
     candy,
     connect_four,
@@ -134,3 +135,9 @@ def test_a_game_that_holds_a_loaded_or_a_packed_table_has_no_lasting_id(tmp_path
     table.save(tmp_path / "table")
     for each in table, gamesolve.Tablebase.load(tmp_path / "table", mu_torere.MuTorere()):
         assert isinstance(id_with(each), LocalId)
+
+
+def test_the_members_of_the_easyai_adapter():
+    """An adapter has no `version`, so the names of its members are in the id of its rules."""
+    names = "_after _require_same_class final_score key moves show start validate wrap"
+    assert sorted(name for name in vars(EasyAI) if not name.startswith(("__", "_abc"))) == names.split()

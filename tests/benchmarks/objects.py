@@ -1,4 +1,4 @@
-"""Times the games whose states are objects: compiled, in Python, and compiled as twins with frozen states."""
+"""Games whose states are objects: compiled, in Python, and compiled as twins with frozen states."""
 
 import contextlib
 import os
@@ -6,59 +6,48 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
-from time import process_time
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "objects"))
-
-from frozen_twins import TWINS
-from object_cases import CASES
+from report import in_new_process, row, timed
 
 from gamesolve import LimitError, Solver, solve
 
-PYTHON_NODES = 3000
+sys.path.append(str(Path(__file__).parents[1] / "objects"))
 
-
-def seconds_of(work):
-    started = process_time()
-    work()
-    return process_time() - started
+PYTHON_NODES = 5000
 
 
 def compiled(game, state, value):
-    """The seconds that compiling takes, and those of a node."""
-    results = []
-    first, *later = (
-        seconds_of(lambda: results.append(solve(game, state, engine="compiled"))) for _ in range(4)
-    )
-    assert results[-1].value == value
-    return first - min(later), min(later) / results[-1].stats.nodes
+    """The seconds and the nodes of a whole `solve`, with its checks in Python."""
+    solution, seconds = timed(lambda: solve(game, state, engine="compiled"))
+    assert solution.value == value
+    return seconds, solution.stats.nodes
 
 
-def in_python(game, state):
-    """The seconds of a node, early in the search."""
+def measure(name, rounds):
+    """The seconds of compiling, and those of a node: compiled, in the twin, and in Python."""
+    from frozen_twins import TWINS
+    from object_cases import CASES
 
-    def search():
+    def in_python():
         with contextlib.suppress(LimitError):
             Solver(game, engine="python", node_limit=PYTHON_NODES).solve(state)
 
-    return seconds_of(search) / PYTHON_NODES
-
-
-def main():
-    print("| Game | Compiling, s | Node, µs | Times Python's speed | Times the twin's time |")
-    print("|---" * 5 + "|")
-    gains = []
-    for name, (game, state, value) in CASES.items():
-        compiling, node = compiled(game, state, value)
-        gains.append(in_python(game, state) / node)
-        twin = compiled(*TWINS[name], value)[1]
-        print(
-            f"| {name} | {compiling:.1f} | {node * 1e6:.2f} | {gains[-1]:.0f} | {node / twin:.1f} |",
-            flush=True,
-        )
-    print(f"Geometric mean: {statistics.geometric_mean(gains):.0f} times Python's speed")
-
-
-if __name__ == "__main__":
+    game, state, value = CASES[name]
     with tempfile.TemporaryDirectory() as os.environ["GAMESOLVE_CACHE_DIR"]:
-        main()
+        runs = [(compiled(game, state, value), compiled(*TWINS[name], value)) for _ in range(1 + rounds)]
+    (warm, nodes), (twin, twins_nodes) = map(min, zip(*runs, strict=True))
+    return runs[0][0][0] - warm, warm / nodes, twin / twins_nodes, timed(in_python)[1] / PYTHON_NODES
+
+
+def object_states(options):
+    from object_cases import CASES
+
+    gains = []
+    for name in CASES:
+        compiling, node, twin, python = in_new_process(measure, name, 2 if options.quick else 7)
+        gains.append(python / node)
+        row(f"{name}, a compiled node", node * 1e6, "µs", note=f"{gains[-1]:.0f} times as fast as Python")
+        row("The same, against its frozen twin", node / twin, "times its time", at_most=3)
+        row("Compiling it", compiling, "s", at_most=3)
+    mean = statistics.geometric_mean(gains)
+    row("Objects against the Python engine, geometric mean", mean, "times as fast", at_least=30)

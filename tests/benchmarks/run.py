@@ -14,6 +14,7 @@ import caches
 import chance
 import hearts_speed
 import newcomer
+import objects
 import opponents
 import ordinary
 import whole_games
@@ -22,6 +23,7 @@ BENCHMARKS = [
     newcomer.compile_times,
     newcomer.domineering,
     ordinary.against_the_rival,
+    objects.object_states,
     hearts_speed.as_a_process,
     hearts_speed.against_plain_c,
     hearts_speed.as_hands_grow,

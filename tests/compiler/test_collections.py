@@ -447,7 +447,7 @@ def trials(board):
         (counts_in_an_object, "an assignment to an attribute"),
         (lambda x, y: fibonacci(x), "relies on its cache"),
         (lambda x, y: sum(backtracking([], x)), "recursive generator"),
-        (lambda x, y: any(trials([x, y])), "a yield inside try"),
+        (lambda x, y: any(trials([x, y])), "a yield inside a try"),
         (lambda x, y: len(sorted([{x}, {y}, {1}])), "a sort of sets"),
         (lambda x, y: len({[x]}), "a hashable value"),
         (lambda x, y: len(f"{x:^5}"), "the format"),

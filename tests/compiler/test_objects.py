@@ -6,6 +6,7 @@ import functools
 import pickle
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 import attrs
 import pytest
@@ -301,6 +302,16 @@ class Room:
 HALL, CELLAR = Room(1), Room(1)
 
 
+def test_a_part_that_a_module_holds_is_named_with_the_other_obstacles():
+    class Peeking(Heaps):
+        def moves(self, state):
+            return [] if state[0] is ROW else [1]
+
+    with pytest.raises(CompileError, match=r"counts by identity.*at state\[0\]\)") as caught:
+        solve(Peeking(list, list), [ROW, 0.5], engine="compiled")
+    assert "a float" in str(caught.value)
+
+
 def test_an_object_that_stands_only_for_itself():
     class Walk(Game):
         def moves(self, state):
@@ -415,8 +426,57 @@ def changes_an_attrs_object(x, y):
     return table.piles[0].size + 100 * (table != other) + 200 * (table.side is other.side)
 
 
+class Twice:
+    def __init__(self, row):
+        self.row = row
+
+    def __deepcopy__(self, memo):
+        memo[id(self)] = other = Twice(copy.deepcopy(self.row, memo))
+        other.again = copy.deepcopy(self.row, memo)
+        return other
+
+
+class Taken(Exception):
+    pass
+
+
+def taken(row, at):
+    if row[at]:
+        raise Taken(f"cell {at} holds {row[at]}")
+    return row.index(at)
+
+
+def results(row, places):
+    for at in places:
+        try:
+            yield taken(row, at)
+        except Taken:
+            yield 7
+        except (IndexError, ValueError):
+            yield 8
+
+
+class Score(TypedDict):
+    mine: int
+
+
+def copies_by_hook_and_catches(x, y):
+    row = [x, 0, y, 0]
+    twice, copied = copy.deepcopy((Twice(row), row))
+    twice.again.append(1)
+    score = Score(mine=len(twice.row) + len(copied))
+    score.update(theirs=sum(n * 9**at for at, n in enumerate(results(copied, (x, y, 3)))))
+    return score["mine"] + 20 * score["theirs"]
+
+
 @pytest.mark.parametrize(
-    "function", [changes_an_attrs_object, uses_special_methods, reads_a_missing_attribute]
+    "function",
+    [
+        changes_an_attrs_object,
+        uses_special_methods,
+        reads_a_missing_attribute,
+        copies_by_hook_and_catches,
+    ],
 )
 def test_objects_inside_a_rule(function):
     assert_same_as_python(function)
@@ -431,6 +491,20 @@ def test_an_assignment_in_a_loop_over_a_set_stops():
 
     native = compile_function(last)
     assert (native(2, 2), native(1, 2)) == (2, FAULT)
+
+
+def test_a_yield_whose_handler_would_catch_its_closing_is_refused():
+    def cells(row):
+        try:
+            try:
+                yield row[0]
+            except IndexError:
+                yield 0
+        except BaseException:
+            row.clear()
+
+    with pytest.raises(CompileError, match="a yield inside a try"):
+        compile_function(lambda x, y: next(cells([x])))
 
 
 def test_an_object_is_no_member_of_a_set():

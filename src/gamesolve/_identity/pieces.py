@@ -26,6 +26,7 @@ from gamesolve._identity.anatomy import (
 from gamesolve._identity.mentions import REFLECTION
 
 _NOTHING: frozenset[Any] = frozenset()
+_MANY = 10_000
 _WRAPPERS = (Collection, functools.partial, types.MethodType, types.SimpleNamespace)
 
 _ENUM_CONSTRUCTORS = ("__new__", "__new_member__", "__init__")  # What they make is in the members' data.
@@ -60,7 +61,7 @@ def pieces_in(state: object) -> frozenset[Any]:
             found = found.union(filter(_is_users_code, named - found))
         if not opened:
             break
-        if may_loop:
+        if may_loop or len(values) > _MANY:  # Shared tuples could double with each layer.
             fresh = {id(value): value for value in values if type(value) in opened and id(value) not in seen}
             seen.update(fresh)
             values = [*fresh.values()]

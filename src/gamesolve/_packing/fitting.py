@@ -80,6 +80,7 @@ def obstacles(value: Any, name: str, pinned: Container[int] = ()) -> dict[str, s
             kind = f"one {cls.__name__} in two places; build a new one for each place"
             if path.startswith((f"{first}.", f"{first}[")):
                 kind = f"a {cls.__name__} that holds itself; refer to it by an index or a name"
+                found.pop(f"a {cls.__name__} {_BY_IDENTITY}", None)  # The cycle is why.
             found.setdefault(kind, f"{first} and {path}")
         elif path.endswith(HASHED) and any(is_mutable_part(inner) for _, inner, _ in walk(part, name)):
             found.setdefault(

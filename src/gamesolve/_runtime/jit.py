@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import attrs
 
+from gamesolve._core.bases import adapter_hook
 from gamesolve._core.interrupts import interrupts_deferred
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
@@ -108,7 +109,7 @@ class Jit:
         self.executable: Executable | None = None
         self.bailout: str | None = None
         """What has put an end to compiling here."""
-        self._history = history_of(target, getattr(rules.game, "_adapted_class", type(rules.game)))
+        self._history = history_of(target, (adapter_hook(rules.game, "adapted_class") or type)(rules.game))
         self._rules, self._meter, self._wanted, self._cache = rules, meter, wanted, cache
         self._starts: Sequence[Any] = ()
         self._future: Future | None = None

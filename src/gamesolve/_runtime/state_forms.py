@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
+from gamesolve._core.bases import adapter_hook
 from gamesolve._core.naming import full_name
 from gamesolve._core.objects import uncompared_fields
 from gamesolve._core.rules import Rules
@@ -43,8 +44,7 @@ class StateForm:
 
 def state_form(rules: Rules) -> StateForm:
     """An adapter may have a form of its own, since its states wrap another library's."""
-    own = getattr(type(rules.game), "_state_form", None)
-    if own is not None and type(rules.game).__module__.startswith("gamesolve."):
+    if own := adapter_hook(rules.game, "state_form"):
         return own(rules) or StateForm()
     if (key := rules.default_key) is None:
         return StateForm()

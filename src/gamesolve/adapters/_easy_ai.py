@@ -95,31 +95,34 @@ class EasyAI(Adapter[EasyAIPosition, Any]):
             copy.deepcopy(state.theirs).show()
         return printed.getvalue().strip("\n")
 
-    @property
-    def _adapted_class(self) -> type:
-        """The class that compiled programs are kept under, so that unrelated games share none."""
-        return type(self._start)
-
-    @staticmethod
-    def _state_form(rules: Any) -> "StateForm | None":
-        """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position."""
-        from gamesolve._runtime.state_forms import StateForm
-        from gamesolve.adapters.kernel import easy_ai
-
-        if getattr(rules, "evaluate", None) is not None:
-            return None
-        game = rules.game
-        names = "moves", "play", "plays_again", "final_score", "key"
-        compiled = {name: getattr(easy_ai, name) for name in names}
-        if _takes_turns(game._start):
-            compiled |= {"plays_again": easy_ai.plays_again_in_turns}
-        contents: Any = "exact" if game._key is None else None
-        return StateForm(contents, unwrap=_unwrapped, wrap=_wrapped, rules=compiled)
-
     def _require_same_class(self, theirs: object) -> None:
         """Refuse a position of another class, even a subclass, whose code the rules' id does not cover."""
         if type(theirs) is not type(self._start):
             raise InputError(f"expected a position of {type(self._start).__name__}, not {brief(theirs)}")
+
+
+# The runtime finds these two by `adapter_hook`. As members of the class, they would change the rules' id.
+
+
+def adapted_class(game: EasyAI) -> type:
+    """The class that compiled programs are kept under, so that unrelated games share none."""
+    return type(game._start)
+
+
+def state_form(rules: Any) -> "StateForm | None":
+    """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position."""
+    from gamesolve._runtime.state_forms import StateForm
+    from gamesolve.adapters.kernel import easy_ai
+
+    if getattr(rules, "evaluate", None) is not None:
+        return None
+    game = rules.game
+    names = "moves", "play", "plays_again", "final_score", "key"
+    compiled = {name: getattr(easy_ai, name) for name in names}
+    if _takes_turns(game._start):
+        compiled |= {"plays_again": easy_ai.plays_again_in_turns}
+    contents: Any = "exact" if game._key is None else None
+    return StateForm(contents, unwrap=_unwrapped, wrap=_wrapped, rules=compiled)
 
 
 def _position(theirs: Any, outside: Outside) -> EasyAIPosition:
