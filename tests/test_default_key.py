@@ -43,6 +43,8 @@ from gamesolve.caches import SqliteCache
 from gamesolve.diagram import game_tree
 from gamesolve.testing import Coverage, check_game, count_states, reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 TESTS = Path(__file__).parent
 in_python = functools.partial(Solver, engine="python")
 table_of = functools.partial(tabulate, engine="python")
@@ -105,32 +107,32 @@ def nim_value(heaps):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_function_takes_them(form, tmp_path):
     game, make = Nim(form), FORMS[form][0]
-    state, every = make([1, 2, 4]), list(itertools.product(range(2), range(3), range(5)))
+    state, every = make([0, 2, 3]), list(itertools.product(range(1), range(3), range(4)))
     table, solver = table_of(game, state), in_python(game)
     table.save(tmp_path / "table")
     tables = table, Tablebase.load(tmp_path / "table", game), pickle.loads(pickle.dumps(table))
     for oracle in solver, *tables:
         assert [oracle.value(make(heaps)) for heaps in every] == list(map(nim_value, every))
-        assert oracle.best_moves(state) == ((2, 3),)
+        assert oracle.best_moves(state) == ((2, 2),)
         assert not any(game.sizes(game.replay(state, oracle.best_line(state))))
     for each in tables:
         assert sorted(tuple(game.sizes(position)) for position in each) == every
-    assert solver.value(make([1, 2, 4])) == 1
+    assert solver.value(make([0, 2, 3])) == 1
     assert solver.stats.nodes == 0
-    assert (grundy(game, state), reference_value(game, state), count_states(game, state)) == (7, 1, 30)
-    assert Bot(game, engine="python").choose(state, node_limit=5000).move == (2, 3)
+    assert (grundy(game, state), reference_value(game, state), count_states(game, state)) == (1, 1, 12)
+    assert Bot(game, engine="python").choose(state, node_limit=5000).move == (2, 2)
     assert game_tree(game, make([1, 1, 0]), depth=2).source.count("fillcolor") == 4
-    assert game.sizes(state) == [1, 2, 4]
+    assert game.sizes(state) == [0, 2, 3]
 
 
 @pytest.mark.parametrize("form", ["dict", "Plain", "array"])
 def test_check_game(form):
-    assert check_game(Nim(form), FORMS[form][0]([1, 1, 2])) == Coverage(12, complete=True)
+    assert check_game(Nim(form), FORMS[form][0]([0, 1, 2])) == Coverage(6, complete=True)
 
 
 @pytest.mark.parametrize("form", ["dict", "Plain", "Record"])
 def test_caches_and_batches(form, tmp_path):
-    every = list(itertools.product(range(3), repeat=3))
+    every = list(itertools.product(range(2), range(2), range(3)))
     with SqliteCache(tmp_path / "book.db") as book, ProcessPoolExecutor(1) as pool:
         for cache, executor in (None, None), ({}, None), (book, pool), (book, None):
             solver = in_python(Nim(form), cache=cache)

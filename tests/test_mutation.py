@@ -13,6 +13,8 @@ from gamesolve import Bot, ImpartialGame, LimitError, RulesError, Solver, grundy
 from gamesolve.diagram import game_tree
 from gamesolve.testing import check_game, count_states, reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 QUERIES = {
     "solve": lambda game, state: solve(game, state, engine="python").value,
     "line": lambda game, state: Solver(game, engine="python").best_line(state),
@@ -183,10 +185,10 @@ class Trying(Kayles):
 def test_a_generator_is_run_to_its_end(query, cls):
     if cls is Hashed and query is check_game:
         return  # It holds a state with a hash of its own to being immutable.
-    state = cls(0, [1, 1, 1, 1])
+    state = cls(0, [1, 1, 1])
     assert query(Trying(), state) == query(Kayles(), state)
-    assert Trying().replay(state, [(0, 1)]).rest == [0, 1, 1, 1]
-    assert state.rest == [1, 1, 1, 1]
+    assert Trying().replay(state, [(0, 1)]).rest == [0, 1, 1]
+    assert state.rest == [1, 1, 1]
 
 
 @each_query

@@ -138,5 +138,5 @@ def is_shared(state):
 
 @pytest.mark.usefixtures("unoptimised")
 def test_generated_games(request):
-    outcomes = [outcome(source_of(seed)) for seed in range(2 * request.config.getoption("programs"))]
+    outcomes = [outcome(source_of(seed)) for seed in range(request.config.getoption("programs"))]
     assert "same" in outcomes

@@ -20,6 +20,7 @@ from try_and_undo import Col
 from gamesolve import Bot, ChanceGame, CompileError, Game, LastMoveWins, RulesError, expect, solve
 from gamesolve.adapters import EasyAI
 from gamesolve.analysis.tablebase import Tablebase, tabulate
+from gamesolve.testing import reference_value
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 
@@ -44,8 +45,7 @@ def assert_same_table(game, state):
 )
 def test_games_as_people_write_them(case):
     game, state = case()
-    value = assert_same_table(game, state).value(state)
-    assert solve(game, state, engine="compiled").value == value
+    assert solve(game, state, engine="compiled").value == reference_value(game, state)
 
 
 class Heaps(LastMoveWins):

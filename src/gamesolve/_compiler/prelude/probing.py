@@ -117,8 +117,9 @@ def remove_by_swap(keys: Any, slots: Any, place: int) -> None:
 
 @outlined
 def _vacate(keys: Any, slots: Any, place: int) -> None:
-    gone = _slot_of(keys, view(slots), at(keys, place))
-    put(slots, _slot_of(keys, view(slots), at(keys, len(keys) - 1)), place + 1)
+    gone = _probe(keys, view(slots), at(keys, place))
+    if place < len(keys) - 1:
+        put(slots, _slot_of(keys, view(slots), at(keys, len(keys) - 1)), place + 1)
     size = len(slots) - 1
     is_last = at(slots, gone + 1 & size - 1) == _EMPTY  # Then no search passes over it.
     put(slots, gone, _EMPTY if is_last else _VACATED)
