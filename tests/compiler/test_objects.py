@@ -4,6 +4,7 @@ import copy
 import enum
 import functools
 import pickle
+import random
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from typing import TypedDict
@@ -11,9 +12,7 @@ from typing import TypedDict
 import attrs
 import pytest
 from board_class import Board, Four
-from easy_pawns import Pawns
 from native_functions import FAULT, assert_same_as_python, compile_function
-from object_cases import after_random_play
 from quantik import Quantik
 from try_and_undo import Col
 
@@ -36,15 +35,18 @@ def assert_same_table(game, state):
 @pytest.mark.parametrize(
     "case",
     [
-        lambda: after_random_play(Quantik(), 9),
-        lambda: (Four(), Board(4, 2)),
-        lambda: after_random_play(Col(2, 3), 0),
-        lambda: after_random_play(EasyAI(Pawns(4, 3)), 0),
+        lambda: (Quantik(), 9),
+        lambda: (Four(), 0),
+        lambda: (Col(2, 3), 0),
+        lambda: (EasyAI(pytest.importorskip("easy_pawns").Pawns(4, 3)), 0),
     ],
     ids=["dataclass", "class", "dict", "easyAI"],
 )
 def test_games_as_people_write_them(case):
-    game, state = case()
+    game, plies = case()
+    rng, state = random.Random(1), Board(4, 2) if type(game) is Four else game.start()
+    for _ in range(plies):
+        state = game.play(state, rng.choice(game.moves(state)))
     assert solve(game, state, engine="compiled").value == reference_value(game, state)
 
 
