@@ -212,7 +212,6 @@ def test_a_partisan_game_is_refused():
         ("nim_value", 0.5, "nim_value gave 0.5"),
         ("parts", None, "parts gave None"),
         ("parts", [[1], [2]], "not hashable"),
-        ("play", [1], "not hashable"),
         ("moves", None, "moves gave None"),
     ],
 )

@@ -719,6 +719,7 @@ SET_FORMS = {
         "k = KEY\nif k not in table: table[k] = NUM",
         "try: ACT; table[KEY] += 1\nexcept KeyError: ACT",
         "try: seen.remove(KEY)\nexcept KeyError: ACT",
+        "try: out.remove(KEY)\nexcept ValueError: ACT",
         "try: total += row[c]\nexcept IndexError: LEAVE",
         "k = KEY\nif not row[k]: row[k] = NUM; ACT",
     ],
