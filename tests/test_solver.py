@@ -259,7 +259,7 @@ class Countdown(Game):
         ("bounds", lambda self, state: 3, "expected .lower, upper."),
         ("bounds", lambda self, state: (None, None) if state else (2, 9), "contradicts"),
         ("key", lambda self, state: [state], "key .3. is not hashable"),
-        ("play", lambda self, state, move: [state], "state .3., which is not hashable"),
+        ("play", lambda self, state, move: [state], "the state, a list, is too large"),
         ("moves", lambda self, state: None, "expected an iterable"),
         ("moves", lambda self, state: [None] if state else [], "never None"),
     ],

@@ -55,7 +55,8 @@ def test_a_forked_child_and_its_parent_both_get_their_code(tmp_path):
                 solver.value((40, 1))
             except LimitError:
                 pass
-        print(solver.value((6, 1)) == solve(Scatter(), (6, 1), engine="python").value, flush=True)
+        is_right = solver.value((6, 1)) == solve(Scatter(), (6, 1), engine="python").value
+        os.write(1, b"%r " % is_right)  # In one piece, since both processes write.
         child and os.waitpid(child, 0)
     """
     assert run(script, tmp_path) == ["True", "True"]
