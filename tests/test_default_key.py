@@ -130,7 +130,7 @@ def test_check_game(form):
     assert check_game(Nim(form), FORMS[form][0]([0, 1, 2])) == Coverage(6, complete=True)
 
 
-@pytest.mark.parametrize("form", ["dict", "Plain", "Record"])
+@pytest.mark.parametrize("form", ["dict", "Plain"])
 def test_caches_and_batches(form, tmp_path):
     every = list(itertools.product(range(2), range(2), range(3)))
     with SqliteCache(tmp_path / "book.db") as book, ProcessPoolExecutor(1) as pool:

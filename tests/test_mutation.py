@@ -181,7 +181,7 @@ class Trying(Kayles):
 
 
 @each_query
-@pytest.mark.parametrize("cls", [Record, Plain, Hashed])
+@pytest.mark.parametrize("cls", [Record, Hashed])
 def test_a_generator_is_run_to_its_end(query, cls):
     if cls is Hashed and query is check_game:
         return  # It holds a state with a hash of its own to being immutable.

@@ -620,7 +620,8 @@ def pytest_generate_tests(metafunc):
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize("theme", THEMES)
 def test_a_generated_program(theme, seed, request):
-    if seed == 1 or (seed == 0 and theme in ("nesting", "bytes")):  # The optimiser is slow on those.
+    is_slow_to_optimise = theme in ("nesting", "exceptions", "bytes")
+    if seed == 1 or (seed == 0 and is_slow_to_optimise):
         request.getfixturevalue("unoptimised")
     namespace = {"__name__": "generated", "summary": digest}
     while True:
