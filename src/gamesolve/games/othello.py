@@ -23,6 +23,9 @@ __all__ = ["Othello", "Position"]
 
 _PASS = "pass"
 _WORD = (1 << 64) - 1
+_DIRECTIONS = (0, 1), (1, -1), (1, 0), (1, 1)
+_FEW = 3  # With no more squares empty than this, playing them out is quicker than a search.
+_NO_MOVE = -65
 _NAMES = tuple(column + row for row in "12345678" for column in "abcdefgh")
 
 
@@ -96,9 +99,9 @@ class Othello(Game[Position, str]):
     def play(self, state: Position, move: str) -> Position:
         mine, theirs = state._mine, state._theirs
         if move != _PASS:
-            square = _square(move)
-            flips = self._flips(mine, theirs, square)
-            mine, theirs = mine | square | flips, theirs ^ flips
+            bit = _bit(move)
+            flips = self._flips(mine, theirs, bit)
+            mine, theirs = mine | 1 << bit | flips, theirs ^ flips
         return Position(theirs, mine, state._turn ^ 1, state._size)
 
     def final_score(self, state: Position) -> int:
@@ -117,14 +120,19 @@ class Othello(Game[Position, str]):
             ends |= _run_back(mine, theirs & inner, step) >> step
         return ends & self._empty(mine, theirs)
 
-    def _flips(self, mine: int, theirs: int, square: int) -> int:
-        """The runs of their discs that start next to the square and end next to one of mine."""
+    def _flips(self, mine: int, theirs: int, bit: int) -> int:
+        """The runs of their discs that start next to this bit's square and end next to one of mine."""
         flips = 0
-        for step, inner in self._axes:
-            forward = _run_forward(square, theirs & inner, step)
-            back = _run_back(square, theirs & inner, step)
-            flips |= (forward if forward & mine >> step else 0) | (back if back >> step & mine else 0)
-        return flips
+        for axis in range(4):
+            ray = _RAYS_UP[axis][bit]
+            ends = ray & (theirs ^ _WORD)
+            run = (ends ^ ends - 1) & ray  # Up to the lowest square that is not theirs.
+            flips |= run if run & mine else 0
+            ray = _RAYS_DOWN[axis][bit]
+            ends = ray & (theirs ^ _WORD)
+            run = _WORD << (ends | 1).bit_length() - 1 & ray  # Down to the highest.
+            flips |= run if run & mine else 0
+        return flips & theirs
 
     # Hints
 
@@ -133,32 +141,48 @@ class Othello(Game[Position, str]):
         return state._mine, state._theirs
 
     def bounds(self, state: Position) -> tuple[int, int]:
-        """A player keeps the stable discs, whoever gets the rest. The last square leaves no choice."""
+        """A player keeps the stable discs, whoever gets the rest. The last few squares are played out."""
         mine, theirs = state._mine, state._theirs
         empty = self._empty(mine, theirs)
-        if empty.bit_count() <= 1:
-            value = self._play_out(mine, theirs, empty)
+        if empty.bit_count() <= _FEW:
+            value = self._play_out(mine, theirs, empty, _FEW)
             return value, value
         squares, stable = self.rows * self.columns, self._stable(mine, theirs)
         return 2 * (stable & mine).bit_count() - squares, squares - 2 * (stable & theirs).bit_count()
 
     def priority(self, state: Position, move: str) -> int:
-        """Leave few replies, corners least of all; take a corner; play where an odd number are empty."""
+        """Take a corner. Leave few replies, corners least of all, and few empty squares beside my discs.
+
+        Among equals, play where an odd number of squares are empty.
+        """
         if move == _PASS:
             return 0
-        after, square = self.play(state, move), _square(move)
-        replies = self._playable(after._mine, after._theirs)
+        after, square = self.play(state, move), 1 << _bit(move)
+        replies, beside = self._playable(after._mine, after._theirs), 0
+        for step, inner in self._axes:
+            beside |= _neighbours(after._theirs & inner, step)
         mobility = replies.bit_count() + (replies & self._corners).bit_count()
-        return 4 * (square & self._corners).bit_count() + self._parity(state, square) - 4 * mobility
-
-    def _play_out(self, mine: int, theirs: int, last: int) -> int:
-        """The value with at most one square empty: I take it if I can, or else they do if they can."""
-        gain, loss = self._flips(mine, theirs, last).bit_count(), 0
-        if not gain:
-            loss = self._flips(theirs, mine, last).bit_count()
-        return self._margin(
-            mine.bit_count() + gain - loss + (gain > 0), theirs.bit_count() + loss - gain + (loss > 0)
+        frontier = (beside & self._empty(after._mine, after._theirs)).bit_count()
+        return (
+            4 * (square & self._corners).bit_count() + self._parity(state, square) - 4 * mobility - frontier
         )
+
+    def _play_out(self, mine: int, theirs: int, empty: int, most: int) -> int:
+        """The value with at most so many squares empty, by plain minimax."""
+        sign = 1
+        while most:
+            best = _NO_MOVE
+            for bit in _boards.bits_of(empty):
+                if flips := self._flips(mine, theirs, bit):
+                    square = 1 << bit & _WORD
+                    after = self._play_out(theirs ^ flips, mine | flips | square, empty ^ square, most - 1)
+                    best = max(best, -after)
+            if best != _NO_MOVE:
+                return sign * best
+            mine, theirs, sign = theirs, mine, -sign
+            if sign > 0:  # Both have passed.
+                break
+        return self._margin(mine.bit_count(), theirs.bit_count())
 
     def _stable(self, mine: int, theirs: int) -> int:
         """Discs that can never be flipped.
@@ -234,12 +258,25 @@ class Othello(Game[Position, str]):
         return self._board ^ (mine | theirs)
 
 
-def _square(name: str) -> int:
-    return 1 << 8 * (ord(name[1]) - ord("1")) + ord(name[0]) - ord("a") & _WORD
+def _bit(name: str) -> int:
+    return 8 * (ord(name[1]) - ord("1")) + ord(name[0]) - ord("a") & 63
+
+
+def _ray(bit: int, down: int, right: int) -> int:
+    """The squares in one direction from a square, as far as the edge of the largest board."""
+    cells = ((bit // 8 + down * steps, bit % 8 + right * steps) for steps in range(1, 8))
+    return _squares((row, column) for row, column in cells if 0 <= row < 8 and 0 <= column < 8)
 
 
 def _squares(cells: Iterable[tuple[int, int]]) -> int:
     return sum(1 << 8 * row + column for row, column in cells)
+
+
+# For each axis and each bit, the squares with higher bits, and those with lower.
+_RAYS_UP, _RAYS_DOWN = (
+    tuple(tuple(_ray(bit, sign * down, sign * right) for bit in range(64)) for down, right in _DIRECTIONS)
+    for sign in (1, -1)
+)
 
 
 def _block(rows: Iterable[int], columns: range | tuple[int, ...]) -> int:
