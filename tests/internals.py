@@ -34,7 +34,7 @@ _PLACES = {
     "_runtime.kernel.plan": "OPEN",
     "_runtime.memory": "Pages",
     "_runtime.registry": "Registry",
-    "_search": "choice compiled memo memory nim_values paths portfolio",
+    "_search": "checkpoints choice compiled memo memory nim_values paths portfolio",
     "_search.choice": "SEARCH",
     "_search.kernel.table": "Geometry Table",
     "_search.memory": "TableMemory",

@@ -39,7 +39,7 @@ def test_interrupting_at_every_node_count_never_changes_the_answer(engine):
 
 
 def test_asking_again_goes_on_from_what_was_proved(engine):
-    solver = Solver(Scatter(), engine=engine, node_limit=200)
+    solver = Solver(Scatter(), engine=engine, node_limit=60)
     for attempt in itertools.count():
         try:
             assert solver.value((7, 1)) == minimax(Scatter())((7, 1))[0]
@@ -193,7 +193,7 @@ def test_a_wide_game_that_never_ends_stops_before_it_fills_the_memory():
     solver = Solver(Fan(), engine="python")
     with pytest.raises(LimitError, match="stack outgrew 20,000,000 moves"):
         solver.solve(0)
-    assert 20_000 < solver.stats.nodes < 25_000
+    assert 40_000 < solver.stats.nodes < 50_000  # In the search's own order of moves, and then as listed.
 
 
 class Ranked(LastMoveWins):

@@ -78,3 +78,5 @@ class Progress:
     seconds: float
     lower: int | None
     upper: int | None
+    note: str = ""
+    """A short text for a person, such as "at least 1? move 3 of 7, reply 2 of 7". Its wording may change."""

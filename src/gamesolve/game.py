@@ -72,7 +72,7 @@ class Game(ABC, Generic[State, Move]):
         return self.moves(state)
 
     def priority(self, state: State, move: Move, /) -> int:
-        """Higher is tried first; ties keep their order."""
+        """Higher is tried first. The search breaks ties as it likes, but `solve` gives the first listed."""
         return 0
 
     # Conveniences

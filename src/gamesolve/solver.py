@@ -10,6 +10,7 @@ from gamesolve._core.options import EngineName, SolverOptions, check_options
 from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
+from gamesolve._search.wins import Wins
 from gamesolve.game import Game, Move, State
 
 if TYPE_CHECKING:
@@ -122,6 +123,20 @@ class Solver(Generic[State, Move]):
             (rest,) = itertools.tee(moves, 1)
             return self._runner.run(lambda queries, state: queries.review(state, copy.copy(rest)), state)
         return self._runner.run(lambda queries, state: queries.review(state, moves), state)
+
+    def win_in(self, state: State, within: int) -> int | None:
+        """The fewest plies in which the mover can force the game to end with a score above 0 for them.
+
+        It is `None` if that takes more than `within` plies or cannot be done. An extra turn is a ply, and
+        positions may repeat. A game that overrides `reward` gets `InputError`.
+        """
+        check_options(within=within)
+        return self._runner.run_wins(Wins.win_in, state, within)
+
+    def winning_moves(self, state: State, within: int) -> dict[Move, int]:
+        """Each move that wins within so many plies, itself included, with its plies, in `moves` order."""
+        check_options(within=within)
+        return self._runner.run_wins(Wins.winning_moves, state, within)
 
     def solve_many(
         self, states: Iterable[State], *, executor: "Executor | None" = None

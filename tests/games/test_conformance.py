@@ -77,8 +77,8 @@ def test_no_game_is_left_out():
         (Hearts(), FULL_DEAL, 15_309, 11_133),
         (ConnectFour(4, 5), ConnectFour(4, 5).start(), 3_870, 2_721),
         (Kalah(4, 3), Kalah(4, 3).start(), 10_597, 10_143),
-        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 15_167, 13_599),
-        (Domineering(6, 6), Domineering(6, 6).start(), 9_258, 9_207),
+        (DotsAndBoxes(2, 3), DotsAndBoxes(2, 3).start(), 15_167, 13_442),
+        (Domineering(6, 6), Domineering(6, 6).start(), 9_258, 8_754),
     ],
     ids=["hearts", "connect four", "kalah", "dots and boxes", "domineering"],
 )

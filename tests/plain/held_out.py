@@ -1,6 +1,8 @@
-"""Three more plain games, of other kinds. The search is never tuned on them, so they show how it generalises."""
+"""Three plain games of other kinds. The search is never tuned on them, so they show how it generalises."""
 
 from typing import NamedTuple
+
+from ladder import start
 
 from gamesolve import Game, LastMoveWins
 
@@ -92,3 +94,10 @@ class InARow(Game):
 
     def final_score(self, board):
         return -1 if self.is_lost(board) else 0
+
+
+HELD_OUT = {  # The values are those that 0.2.0 gives.
+    "Isolation 5x5": start(Isolation(5, 5), 1),
+    "Dots and Boxes 3x3": start(Boxes(3, 3), -3),
+    "Four in a row on 4x5": start(InARow(4, 5), 0),
+}

@@ -34,6 +34,8 @@ class Engines:
         self.jit, self._rules, self._meter, self._threads = jit, rules, meter, threads
         stack_bytes = max(_LEAST_STACK_BYTES, min(memory_bytes / 8 / (threads + 2), _MOST_STACK_BYTES))
         self._sizes = memory_bytes * 7 / 8, stack_bytes
+        if jit.engine == "python" and rules.has_sum_rule:
+            jit.bailout = "only the Python engine applies parts and nim_value inside a bot's search"
         self.forget()
 
     def forget(self) -> None:

@@ -13,7 +13,7 @@ callable. The other names are for writing kernels, and the primitives that they 
 from gamesolve._compiler.backend.ir import Register, Word
 from gamesolve._compiler.backend.machine_code import Compilation, NativeCode, require_llvm
 from gamesolve._compiler.backend.pool import common_shape
-from gamesolve._compiler.interpreter.context import Context, Primitive, outlined, primitive
+from gamesolve._compiler.interpreter.context import Context, Primitive, any_order, outlined, primitive
 from gamesolve._compiler.interpreter.translator import Linkage, translate
 from gamesolve._compiler.operations.arithmetic import NOT_A_WORD, Overflow, checked, from_flag, word_of
 from gamesolve._compiler.operations.hashing import rough_hash
@@ -51,6 +51,7 @@ __all__ = [
     "TooLargeError",
     "Value",
     "Word",
+    "any_order",
     "at",
     "checked",
     "common_shape",

@@ -2,11 +2,12 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar, copy_context
 from time import perf_counter
 from typing import TypeVar
 
+from gamesolve._core.text import brief
 from gamesolve._results import Progress
 from gamesolve.errors import LimitError
 
@@ -40,6 +41,10 @@ class Meter:
         """Searches of a position that had been searched before."""
         self.lower: int | None = None
         self.upper: int | None = None
+        self.question: tuple[object, ...] = ("",)
+        """What the query is asking now: a template for `str.format`, and its values."""
+        self.places: Callable[[], Iterable[tuple[int, int]]] = tuple
+        """Gives, for each ply of the path, the number of the move in hand and the number of moves."""
         self._is_searching = True
         self._last_node = math.inf if self._node_limit is None else self._node_limit
         self.set_node_alarm(math.inf, None)
@@ -55,6 +60,10 @@ class Meter:
     @property
     def seconds_left(self) -> float:
         return self._deadline - perf_counter()
+
+    @property
+    def limits_only_nodes(self) -> bool:
+        return self._node_limit is not None and self._time_limit is None
 
     @contextlib.contextmanager
     def off_the_clock(self) -> Iterator[None]:
@@ -106,12 +115,25 @@ class Meter:
         self._check_deadline(now)
         if self._progress is not None and now >= self._report_at:
             self._report_at = now + _REPORT_SECONDS
-            self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper))
+            self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper, self._note()))
         if self._alarm is not None and now >= self._alarm_at:
             alarm = self._alarm
             self.set_alarm(math.inf, None)
             alarm()
         self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
+
+    def is_limit(self, error: Exception) -> bool:
+        """Whether the error may come from the query's own limits, and not from a fixed limit on the game."""
+        is_spent = self.nodes >= self._last_node or perf_counter() >= self._deadline
+        return isinstance(error, LimitError) and is_spent
+
+    def _note(self) -> str:
+        template, *values = self.question
+        plies = [
+            f"{name} {at} of {count}"
+            for name, (at, count) in zip(("move", "reply"), self.places(), strict=False)
+        ]
+        return f"{str(template).format(*map(brief, values))} {', '.join(plies)}".strip()
 
     def check_wait(self) -> None:
         """Raise `LimitError` unless there is time to wait. Unlike `check_time`, it calls nothing back."""

@@ -59,6 +59,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "evaluate": (lambda v: v is None or callable(v), "a function from a state to an integer"),
     "seed": (lambda v: v is None or _is_integer(v), "an integer"),
     "depth": (lambda v: v is None or (_is_integer(v) and v >= 1), "a number of plies, 1 or more"),
+    "within": (lambda v: _is_integer(v) and v >= 0, "a number of plies, 0 or more"),
     "lead": (_is_integer, "an integer"),
 }
 

@@ -110,7 +110,7 @@ class Jit:
         self.bailout: str | None = None
         """What has put an end to compiling here."""
         self._history = history_of(target, (adapter_hook(rules.game, "adapted_class") or type)(rules.game))
-        self._rules, self._meter, self._wanted, self._cache = rules, meter, wanted, cache
+        self.rules, self._meter, self._wanted, self._cache = rules, meter, wanted, cache
         self._starts: Sequence[Any] = ()
         self._future: Future | None = None
         self._fault: FaultError | None = None
@@ -118,8 +118,6 @@ class Jit:
         self._faulty: Program | None = None
         """The last program to fault. Going back to it would throw away the proofs made in Python since."""
         self._was_ready, self._charged_at, self._advanced_at = False, 0.0, 0.0
-        if wanted == "auto" and rules.has_sum_rule:
-            self.bailout = "only the Python engine applies parts and nim_value inside a search"
         if not target.is_pooled:
             self._history.python_seconds = 0.0
 
@@ -128,7 +126,7 @@ class Jit:
         if self.executable is not None:
             return Phase.COMPILED
         if self._wanted == "python" or self.bailout:
-            return Phase.BAILED_OUT if self.bailout else Phase.OFF
+            return Phase.OFF if self._wanted == "python" else Phase.BAILED_OUT
         return Phase.COMPILING if self._history.pending() else Phase.OUTGROWN if self._faulty else Phase.COLD
 
     @property
@@ -260,7 +258,7 @@ class Jit:
     def _find(self) -> bool:
         """Take up a program that this process has, and tell whether that settles the matter."""
         registry = self._history.registry
-        found = None if registry is None else registry.find(self._rules, self._starts)
+        found = None if registry is None else registry.find(self.rules, self._starts)
         if found is None or found.program is self._faulty:
             return False
         if found.program.mismatch is not None:
@@ -271,7 +269,7 @@ class Jit:
 
     def _translator(self, fault: FaultError | None = None, *, is_special: bool = False) -> _Translate:
         """The next program's translation. It must not refer to this object, which a future may outlive."""
-        rules, starts = self._rules, self._starts
+        rules, starts = self.rules, self._starts
         if fault is not None:
             return lambda registry, pause: registry.revised(fault, starts, pause)
         if is_special:

@@ -70,6 +70,9 @@ class Specialisation:
         """A specialisation that also holds these states, and a sample of those that they lead to."""
         starts = private_copies(rules, starts)
         states = sample_states(rules, starts, _PLIES << min(2 * self.misfits, 4), pause)
+        if rules.parts is not None:
+            with contextlib.suppress(Exception):
+                states += [part for state in states for part in rules.parts(state)]
         state = key = _fit_states(rules, states, self.state)
         if rules.key is None and is_mutable(state):
             _require_plain_equality(rules, starts[0], pause)

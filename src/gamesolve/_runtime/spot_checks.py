@@ -45,9 +45,10 @@ class Expansion:
     own: Results
     """The results for the state itself: `key`, `bounds`, `evaluate`, and `final_score` if the game is over.
     """
-    children: list[Results]
+    children: list[Results] | None
     """The results for each move, in any order: `play` first, then `reward`, `plays_again`, `priority`, the
     weight under `chances`, and the next state's `key` and `bounds`.
+    `None` if the state was split, and `own` has its parts.
     """
     is_of_candidates: bool = False
 
@@ -82,10 +83,24 @@ def difference(
     return None
 
 
+def _split(rules: Rules, state: Any) -> tuple[Counter[Any], int]:
+    """The state's parts that have no closed form, and the XOR of the others' nimbers."""
+    parts, heap, nimber_of = Counter[Any](), 0, rules.nim_value or (lambda _: None)
+    for part in rules.parts(state) if rules.parts and nimber_of(state) is None else [state]:
+        if (nimber := nimber_of(part)) is None:
+            parts[part] += 1
+        else:
+            heap ^= nimber
+    return parts, heap
+
+
 def _comparisons(
     rules: Rules, state: Any, compiled: Expansion, deadline: float, identify: _Identify
 ) -> Iterator[tuple[str, Any, Any]]:
     """Rules, each with what compiled code gave and what Python gives."""
+    if compiled.children is None:
+        yield from ((rule, found, _split(rules, state)) for rule, found in compiled.own.items())
+        return
     candidates = list(rules.candidates(state)) if compiled.is_of_candidates and rules.candidates else []
     moves, weights = (candidates, ()) if candidates else rules.branches(state)
     lister = "candidates" if candidates else "chances" if weights else "moves"

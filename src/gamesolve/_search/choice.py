@@ -1,20 +1,26 @@
 """Gives each test to the engine that the JIT has ready, and changes engine in mid-search when it says so."""
 
+import functools
 import math
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+import attrs
+
 from gamesolve._core.cache import Cache
 from gamesolve._core.meter import Meter
+from gamesolve._core.options import SolverOptions, bytes_in
 from gamesolve._core.rules import Rules
-from gamesolve._runtime.faults import FaultError
+from gamesolve._core.scores import Bounds
+from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.jit import Jit, Target
-from gamesolve._search.book import Book
-from gamesolve._search.engine import Engine, Searcher
+from gamesolve._search.engine import Engine
 from gamesolve._search.memo import Memo
 from gamesolve._search.minimax import is_won_or_lost
+from gamesolve._search.nim_values import NimValues
 from gamesolve._search.portfolio import Portfolio
 from gamesolve._search.python import PythonEngine
+from gamesolve.errors import CompileError
 
 if TYPE_CHECKING:
     from gamesolve._runtime.registry import Registry
@@ -31,6 +37,8 @@ def _new_registry() -> "Registry":
 
 
 SEARCH = Target(_new_registry, threshold=0.6)
+RACE = Target(_new_registry, threshold=0.6)
+"""The same search, for the rules of `wins.py`."""
 
 
 class _SwitchError(Exception):
@@ -40,23 +48,46 @@ class _SwitchError(Exception):
 class EngineChoice:
     """An `Engine` that stands for whichever real one suits the query."""
 
-    def __init__(self, jit: Jit, rules: Rules, meter: Meter, memory_bytes: float, threads: int) -> None:
-        self.jit = jit
-        self._rules, self._meter, self._memory_bytes, self._threads = rules, meter, memory_bytes, threads
+    def __init__(self, target: Target, rules: Rules, meter: Meter, options: SolverOptions) -> None:
+        self._new_jit = functools.partial(
+            Jit, target, meter=meter, wanted=options["engine"], cache=options["cache"]
+        )
+        self.jit = self._new_jit(rules)
+        self._rules, self._meter, self._threads = rules, meter, options["threads"]
+        self._may_repeat = target is RACE
+        self._memory_bytes = bytes_in(options["memory_mb"])
+        self._python_rules = paced = attrs.evolve(rules, check_time=meter.check_time)
+        if rules.has_sum_rule:
+            self._memory_bytes /= 2
+            self._python_rules = attrs.evolve(
+                paced, bounds=NimValues(paced, meter, self._memory_bytes).bounds
+            )
         self._share: Cache | None = None
         self._is_stored = self._has_alarm = False
         self.forget()
 
     def forget(self) -> None:
         """Let go of the engine, with its memory and all that it has proved."""
-        self._current: tuple[object, Engine] | None = None
-        """What the engine was made for, which is its executable or else the user's cache, and the engine."""
+        self._current: tuple[object, Engine, Any] | None = None
+        """The executable or user's cache that the engine was made for, the engine and its searcher."""
         self._seconds_on_general = 0.0
 
     def begin(self, state: Any, share: Cache | None, *, is_stored: bool) -> None:
         """Get ready for a query. `share` is the game's part of the user's cache."""
-        self._share, self._is_stored = share, is_stored
-        self.jit.begin([state])
+        self._share, self._is_stored, self._root = share, is_stored, state
+        if self._current is not None and self._current[0] is self.jit.executable is not None:
+            self._current[2].begin(share)
+        try:
+            self.jit.begin([state])
+        except CompileError as error:
+            self._do_without_sums(error)
+
+    def _do_without_sums(self, error: CompileError) -> None:
+        """With `engine="compiled"`, a sum rule that does not compile is applied in Python, at the root."""
+        if isinstance(error, MismatchError) or not self.jit.rules.has_sum_rule:
+            raise error
+        self.jit = self._new_jit(attrs.evolve(self._rules, parts=None, nim_value=None))
+        self.jit.begin([self._root])
 
     def test(self, state: Any, threshold: int) -> int:
         while True:
@@ -75,23 +106,32 @@ class EngineChoice:
                     self._has_alarm = False
                     self.jit.charge()
             self.forget()
-            self.jit.recover(failure)
+            try:
+                self.jit.recover(failure)
+            except CompileError as error:
+                self._do_without_sums(error)
 
     def _engine(self) -> Engine:
         executable, share = self.jit.executable, self._share
         if self._current is None or self._current[0] is not (executable or share):
             self.forget()  # One engine at a time has the solver's memory.
-            rules, meter, memory_bytes = self._rules, self._meter, self._memory_bytes
-            searcher: Searcher
+            meter, memory_bytes, may_repeat = self._meter, self._memory_bytes, self._may_repeat
+            rules = self._rules if executable else self._python_rules
+            searcher: Any
             if executable is None:
-                searcher = PythonEngine(rules, Memo(memory_bytes) if share is None else share, meter)
+                cache = Memo[Bounds](memory_bytes) if share is None else share
+                searcher = PythonEngine(rules, cache, meter, may_repeat=may_repeat)
             else:
                 from gamesolve._search.compiled import CompiledEngine
 
-                searcher = CompiledEngine(executable, meter, memory_bytes, self._threads)
+                searcher = CompiledEngine(
+                    executable, meter, memory_bytes, self._threads, may_repeat=may_repeat
+                )
+                searcher.begin(share)
             most_nodes = memory_bytes / (_COMPILED_NODE_BYTES if executable else _PYTHON_NODE_BYTES)
-            engine = searcher if is_won_or_lost(rules) else Portfolio(searcher, rules, meter, most_nodes)
-            self._current = executable or share, engine
+            is_alone = may_repeat or is_won_or_lost(rules)
+            engine = searcher if is_alone else Portfolio(searcher, rules, meter, most_nodes)
+            self._current = executable or share, engine, searcher
         return self._current[1]
 
     def _test_in_python(self, state: Any, threshold: int) -> int:
@@ -107,37 +147,24 @@ class EngineChoice:
         self._meter.set_alarm(self.jit.seconds_until_due, self._advance_compiling)
 
     def _test_compiled(self, state: Any, threshold: int) -> int:
-        if self._rules.has_sum_rule:  # The compiled engine would not apply it.
-            lower, upper = self._rules.bounds_of(state)
+        executable: Any = self.jit.executable
+        if self._rules.has_sum_rule and not executable.rules.has_sum_rule:
+            lower, upper = self._python_rules.bounds_of(state)
             if lower is not None and lower == upper:
                 return lower
-        executable: Any = self.jit.executable
         engine, started = self._engine(), perf_counter()
-        if self._is_stored:
-            engine = _Checked(engine, self.jit)
-        if self._share is not None:
-            engine = Book(self._rules, self._share, self._meter, engine)
         if executable.is_general:
             self._has_alarm = True
             self._meter.set_alarm(_SECONDS_ON_GENERAL - self._seconds_on_general, self._specialise)
         try:
-            return engine.test(state, threshold)
+            bound = engine.test(state, threshold)
         finally:
             self._seconds_on_general += perf_counter() - started
+        if self._is_stored:
+            executable.check(state)
+        return bound
 
     def _specialise(self) -> None:
         self._seconds_on_general = -math.inf
         if self.jit.specialise():
             raise _SwitchError
-
-
-class _Checked:
-    """An engine whose results go into a user's cache, so that each comes with a spot check."""
-
-    def __init__(self, engine: Engine, jit: Jit) -> None:
-        self._engine, self._jit = engine, jit
-
-    def test(self, state: Any, threshold: int) -> int:
-        bound = self._engine.test(state, threshold)
-        self._jit.check(state)
-        return bound

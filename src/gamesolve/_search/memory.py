@@ -10,8 +10,7 @@ from gamesolve._runtime.memory import ARENA_BYTES, HUGE_PAGE, Pages
 from gamesolve._runtime.program import Executable
 from gamesolve._runtime.slices import Lane
 from gamesolve._search.kernel import stack
-from gamesolve._search.kernel.search import geometry_of
-from gamesolve._search.kernel.stack import Control, Frame, Node
+from gamesolve._search.kernel.stack import Control, Frame, Node, geometry_of
 from gamesolve._search.kernel.table import Geometry
 from gamesolve.errors import LimitError
 
@@ -30,24 +29,23 @@ class ThreadMemory:
     def __init__(self) -> None:
         self._pages = Pages(ARENA_BYTES + _PATH_BYTES)
         self.control = Control(self._pages.address)
-        self.control.arena = self._pages.address + Control.size + 8 * stack.HISTORY_WORDS
+        self.control.arena = self._pages.address + stack.CONTROL_BYTES
         self.control.arena_end = self.control.path = self._pages.end - _PATH_BYTES
         self.lane = Lane(self.control.address, self.control, _SLICE_SECONDS)
         self._stack = Pages(_FIRST_STACK_BYTES)
 
-    def grow_stack(self) -> None:
-        """Enlarge the stack. The search must start again, which costs little since the table keeps its
-        proofs.
-        """
+    def grow_stack(self) -> LimitError | None:
+        """Enlarge the stack, or say why not. Starting again is cheap, as the table has the proofs."""
         size = self._stack.size
         if size >= _MAX_STACK_BYTES:
-            raise LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
+            return LimitError(f"the search stack outgrew {size >> 20} MB; does the game always end?")
         self._stack = Pages(16 * size, huge_pages=size > _FIRST_STACK_BYTES)
+        return None
 
-    def start(self, packed: bytes, threshold: int) -> None:
+    def start(self, packed: bytes, threshold: int, flags: int) -> None:
         self.control.stack, self.control.stack_end = self._stack.address, self._stack.end
-        root = Node(self._stack.address + Frame.size)
-        root.threshold = threshold
+        root = self.root = Node(self._stack.address + Frame.size)
+        root.threshold, root.flags = threshold, flags
         ctypes.memmove(root.address + Node.size, packed, len(packed))
         self.control.command = stack.START
 
@@ -55,6 +53,12 @@ class ThreadMemory:
         """Whether two nodes on the path have one hash."""
         first, depth = ARENA_BYTES // 8, self.control.depth
         return len(set(self._pages.words[first : first + depth])) < depth
+
+    def frames(self) -> Iterator[Frame]:
+        """The frames of a paused search, from the root's down."""
+        frame = Frame(self._stack.address)
+        for _ in range(self.control.depth):
+            yield (frame := Frame(frame.end))
 
     def path(self) -> Iterator[int]:
         """The addresses of the nodes being searched, from the deepest to the root."""

@@ -1,6 +1,7 @@
 """Memoised minimax in Python, on an explicit stack. It leaves a state early only at its upper bound."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from types import GeneratorType
 from typing import Any
@@ -10,6 +11,7 @@ from gamesolve._core.checks import as_score, contradiction, narrowed
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._search.memo import Memo
+from gamesolve._search.ordering import MoveOrder
 from gamesolve._search.paths import FIRST_CYCLE_CHECK, examine_path
 from gamesolve.game import LastMoveWins
 
@@ -25,7 +27,7 @@ def is_won_or_lost(rules: Rules) -> bool:
     )
 
 
-def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
+def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any, order: MoveOrder | None) -> int:
     """The root's value. Most time goes to moves whose results are known, which the inner loop does."""
     has_bounds = rules.bounds is not None and not is_won_or_lost(rules)
     usual = (-1, 1) if is_won_or_lost(rules) else (None, None)
@@ -35,9 +37,10 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
     is_memo, is_ordered = memo is cache, rules.candidates is not None or rules.priority is not None
     moves_of, check_depth = rules.ordered_moves if is_ordered else rules.moves, FIRST_CYCLE_CHECK
     stack: list[tuple[Any, ...]] = []
+    meter.places = partial(_places, stack)
     child, child_key, reward, again = root, rules.checked_key(root), 0, False
     nothing: Any = None
-    state = key = moves = rest = best = lower = upper = value = nothing
+    state = key = moves = rest = best = lower = upper = value = move = started = nothing
     young, count_node = memo.young, meter.count_node
     entry: Any = young.get(child_key)
 
@@ -63,9 +66,11 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                 choices = rules.listed(choices, "moves", child)
             if choices:
                 if rest is not None:
-                    stack.append((state, key, moves, rest, best, lower, upper, reward, again))
+                    stack.append((state, key, moves, rest, best, lower, upper, reward, again, move, started))
                     if len(stack) >= check_depth:
-                        check_depth = examine_path(stack)
+                        check_depth = examine_path(stack, rules)
+                if order is not None:
+                    choices, started = order.sorted(child, choices, len(stack)), meter.nodes
                 state, key, moves, best, lower, upper = child, child_key, choices, None, low, high
                 rest = iter(moves) if len(moves) < _MANY_MOVES else _paced(moves, meter)
             else:
@@ -112,6 +117,8 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
                     break
             if (lower is not None and best < lower) or (upper is not None and best > upper):
                 raise contradiction(state)
+            if order is not None and best == upper:
+                order.credit(move, len(stack), meter.nodes - started + 1)
             entry = _WON if best == 1 else _LOST if best == -1 else (best, best)
             if is_memo:
                 young[key] = entry
@@ -123,10 +130,14 @@ def evaluate(rules: Rules, cache: Cache, meter: Meter, root: Any) -> int:
             if not stack:
                 return best  # type: ignore[no-any-return]
             value = best
-            state, key, moves, rest, best, lower, upper, reward, again = stack.pop()
+            state, key, moves, rest, best, lower, upper, reward, again, move, started = stack.pop()
 
 
 def _paced(moves: Sequence[Any], meter: Meter) -> Iterator[Any]:
     for first in range(0, len(moves), 64):
         meter.check_time()
         yield from moves[first : first + 64]
+
+
+def _places(stack: list[tuple[Any, ...]]) -> Iterator[tuple[int, int]]:
+    return ((frame[2].index(frame[9]) + 1, len(frame[2])) for frame in stack)

@@ -56,7 +56,7 @@ class NimValues:
                 self._known[path.popitem()[0]] = value
                 continue
             if key in path:
-                raise cycle_error(list(path.values())[list(path).index(key) :])
+                raise cycle_error(list(path.values())[list(path).index(key) :], self._rules.game.show)
             if len(path) > MAX_DEPTH:
                 raise too_deep()
             value = self._closed_form(part)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gamesolve._core.limits import MAX_DEPTH, cycle_error, first_repeat, too_deep
+from gamesolve._core.rules import Rules
 from gamesolve.errors import LimitError
 
 # A search that has entered a cycle only gets deeper, so its path is examined each time its depth doubles.
@@ -11,11 +12,11 @@ FIRST_CYCLE_CHECK = 32
 _MAX_HELD_MOVES = 20_000_000
 
 
-def examine_path(stack: list[tuple[Any, ...]]) -> int:
+def examine_path(stack: list[tuple[Any, ...]], rules: Rules, *, may_repeat: bool = False) -> int:
     """Refuse a path that repeats or has grown too large, and give the depth at which to look again."""
-    repeat = first_repeat(frame[1] for frame in stack)
+    repeat = None if may_repeat else first_repeat(frame[1] for frame in stack)
     if repeat is not None:
-        raise cycle_error([stack[place][0] for place in repeat])
+        raise cycle_error([stack[place][0] for place in repeat], rules.game.show)
     depth, held = len(stack), sum(len(frame[2]) for frame in stack)
     if depth >= MAX_DEPTH:
         raise too_deep()

@@ -9,6 +9,7 @@ from gamesolve._core.limits import MAX_DEPTH, cycle_error, too_deep
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import next_threshold, question, worth
+from gamesolve._core.text import brief
 from gamesolve._results import Outcome, ReviewedMove
 from gamesolve._search.engine import Engine
 from gamesolve._search.record import own_moves
@@ -36,6 +37,7 @@ class Queries(Generic[State, Move]):
         meter.lower, meter.upper = self._rules.bounds_of(state)
         for threshold, outcome in ((1 - lead, Outcome.WIN), (-lead, Outcome.DRAW)):
             if meter.upper is None or meter.upper >= threshold:
+                meter.question = "at least {}?", threshold
                 bound = self._engine.test(state, threshold)
                 if bound >= threshold:
                     return outcome
@@ -50,7 +52,7 @@ class Queries(Generic[State, Move]):
         for move in moves:
             require_hashable(move, "the move")
             child, reward, again = self._step(state, move)
-            value = values[move] = worth(reward, again, self._value(child))
+            value = values[move] = worth(reward, again, self._value(child, move))
             if meter.upper is not None and value > meter.upper:
                 raise contradiction(state)
             meter.lower = value if meter.lower is None else max(meter.lower, value)
@@ -80,7 +82,7 @@ class Queries(Generic[State, Move]):
             value = value - reward if again else reward - value
             first = seen.setdefault(self._rules.position(state), len(line))
             if first != len(line):
-                raise cycle_error(states[first:])
+                raise cycle_error(states[first:], self._rules.game.show)
             states.append(state)
         return tuple(line)
 
@@ -93,7 +95,7 @@ class Queries(Generic[State, Move]):
         for move in moves:
             best = self._best_among(state, self._rules.legal_moves(state), value)
             child, reward, again = self._step(state, move)
-            after = self._value(child)
+            after = self._value(child, move)
             loss = value - worth(reward, again, after)
             if loss < 0 or (loss == 0) != (move in best):
                 raise contradiction(state)
@@ -102,20 +104,33 @@ class Queries(Generic[State, Move]):
         return tuple(reviewed)
 
     def value(self, state: State) -> int:
-        return self._value(state, report=True)
+        try:
+            return self._value(state)
+        except LimitError as error:
+            if (lower := self._meter.lower) is not None and lower > 0:
+                error.args = (
+                    f"{error}; a win by at least {brief(lower)} is proved, and the search was looking for a "
+                    "higher score: Solver.outcome asks only who wins, and a bounds hint caps the score",
+                )
+            raise
 
-    def _value(self, state: State, *, report: bool = False) -> int:
-        """Close in on the value by MTD(f): one null-window test after another."""
+    def _value(self, state: State, move: Move | None = None) -> int:
+        """Close in on the value by MTD(f): one null-window test after another.
+
+        `move` is the one that led to the state, if that is not the query's own.
+        """
+        template = "at least {1}?" if move is None else "after {0}: at least {1}?"
         lower, upper = self._rules.bounds_of(state)
         tests = 0
         while True:
-            if report:
+            if move is None:
                 self._meter.lower, self._meter.upper = lower, upper
             if lower is not None and upper is not None and lower >= upper:
                 if lower > upper:
                     raise contradiction(state)
                 return lower
             threshold = next_threshold(lower, upper, tests)
+            self._meter.question = template, move, threshold
             bound = self._engine.test(state, threshold)
             lower, upper = (bound, upper) if bound >= threshold else (lower, bound)
             tests += 1
@@ -126,6 +141,7 @@ class Queries(Generic[State, Move]):
     def _reaches(self, state: State, step: tuple[State, int, bool], value: int) -> bool:
         """Whether a move is worth `value`, which no move in `state` exceeds."""
         self._meter.check_time()
+        self._meter.question = "which move gets {}?", value
         child, reward, again = step
         bound = worth(reward, again, self._engine.test(child, question(reward, again, value)))
         if bound > value:

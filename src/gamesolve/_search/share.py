@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from gamesolve._core.cache import Cache, holds_only_others
+from gamesolve._core.cache import Cache, flush, holds_only_others
 from gamesolve._core.checks import narrowed
 from gamesolve._core.meter import Meter, run_under
 from gamesolve._core.rules import Rules
@@ -42,6 +42,11 @@ class Share:
 
     def __setitem__(self, key: Any, bounds: Bounds, /) -> None:
         self._cache[self.rules_id, key] = bounds
+
+
+@flush.register
+def _flush(share: Share) -> None:
+    flush(share._cache)
 
 
 class Shares:

@@ -2,7 +2,7 @@
 
 import ctypes
 
-from gamesolve._runtime.kernel.views import View
+from gamesolve._runtime.kernel.views import View, word_at
 from gamesolve._runtime.memory import Pages
 from gamesolve._runtime.program import Executable
 from gamesolve._runtime.spot_checks import SCRATCH_ARENA_BYTES, SCRATCH_CHILDREN, Expansion
@@ -10,8 +10,6 @@ from gamesolve._tables.kernel import exploring
 from gamesolve._tables.kernel.exploring import Batch, Child
 from gamesolve._tables.kernel.jobs import DONE
 from gamesolve._tables.kernel.packed_graph import PackedGraph
-
-_word_at = ctypes.c_int64.from_address
 
 
 def expand(executable: Executable, packed: bytes) -> list[Expansion]:
@@ -36,11 +34,11 @@ def expand(executable: Executable, packed: bytes) -> list[Expansion]:
     found = [
         {
             "play": program.state_at(child.address + Child.size + key_bytes * plan.has_key),
-            "reward": _word_at(child.address + size - 8).value,
+            "reward": word_at(child.address + size - 8),
             "plays_again": child.hash_and_again & 1,
-            "chances": plan.rules.chances and _word_at(child.address + exploring.packed_end(plan)).value,
+            "chances": plan.rules.chances and word_at(child.address + exploring.packed_end(plan)),
             "key": plan.rules.key and program.key_at(child.address + Child.size),
         }
         for child in map(Child, range(children.address, children.address + batch.made, size))
     ]
-    return [Expansion({} if found else {"final_score": _word_at(values).value}, found)]
+    return [Expansion({} if found else {"final_score": word_at(values)}, found)]

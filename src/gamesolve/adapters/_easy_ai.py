@@ -110,11 +110,14 @@ def adapted_class(game: EasyAI) -> type:
 
 
 def state_form(rules: Any) -> "StateForm | None":
-    """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position."""
+    """How the game compiles: on the bare instance. A bot's `evaluate` would want the whole position.
+
+    So would the rules that `win_in` derives from the game's, which have a `reward`.
+    """
     from gamesolve._runtime.state_forms import StateForm
     from gamesolve.adapters.kernel import easy_ai
 
-    if getattr(rules, "evaluate", None) is not None:
+    if getattr(rules, "evaluate", None) or rules.reward:
         return None
     game = rules.game
     names = "moves", "play", "plays_again", "final_score", "key"

@@ -28,7 +28,7 @@ def _value(rules: Rules, state: Any) -> int:
             values[path.popitem()[0]] = finished.value
             continue
         if identity in path:
-            raise cycle_error(list(path.values())[list(path).index(identity) :])
+            raise cycle_error(list(path.values())[list(path).index(identity) :], rules.game.show)
         if len(path) > MAX_DEPTH:
             raise too_deep()
         path[identity] = child

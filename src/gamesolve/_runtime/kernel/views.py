@@ -54,3 +54,8 @@ class _Word:
 def word(target: Callable[[], type[View]] | None = None) -> Any:
     """Declare a word of a view: a number, or the address of a view of the class that `target` gives."""
     return _Word(target)
+
+
+def word_at(address: int) -> int:
+    """Read a word from Python."""
+    return int(_WORDS[(address >> 3) - 1])
