@@ -158,6 +158,11 @@ def wide_boards(options):
     row("Connect Four 8x8 against 7x6, nodes a second", ratio, "times as many", at_least=0.5)
 
 
+def endgame_of(game, endgame):
+    rows = [endgame["board"][first : first + 8] for first in range(0, 64, 8)]
+    return game.from_grid(rows, turn="XO".index(endgame["mover"]))
+
+
 def othello_endgames(options):
     if options.ffo is None:
         return
@@ -166,9 +171,8 @@ def othello_endgames(options):
         endgames = list(csv.DictReader(file, delimiter="\t"))
 
     def value_of(endgame):
-        rows = [endgame["board"][first : first + 8] for first in range(0, 64, 8)]
         solver = Solver(game, engine="compiled")
-        assert solver.value(game.from_grid(rows, turn="XO".index(endgame["mover"]))) == int(endgame["value"])
+        assert solver.value(endgame_of(game, endgame)) == int(endgame["value"])
         return solver.stats.nodes
 
     value_of(endgames[0])

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from internals import table_bytes_of
+import internals
 from report import row, timed
 
 from gamesolve import Solver
@@ -83,7 +83,7 @@ def as_hands_grow(options):
             solver = Solver(Hearts(), engine="compiled", threads=2, memory_mb=1024)
             seconds.append(timed(lambda: solver.value(state))[1])  # noqa: B023
             nodes.append(solver.stats.nodes)
-            megabytes.append(table_bytes_of(solver) / 2**20)
+            megabytes.append(internals.table_bytes_of(solver) / 2**20)
         note = (
             f"{statistics.median(nodes):,.0f} nodes; worst {max(seconds):.2g} s, {max(megabytes):g} MB table"
         )

@@ -17,6 +17,7 @@ import newcomer
 import objects
 import opponents
 import ordinary
+import plain
 import whole_games
 
 BENCHMARKS = [
@@ -24,6 +25,11 @@ BENCHMARKS = [
     newcomer.domineering,
     ordinary.against_the_rival,
     objects.object_states,
+    plain.plain_games,
+    plain.large_plain_games,
+    plain.tuned_games,
+    plain.wins_and_sums,
+    plain.checkpoints,
     hearts_speed.as_a_process,
     hearts_speed.against_plain_c,
     hearts_speed.as_hands_grow,
@@ -63,6 +69,9 @@ def main():
     parser.add_argument("--plain-hearts", metavar="FILE", help="the source of a plain Hearts solver in C")
     parser.add_argument("--pons", metavar="DIRECTORY", help="Pascal Pons' Connect Four test sets")
     parser.add_argument("--ffo", metavar="FILE", help="the FFO Othello endgames, as tab-separated values")
+    parser.add_argument(
+        "--beside", metavar="DIRECTORY", help="a checkout of another version, to compare with"
+    )
     options = parser.parse_args()
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
     print("| Work | Measured | Target |\n|---|---|---|")
