@@ -69,7 +69,7 @@ def test_a_priority_comes_first():
     assert (solver.outcome(0).name, solver.stats.nodes) == ("WIN", 2)
 
 
-@pytest.mark.parametrize("trouble", ["cycle", "endless", "wide"])
+@pytest.mark.parametrize("trouble", ["cycle", "endless", "wide", "huge"])
 def test_what_the_listed_order_solves_still_solves(engine, trouble, monkeypatch):
     class Lure(LastMoveWins):
         """The first move wins in three plies. The second looks better, since it keeps the turn."""
@@ -82,7 +82,7 @@ def test_what_the_listed_order_solves_still_solves(engine, trouble, monkeypatch)
         def play(self, state, move):
             if state <= 0:
                 return 1 if move == 2 else state - 1
-            return state % 5 + 1 if trouble == "cycle" else state + 1
+            return state % 5 + 1 if trouble == "cycle" else state * 2 if trouble == "huge" else state + 1
 
         def plays_again(self, state, move):
             return move == 2
@@ -142,7 +142,8 @@ from gamesolve import Solver
 from gamesolve.caches import SqliteCache
 llvm.LEVEL = checkpoints._FLUSH_SECONDS = 0
 cache = SqliteCache({str(tmp_path / "proofs.db")!r})
-Solver(Scatter(), engine="compiled", cache=cache, progress=lambda _: os._exit(9)).value((40, 1))
+kill = lambda progress: progress.nodes > 10**5 and os._exit(9)
+Solver(Scatter(), engine="compiled", cache=cache, progress=kill).value((40, 1))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     with contextlib.closing(sqlite3.connect(tmp_path / "proofs.db")) as file:

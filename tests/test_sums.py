@@ -42,6 +42,14 @@ class Rows(ImpartialGame):
         return self.known[rows[0]] if len(rows) == 1 and rows[0] < len(self.known) else None
 
 
+class Unsorted(Rows):
+    def play(self, rows, move):
+        at, left, right = move
+        return (*rows[:at], *(length for length in (right, left) if length), *rows[at + 1 :])
+
+    parts = Rows.parts
+
+
 @functools.cache
 def nimber(takes, length):
     reached = {
@@ -63,6 +71,21 @@ def test_random_sums(options):
             rows = tuple(sorted(rng.randint(1, 30) for _ in range(rng.randint(1, 4))))
             total = functools.reduce(int.__xor__, (nimber(takes, length) for length in rows))
             assert solver.value(rows) == (1 if total else -1)
+
+
+def test_parts_far_down_a_long_game(monkeypatch):
+    """There the search makes a node's children a few at a time, and enters the node again for each heap."""
+    monkeypatch.setattr("internals.choice._NODES_BEFORE_NIM_VALUES", 10**9)
+    takes = 1, 2, 3
+    for rows in (1, 63), (62, 67), (1, 69):
+        expected = nimber(takes, rows[0]) != nimber(takes, rows[1])
+        assert solve(Unsorted(takes), rows[::-1], engine="compiled").value == (1 if expected else -1)
+
+
+def test_a_game_of_heaps_is_no_slower_than_in_python():
+    solution = solve(Unsorted((1, 2, 3)), (150, 170, 190), engine="compiled")
+    total = nimber((1, 2, 3), 150) ^ nimber((1, 2, 3), 170) ^ nimber((1, 2, 3), 190)
+    assert solution.value == (1 if total else -1) and solution.stats.nodes < 21_000
 
 
 def test_hints_about_a_state_alone_are_not_applied_beside_a_heap():
@@ -112,8 +135,8 @@ class Nim(ImpartialGame):
 @pytest.mark.parametrize("engine", ["compiled", "auto"])
 def test_high_nimbers_are_left_to_python(engine):
     assert Solver(Nim(), engine="compiled").value((1, 2, 3)) == -1
-    solver = Solver(Nim(), engine=engine)
-    assert [solver.value((100, 77, heap)) for heap in (100 ^ 77, 40)] == [-1, 1]
+    for heap, value in (100 ^ 77, -1), (40, 1):
+        assert Solver(Nim(), engine=engine, node_limit=50_000).value((100, 77, heap)) == value
 
 
 def test_parts_that_do_not_compile_cost_only_the_hint():

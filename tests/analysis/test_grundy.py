@@ -178,7 +178,7 @@ def test_other_ways_of_scoring_get_no_sum_rule(rule, result):
         grundy(game, (1, 1))
 
 
-def test_auto_stays_with_the_engine_that_applies_a_closed_form():
+def test_compiled_code_applies_a_closed_form_below_the_root():
     class Leap(ImpartialGame):
         """A chain whose last move leads to a Nim heap too large to search."""
 
@@ -196,7 +196,7 @@ def test_auto_stays_with_the_engine_that_applies_a_closed_form():
 
     solve(Leap(), 0, engine="compiled")
     solution = solve(Leap(), -4)
-    assert (solution.value, solution.stats.engine) == (1, "python")
+    assert (solution.value, solution.stats.engine) == (1, "compiled")
 
 
 def test_a_partisan_game_is_refused():
@@ -248,7 +248,7 @@ def test_memory_mb_holds_and_the_answer_stays_exact():
         def parts(self, state):
             return [(token,) for token in state]
 
-    solver = Solver(Wide(), memory_mb=0.2)
+    solver = Solver(Wide(), engine="python", memory_mb=0.2)
     tracemalloc.start()
     try:
         value = solver.value((-1, 5))

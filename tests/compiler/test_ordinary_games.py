@@ -45,7 +45,7 @@ def test_the_others_agree_with_python_or_meet_a_true_cycle(game, state):
         for before, after in zip(error.cycle, error.cycle[1:] + error.cycle[:1], strict=True):
             assert after in [game.play(before, move) for move in game.moves(before)]
     else:
-        assert value == tabulate(game, state, max_states=50_000, engine="python").value(state)
+        assert value == tabulate(game, state, max_states=500_000).value(state)
 
 
 @pytest.mark.parametrize(("game", "plies"), [(ConnectFour(8, 8), 44), (Domineering(8, 8), 14)], ids=repr)

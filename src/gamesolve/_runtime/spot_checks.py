@@ -83,12 +83,12 @@ def difference(
     return None
 
 
-def _split(rules: Rules, state: Any) -> tuple[Counter[Any], int]:
+def _split(rules: Rules, state: Any) -> tuple[list[Any], int]:
     """The state's parts that have no closed form, and the XOR of the others' nimbers."""
-    parts, heap, nimber_of = Counter[Any](), 0, rules.nim_value or (lambda _: None)
+    parts, heap, nimber_of = [], 0, rules.nim_value or (lambda _: None)
     for part in rules.parts(state) if rules.parts and nimber_of(state) is None else [state]:
         if (nimber := nimber_of(part)) is None:
-            parts[part] += 1
+            parts.append(part)
         else:
             heap ^= nimber
     return parts, heap
@@ -99,7 +99,10 @@ def _comparisons(
 ) -> Iterator[tuple[str, Any, Any]]:
     """Rules, each with what compiled code gave and what Python gives."""
     if compiled.children is None:
-        yield from ((rule, found, _split(rules, state)) for rule, found in compiled.own.items())
+        for rule, split in compiled.own.items():
+            parts, heap = _split(rules, state)
+            if (Counter(map(identify, split[0])), split[1]) != (Counter(map(identify, parts)), heap):
+                yield rule, split, (parts, heap)
         return
     candidates = list(rules.candidates(state)) if compiled.is_of_candidates and rules.candidates else []
     moves, weights = (candidates, ()) if candidates else rules.branches(state)

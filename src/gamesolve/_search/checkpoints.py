@@ -32,6 +32,7 @@ from gamesolve.errors import LimitError
 _LEAST_NODES, _MOST_NODES = 192, 2**17  # Between two checkpoints. A proof of a quarter as many is costly.
 _SHARE = 8  # Within those limits, a checkpoint comes each time the nodes have grown by this fraction.
 _NODES_OF_RESUMING, _WORK_OF_RESUMING = 200_000, 3  # See `Checkpoints.bounds_of_root`.
+_ANY_WORK = 64  # More than any move takes.
 _FLUSH_SECONDS = 2.0
 _SECONDS_PAST_LIMIT = 0.02
 _LOGGED_NODES = 2**15
@@ -64,26 +65,26 @@ class Checkpoints:
     def __init__(self, executable: Executable, cache: Cache) -> None:
         self.cache, self._executable, self._plan = cache, executable, executable.program.plan
         self._logs: dict[ThreadMemory, _Log] = {}
-        self._nodes, self._resumed_until, self._flushed_at = 0, 0, perf_counter()
+        self._nodes, self._flushed_at = 0, perf_counter()
+        self._is_resumed, self._thorough_until = False, 0
         self.nodes_left = self._interval = _LEAST_NODES
         """The nodes until the next checkpoint, and from the last to that."""
 
     def attach(self, memory: ThreadMemory) -> None:
         """Have a thread log its proofs, and stop where its children are worth looking up."""
-        is_resuming = self._nodes < self._resumed_until
-        memory.control.worth_reading = _WORK_OF_RESUMING if is_resuming else self._interval.bit_length()
+        work = _WORK_OF_RESUMING if self._nodes < self._thorough_until else self._interval.bit_length()
+        memory.control.worth_reading = work if self._is_resumed else _ANY_WORK
         if memory not in self._logs:
             self._logs[memory] = _Log(memory, stack.node_bytes(self._plan))
 
     def bounds_of_root(self, state: Any, saves_nodes: bool) -> Bounds | None:
         """With `saves_nodes`, a resumed search at first looks up even proofs that are quicker to repeat."""
         entry = self._entry(state)
-        if saves_nodes and entry is not None and not self._nodes:
-            self._resumed_until = _NODES_OF_RESUMING
+        if entry is not None and not self._nodes:
+            self._is_resumed, self._thorough_until = True, _NODES_OF_RESUMING * saves_nodes
         return entry
 
     def store_root(self, state: Any, lower: int, upper: int) -> None:
-        self._executable.check(state)
         record(self.cache, self._executable.rules.checked_key(state), state, *_bounds(lower, upper))
 
     def read_children(self, frame: Frame, is_exact: bool) -> None:

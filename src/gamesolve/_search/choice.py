@@ -20,7 +20,7 @@ from gamesolve._search.minimax import is_won_or_lost
 from gamesolve._search.nim_values import NimValues
 from gamesolve._search.portfolio import Portfolio
 from gamesolve._search.python import PythonEngine
-from gamesolve.errors import CompileError
+from gamesolve.errors import CompileError, CycleError, LimitError
 
 if TYPE_CHECKING:
     from gamesolve._runtime.registry import Registry
@@ -39,6 +39,13 @@ def _new_registry() -> "Registry":
 SEARCH = Target(_new_registry, threshold=0.6)
 RACE = Target(_new_registry, threshold=0.6)
 """The same search, for the rules of `wins.py`."""
+_WITHOUT_SUMS = Target(_new_registry, threshold=0.6)
+_NODES_BEFORE_NIM_VALUES = 20_000
+
+
+def _is_curable(failure: Exception) -> bool:
+    """Whether another compilation may get past it."""
+    return isinstance(failure, FaultError) and failure.cause is not None
 
 
 class _SwitchError(Exception):
@@ -49,19 +56,19 @@ class EngineChoice:
     """An `Engine` that stands for whichever real one suits the query."""
 
     def __init__(self, target: Target, rules: Rules, meter: Meter, options: SolverOptions) -> None:
-        self._new_jit = functools.partial(
-            Jit, target, meter=meter, wanted=options["engine"], cache=options["cache"]
-        )
-        self.jit = self._new_jit(rules)
+        self._new_jit = functools.partial(Jit, meter=meter, wanted=options["engine"], cache=options["cache"])
+        self.jit = self._new_jit(target, rules)
         self._rules, self._meter, self._threads = rules, meter, options["threads"]
         self._may_repeat = target is RACE
         self._memory_bytes = bytes_in(options["memory_mb"])
         self._python_rules = paced = attrs.evolve(rules, check_time=meter.check_time)
         if rules.has_sum_rule:
             self._memory_bytes /= 2
-            self._python_rules = attrs.evolve(
-                paced, bounds=NimValues(paced, meter, self._memory_bytes).bounds
-            )
+            self._nim_values = NimValues(paced, meter, self._memory_bytes)
+            self._python_rules = attrs.evolve(paced, bounds=self._nim_values.bounds)
+        self._has_few_parts: bool | None = None
+        """Whether to work out the values of parts in Python, in place of the compiled search, once known."""
+        self._is_listed = False
         self._share: Cache | None = None
         self._is_stored = self._has_alarm = False
         self.forget()
@@ -86,7 +93,7 @@ class EngineChoice:
         """With `engine="compiled"`, a sum rule that does not compile is applied in Python, at the root."""
         if isinstance(error, MismatchError) or not self.jit.rules.has_sum_rule:
             raise error
-        self.jit = self._new_jit(attrs.evolve(self._rules, parts=None, nim_value=None))
+        self.jit = self._new_jit(_WITHOUT_SUMS, attrs.evolve(self._rules, parts=None, nim_value=None))
         self.jit.begin([self._root])
 
     def test(self, state: Any, threshold: int) -> int:
@@ -105,11 +112,18 @@ class EngineChoice:
                     self._meter.set_alarm(math.inf, None)
                     self._has_alarm = False
                     self.jit.charge()
+            if self._has_few_parts is None and executable.rules.has_sum_rule and not _is_curable(failure):
+                self._has_few_parts = True  # It is likely that the nimbers are too high.
+                continue
             self.forget()
             try:
                 self.jit.recover(failure)
             except CompileError as error:
-                self._do_without_sums(error)
+                if self._is_listed or self.jit.rules.has_sum_rule or isinstance(error, MismatchError):
+                    self._is_listed = False
+                    self._do_without_sums(error)
+                else:  # The search's own order of moves may have led where the listed one does not go.
+                    self._is_listed, self.jit.executable = True, executable
 
     def _engine(self) -> Engine:
         executable, share = self.jit.executable, self._share
@@ -128,8 +142,9 @@ class EngineChoice:
                     executable, meter, memory_bytes, self._threads, may_repeat=may_repeat
                 )
                 searcher.begin(share)
+                searcher.is_listed = self._is_listed
             most_nodes = memory_bytes / (_COMPILED_NODE_BYTES if executable else _PYTHON_NODE_BYTES)
-            is_alone = may_repeat or is_won_or_lost(rules)
+            is_alone = may_repeat or is_won_or_lost(rules) or (executable and executable.rules.has_sum_rule)
             engine = searcher if is_alone else Portfolio(searcher, rules, meter, most_nodes)
             self._current = executable or share, engine, searcher
         return self._current[1]
@@ -152,6 +167,10 @@ class EngineChoice:
             lower, upper = self._python_rules.bounds_of(state)
             if lower is not None and lower == upper:
                 return lower
+        elif self._has_few_parts and (value := self._by_nim_values(state)) is not None:
+            return value
+        elif self._has_few_parts is None and self._rules.has_sum_rule:
+            self._meter.set_node_alarm(_NODES_BEFORE_NIM_VALUES - self._meter.nodes, self._try_nim_values)
         engine, started = self._engine(), perf_counter()
         if executable.is_general:
             self._has_alarm = True
@@ -160,9 +179,25 @@ class EngineChoice:
             bound = engine.test(state, threshold)
         finally:
             self._seconds_on_general += perf_counter() - started
+            if executable.rules.has_sum_rule:
+                self._meter.set_node_alarm(math.inf, None)
         if self._is_stored:
             executable.check(state)
         return bound
+
+    def _try_nim_values(self) -> None:
+        self._has_few_parts = True
+        raise _SwitchError
+
+    def _by_nim_values(self, state: Any) -> int | None:
+        nimber = None
+        try:
+            nimber = self._nim_values.if_parts_are_few(state)
+        except (CycleError, LimitError) as error:  # The compiled search may not need to go there.
+            if self._meter.is_limit(error):
+                raise
+        self._has_few_parts = nimber is not None
+        return None if nimber is None else 1 if nimber else -1
 
     def _specialise(self) -> None:
         self._seconds_on_general = -math.inf

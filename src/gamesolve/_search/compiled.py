@@ -52,7 +52,8 @@ class CompiledEngine:
         self._team: Pages | None = None
         self._table = TableMemory(executable, memory_bytes)
         self._checkpoints: Checkpoints | None = None
-        self._is_listed = False
+        self.is_listed = False
+        """Whether to try moves as they are listed, since the search's own order has met an error."""
 
     def begin(self, cache: Cache | None) -> None:
         """Get ready for a query, which reads and writes this share of a user's cache."""
@@ -79,6 +80,8 @@ class CompiledEngine:
                 self._meter.cache_hits += 1
                 return bound
         packed = self.executable.packed(state)
+        if checkpoints is not None:
+            self.executable.check(state)
         while True:
             memory, status = self._search(packed, threshold)
             if status == stack.DONE:
@@ -87,8 +90,8 @@ class CompiledEngine:
                 continue
             # Our own order of moves may have led where the listed one does not go.
             is_avoidable = not (self._is_exact or status == stack.TOO_HIGH or getattr(error, "cause", None))
-            self._is_listed = is_avoidable and not self._is_listed
-            if not self._is_listed:
+            self.is_listed = is_avoidable and not self.is_listed
+            if not self.is_listed:
                 raise error
         result = memory.control.result
         if checkpoints is not None and settle(self.executable.rules.bounds_of(state), threshold) is None:
@@ -123,7 +126,7 @@ class CompiledEngine:
         memories = self._memories[:1]
         memories[0].start(packed, threshold, flags := stack.IS_CACHED if checkpoints else 0)
         share, started = min(1, _SOLO_EFFORT / memories[0].lane.effort), meter.nodes
-        restart = OPEN if self._is_exact or self._is_listed else _FIRST_RESTART
+        restart = OPEN if self._is_exact or self.is_listed else _FIRST_RESTART
         while True:
             if meter.nodes - started >= restart:
                 restart = restart * _RESTART_FACTOR
@@ -169,7 +172,7 @@ class CompiledEngine:
             control.table, control.buckets, control.team = table.pages.address, table.buckets, shared
             control.node_budget, control.entry_budget = nodes // len(team), -(-table.room // len(team))
             control.nodes = control.hits = control.revisits = control.added = 0
-            control.is_exact, control.is_listed = self._is_exact, self._is_listed
+            control.is_exact, control.is_listed = self._is_exact, self.is_listed
         statuses = run_slice(self.executable, [memory.lane for memory in team], meter, self._reached, share)
         for memory in team:
             control = memory.control

@@ -1,7 +1,6 @@
 """One state's expansion by the compiled search, for a spot check."""
 
 import ctypes
-from collections import Counter
 
 from gamesolve._runtime.kernel.plan import OPEN
 from gamesolve._runtime.memory import Pages
@@ -38,7 +37,7 @@ def _expand(executable: Executable, packed: bytes, flags: int) -> Expansion | No
 
     frame, children = Frame(root.address + size), []
     if frame.is_sum:
-        parts = Counter(program.state_at(at + Node.size) for at in range(frame.first, frame.end, size))
+        parts = [program.state_at(at + Node.size) for at in range(frame.first, frame.end, size)]
         return Expansion({"parts" if rules.parts else "nim_value": (parts, frame.heap)}, None)
     for child in map(Node, range(frame.first, frame.end, size)):
         results = {"play": program.state_at(child.address + Node.size), "reward": child.reward}

@@ -1,5 +1,6 @@
 """Sprague-Grundy values, and the sum rule that the solver takes from them."""
 
+import math
 from collections.abc import Generator, Iterable
 from typing import Any
 
@@ -14,6 +15,11 @@ from gamesolve.errors import RulesError
 
 _Task = Generator[tuple[Any, Any], int, int]
 """A generator that yields the key and the state of each part that it needs, and is sent their values."""
+_MOVES_A_PART, _SPARE_PARTS = 24, 200
+
+
+class _ManyPartsError(Exception):
+    """More than `_SPARE_PARTS` parts have been solved beyond one for each `_MOVES_A_PART` moves."""
 
 
 class NimValues:
@@ -23,6 +29,7 @@ class NimValues:
         self._rules = rules
         self._meter = meter
         self._known: Memo[int] = Memo(memory_bytes)
+        self._moves_left = math.inf
 
     def bounds(self, state: Any) -> Bounds:
         """The game's `bounds`, closed by `nim_value` or the sum rule wherever one applies."""
@@ -35,6 +42,19 @@ class NimValues:
                 return lower, upper
             value = self.of(state)
         return (1, 1) if value else (-1, -1)
+
+    def if_parts_are_few(self, state: Any) -> int | None:
+        """A state's value, or `None` once the parts prove to be many, with few moves each.
+
+        A game of heaps has few parts, with many moves each. There this is quicker than the compiled search.
+        """
+        self._moves_left = _SPARE_PARTS * _MOVES_A_PART
+        try:
+            return self.of(state)
+        except _ManyPartsError:
+            return None
+        finally:
+            self._moves_left = math.inf
 
     def of(self, state: Any) -> int:
         """A state's value. Each task on the stack asks for the parts that it cannot look up."""
@@ -86,7 +106,7 @@ class NimValues:
         rules, look_up = self._rules, self._known.get
         play, parts, key_of = rules.guarded(state).play, rules.parts, rules.key
         has_closed_form = rules.nim_value is not None
-        reached = set()
+        reached, number = set(), 0
         for number, move in enumerate(as_iterable(moves, "moves", state), 1):
             if not number & 63:
                 self._meter.check_time()
@@ -105,6 +125,9 @@ class NimValues:
                         raise
                     total ^= (yield key, part) if value is None else value
             reached.add(total)
+        self._moves_left += number - _MOVES_A_PART
+        if self._moves_left < 0:
+            raise _ManyPartsError
         return next(value for value in range(len(reached) + 1) if value not in reached)
 
     def _parts(self, state: Any) -> tuple[Any, ...]:

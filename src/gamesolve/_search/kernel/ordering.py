@@ -41,7 +41,7 @@ _TRIAL_PERIOD = 32
 
 def is_learning(plan: Plan, control: Control, frame: Frame) -> bool:
     """Whether to rate the frame's moves. That does not pay where a `priority` has nearly decided."""
-    if control.is_listed | control.is_exact:
+    if control.is_listed | control.is_exact | frame.owner.next_move:
         return False
     if plan.rules.priority is None:
         return True
@@ -131,8 +131,8 @@ def start_probes(plan: Plan, control: Control, frame: Frame, depth: int) -> None
     """Where moves are costly, have each child expanded and left again before any is searched."""
     frame.probe = 0
     if frame.is_learning and not has_sums(plan) and is_costly(control, depth, _WORTH_PROBING):
-        is_free = not frame.parent.probe | frame.owner.next_move
-        if is_free and control.clock > _NODES_BEFORE_PROBES and frame.end - frame.first > node_bytes(plan):
+        has_choice = frame.end - frame.first > node_bytes(plan)
+        if has_choice and not frame.parent.probe and control.clock > _NODES_BEFORE_PROBES:
             frame.probe = frame.first
 
 

@@ -113,7 +113,7 @@ def _search(plan: Plan, control: Control, table: Table) -> int:
                 return stack.CONTRADICTION
             if not plan.wide and not -NARROW < result < NARROW:
                 return stack.TOO_NARROW
-            nodes = control.clock - frame.started
+            nodes, owner.next_move = control.clock - frame.started, 0  # A part's node is entered again.
             _save(plan, control, frame, depth, table)
             team.unmark(shared, frame)
             if frame.trial:
@@ -133,7 +133,7 @@ def _settle(plan: Plan, control: Control, node: Node, table: Table) -> int:
 
 
 def _is_worth_reading(control: Control, frame: Frame, depth: int) -> bool:
-    if not control.worth_reading or frame.best >= frame.owner.threshold:
+    if not control.worth_reading or frame.best >= frame.owner.threshold or frame.end == frame.first:
         return False
     return frame.owner.flags & stack.IS_CACHED != 0 or ordering.is_costly(
         control, depth, control.worth_reading
