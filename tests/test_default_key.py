@@ -576,6 +576,49 @@ def test_a_piece_may_remember_its_hash(cls):
     assert in_python(Looking()).solve(cls(7, [Hashing("king")])).move == 1
 
 
+@dataclasses.dataclass(frozen=True)
+class Card:
+    rank: int
+
+
+ACE = Card(1)
+
+
+def filled(*names):
+    holder = Plain(0, 0)
+    for name in names:
+        setattr(holder, name, 1)
+    return holder
+
+
+# What each of two moves puts in the state, and a test that only the second passes.
+UNSEEN = {
+    "a constant record": (lambda: [Card(1), ACE], lambda card: card is ACE),
+    "one record twice": (lambda: [[Card(1), Card(1)], [Card(1)] * 2], lambda hand: hand[0] is hand[1]),
+    "a record in a set": (lambda: [{Card(1)}, {ACE}], lambda hand: any(card is ACE for card in hand)),
+    "attributes' order": (lambda: [filled("a", "b"), filled("b", "a")], lambda x: [*vars(x)][-1] == "a"),
+}
+
+
+@pytest.mark.parametrize("case", UNSEEN)
+def test_objects_count_by_identity_if_the_rules_see_more_than_their_contents(case):
+    make, is_second = UNSEEN[case]
+
+    class Choose(Game):
+        def moves(self, state):
+            return [0, 1] if state.count else []
+
+        def play(self, state, move):
+            return Plain(0, make()[move])
+
+        def final_score(self, state):
+            return -5 if is_second(state.rest) else 0
+
+    start = Plain(1, None)
+    assert in_python(Choose()).move_values(start) == {0: 0, 1: 5}
+    assert table_of(Choose(), start).value(start) == 5
+
+
 # The order of a dict.
 
 

@@ -20,6 +20,7 @@ from gamesolve._core.freezing import is_hashable
 from gamesolve._core.limits import MAX_MOVES
 from gamesolve._core.objects import is_compared_by_identity, is_users_data, stored_attributes
 from gamesolve._core.text import brief
+from gamesolve._core.twins import twin_of
 from gamesolve.errors import RulesError
 
 _Rules = Any
@@ -187,6 +188,26 @@ class Monitor:
         score = None if moves else rules.final_score(state)
         reset()
         return (len(moves), score, Counter(step[:3] for step in steps)), Counter(steps)
+
+    def tells_twins_apart(self, state: Any) -> bool:
+        """Whether the rules see more of a state than its key shows, as `is` on a frozen record does."""
+        if (twin := twin_of(state, self._key)) is state:
+            return False
+        backup, twins_backup = Backup(state, self._outside), Backup(twin, self._outside)
+        try:
+            usual = self._behaviour(state, backup)
+            if usual[0][0] > _MOST_COMPARED:
+                return False
+            with contextlib.suppress(Exception):
+                if self._behaviour(twin, twins_backup) == usual:
+                    return False
+            twins_backup.restore()
+            return bool(self._behaviour(state, backup) == usual)  # Otherwise no two calls agree.
+        except Exception:  # If the search gets there, it will meet the same.
+            return False
+        finally:
+            twins_backup.restore()
+            backup.restore()
 
     def check_dict_order(self, state: Any) -> None:
         """Raise `RulesError` if the state plays differently with its dicts reversed."""

@@ -134,6 +134,8 @@ class Keying:
             # Play makes objects that count by identity, so contents would find no position again.
             or (has_hash and any(id(each) not in lasting for s in states for each in key.by_identity(s)))
             or (has_hash and len(states) > 1 and all(_counts_by_identity(key, state) for state in states))
+            # States with the same contents do not play alike.
+            or (has_hash and not reach.doubt and _tells_twins_apart(monitor, states))
         )
         # Where there are objects to call `id` on, and nowhere to note one, it is not for the lists.
         feared = min(reach.doubt, Doubt.OBJECTS) if has_objects and not reach.stores else reach.doubt
@@ -142,10 +144,10 @@ class Keying:
 
 def _play(monitor: Monitor, start: Any, outside: Container[int], plies: int) -> list[Any]:
     """Play at random under a monitor, and give the states met. The start is put back as it was."""
-    rules, chance, states, meter = monitor.rules, random.Random(0), [start], running_meter.get()
+    rules, chance, states = monitor.rules, random.Random(0), [start]
     rules.checked_key(start)
     backup, state = Backup(start, outside), start
-    deadline = perf_counter() + (_SECONDS if meter is None else min(_SECONDS, meter.seconds_left / 8))
+    deadline = _deadline()
     try:
         for ply in range(plies):
             with _only_state_errors():
@@ -164,6 +166,22 @@ def _play(monitor: Monitor, start: Any, outside: Container[int], plies: int) -> 
     finally:
         backup.restore()
     return states
+
+
+def _deadline() -> float:
+    meter = running_meter.get()
+    return perf_counter() + (_SECONDS if meter is None else min(_SECONDS, meter.seconds_left / 8))
+
+
+def _tells_twins_apart(monitor: Monitor, states: list[Any]) -> bool:
+    """Try the states in a random order, so that those near the end are reached when time is short."""
+    deadline = _deadline()
+    for state in random.Random(0).sample(states, len(states)):
+        if monitor.tells_twins_apart(state):
+            return True
+        if perf_counter() > deadline:
+            break
+    return False
 
 
 @contextlib.contextmanager
