@@ -11,6 +11,7 @@ import pickle
 import random
 import shutil
 import sqlite3
+import types
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from fractions import Fraction
@@ -617,6 +618,21 @@ def test_objects_count_by_identity_if_the_rules_see_more_than_their_contents(cas
     start = Plain(1, None)
     assert in_python(Choose()).move_values(start) == {0: 0, 1: 5}
     assert table_of(Choose(), start).value(start) == 5
+
+
+@pytest.mark.parametrize(
+    "part",
+    [types.MappingProxyType({1: 2}), {1: 2}.keys(), memoryview(bytearray(2))],
+    ids=["proxy", "keys", "memoryview"],
+)
+def test_an_object_whose_contents_cannot_be_read_counts_by_identity(part):
+    class Sharing(Countdown):
+        def play(self, state, move):
+            return Plain(state.count - move, state.rest)
+
+    start = Plain(7, part)
+    assert in_python(Sharing()).solve(start).move == 1
+    assert table_of(Sharing(), start).value(start) == 1
 
 
 # The order of a dict.

@@ -142,6 +142,10 @@ class ContentsKey:
                 if is_exact:
                     return state, None
                 continue
+            except (RulesError, TypeError, ValueError):  # A part cannot be read, such as a view of a dict.
+                if is_exact:
+                    return state, None
+                raise
             return (Contents.EXACT if is_exact else Contents.EQUAL, node), reading
         raise RulesError(
             f"the state, a {type(state).__qualname__}, is too large to be compared by its contents, with "
