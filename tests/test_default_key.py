@@ -662,6 +662,15 @@ def test_rules_that_depend_on_the_order_of_a_dict_are_given_a_key_to_write(query
     assert (solve(keyed, start).value, len(tabulate(keyed, start))) == (0, 1 + 3 + 6 + 6)
 
 
+def test_a_rule_that_reads_the_middle_of_a_dict_depends_on_its_order():
+    class Second(Oldest):
+        def final_score(self, state):
+            return list(state["added"])[1]
+
+    with pytest.raises(RulesError, match="order of the dict"):
+        table_of(Second(), {"added": {}, "rows": [[0]]})
+
+
 def test_the_order_of_a_dict_is_sampled_after_the_first_states():
     class Deep(Game):
         def moves(self, state):

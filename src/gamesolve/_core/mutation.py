@@ -210,7 +210,7 @@ class Monitor:
             backup.restore()
 
     def check_dict_order(self, state: Any) -> None:
-        """Raise `RulesError` if the state plays differently with its dicts reversed."""
+        """Raise `RulesError` if the state plays differently with its dicts in another order."""
         if is_hashable(state) or not (dicts := (backup := Backup(state, self._outside)).dicts()):
             return
         try:
@@ -227,10 +227,15 @@ class Monitor:
             backup.restore()
 
     def _plays_reversed(self, state: Any, dicts: list[tuple[Any, Path]], usual: Any, backup: Backup) -> bool:
+        """Reversing leaves a middle item where it was, so a dict that has one is then rotated too."""
         try:
-            for mapping, _ in dicts:
-                put_items(mapping, dict(reversed(dict.items(mapping))))
-            return bool(self._behaviour(state, Backup(state, self._outside)) == usual)
+            for is_rotated in (False, True) if any(len(each) > 2 for each, _ in dicts) else (False,):
+                for mapping, _ in dicts:
+                    items = list(dict.items(mapping))
+                    put_items(mapping, dict(items[1:] + items[:1] if is_rotated else items[::-1]))
+                if self._behaviour(state, Backup(state, self._outside)) != usual:
+                    return False
+            return True
         except Exception:
             return False
         finally:
