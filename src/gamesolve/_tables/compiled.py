@@ -144,7 +144,8 @@ def _require_one_number_a_key(executable: Executable) -> None:
             f"game a key method. {ADVICE}"
         )
     if not counts_keys_once(executable.program):
+        rule = rules.play if rules.default_key else rules.key or rules.play
         raise CompileError(
-            f"{place_of(rules.key or rules.play)}: cannot compile a table whose keys mix classes with equal "
+            f"{place_of(rule)}: cannot compile a table whose keys mix classes with equal "
             f"values, such as int and bool, or tuple and a NamedTuple. {ADVICE}"
         )
