@@ -14,6 +14,7 @@ import sqlite3
 import types
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -597,6 +598,7 @@ UNSEEN = {
     "a constant record": (lambda: [Card(1), ACE], lambda card: card is ACE),
     "one record twice": (lambda: [[Card(1), Card(1)], [Card(1)] * 2], lambda hand: hand[0] is hand[1]),
     "a record in a set": (lambda: [{Card(1)}, {ACE}], lambda hand: any(card is ACE for card in hand)),
+    "equal decimals": (lambda: [Decimal("1"), Decimal("1.0")], lambda number: str(number) == "1.0"),
     "attributes' order": (lambda: [filled("a", "b"), filled("b", "a")], lambda x: [*vars(x)][-1] == "a"),
 }
 

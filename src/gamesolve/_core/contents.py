@@ -370,8 +370,8 @@ def _write_other(reading: _Reading, value: Any) -> Any:
     cls: Any = type(value)
     if cls.__eq__ is object.__eq__:
         return reading.pin(value)
-    if is_hashable(value):
-        return "value", reading.forms.name_of(cls), value
+    if is_hashable(value):  # Equal ones may still differ, as Decimal("1") and Decimal("1.0") do.
+        return "value", reading.forms.name_of(cls), value, reading.forms.is_exact and repr(value)
     try:
         parts = pickled_parts(value)
     except Exception as error:
