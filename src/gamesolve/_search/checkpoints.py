@@ -70,9 +70,14 @@ class Checkpoints:
         self.nodes_left = self._interval = _LEAST_NODES
         """The nodes until the next checkpoint, and from the last to that."""
 
+    @property
+    def is_thorough(self) -> bool:
+        """Whether nearly every node stops for a look-up, so that more threads would only wait."""
+        return self._nodes < self._thorough_until
+
     def attach(self, memory: ThreadMemory) -> None:
         """Have a thread log its proofs, and stop where its children are worth looking up."""
-        work = _WORK_OF_RESUMING if self._nodes < self._thorough_until else self._interval.bit_length()
+        work = _WORK_OF_RESUMING if self.is_thorough else self._interval.bit_length()
         memory.control.worth_reading = work if self._is_resumed else _ANY_WORK
         if memory not in self._logs:
             self._logs[memory] = _Log(memory, stack.node_bytes(self._plan))

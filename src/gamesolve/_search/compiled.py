@@ -158,7 +158,8 @@ class CompiledEngine:
             if checkpoints is not None:
                 checkpoints.take_if_due(team, self._is_exact)
             # A search that outlasts one slice is worth more threads.
-            if len(memories) < self._threads and (not checkpoints or meter.nodes - started > _SOLO_NODES):
+            is_solo = checkpoints and (checkpoints.is_thorough or meter.nodes - started <= _SOLO_NODES)
+            if len(memories) < self._threads and not is_solo:
                 memories = self._gather_team(packed, threshold, flags)
 
     def _run(self, team: list[ThreadMemory], nodes: int, is_shared: bool, share: float) -> list[int]:
