@@ -31,7 +31,7 @@ from gamesolve.errors import LimitError
 
 _LEAST_NODES, _MOST_NODES = 192, 2**17  # Between two checkpoints. A proof of a quarter as many is costly.
 _SHARE = 8  # Within those limits, a checkpoint comes each time the nodes have grown by this fraction.
-_NODES_OF_RESUMING, _WORK_OF_RESUMING = 200_000, 3  # See `Checkpoints.bounds_of_root`.
+_NODES_OF_RESUMING, _WORK_OF_RESUMING = 100_000, 2  # See `Checkpoints.bounds_of_root`.
 _ANY_WORK = 64  # More than any move takes.
 _FLUSH_SECONDS = 2.0
 _SECONDS_PAST_LIMIT = 0.02

@@ -13,7 +13,7 @@ from gamesolve._search.kernel.nodes import find_key, settle_by_bounds, settle_by
 from gamesolve._search.kernel.stack import Control, Frame, Node, geometry_of, has_sums, key_offset, node_bytes
 from gamesolve._search.kernel.table import UNSETTLED, Table, settle
 
-_WORTH_LOGGING = 12  # Nodes. The root's children count as costly whatever they took.
+_WORTH_LOGGING = 5  # Nodes. The root's children count as costly whatever they took.
 _ENTRY_NODES = 32  # What an entry of the cache counts as, when proofs are weighed.
 _SOME_WORK = 3  # Work is the bit length of a count of nodes.
 
