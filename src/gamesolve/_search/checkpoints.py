@@ -29,13 +29,14 @@ from gamesolve._search.memory import ThreadMemory
 from gamesolve._search.share import record
 from gamesolve.errors import LimitError
 
-_LEAST_NODES, _MOST_NODES = 192, 2**17  # Between two checkpoints. A proof of a quarter as many is costly.
+_LEAST_NODES, _MOST_NODES = 192, 2**18  # Between two checkpoints. A proof of a quarter as many is costly.
 _SHARE = 8  # Within those limits, a checkpoint comes each time the nodes have grown by this fraction.
 _NODES_OF_RESUMING, _WORK_OF_RESUMING = 100_000, 2  # See `Checkpoints.bounds_of_root`.
 _ANY_WORK = 64  # More than any move takes.
 _FLUSH_SECONDS = 2.0
 _SECONDS_PAST_LIMIT = 0.02
 _LOGGED_NODES = 2**15
+_LEAST_LOGGED, _LOGGED_SHARE = 5, 2048  # A logged proof has so many nodes, and this fraction of an interval.
 _MOST_PLIES = 256
 
 
@@ -79,6 +80,7 @@ class Checkpoints:
         """Have a thread log its proofs, and stop where its children are worth looking up."""
         work = _WORK_OF_RESUMING if self.is_thorough else self._interval.bit_length()
         memory.control.worth_reading = work if self._is_resumed else _ANY_WORK
+        memory.control.worth_logging = max(_LEAST_LOGGED, self._interval // _LOGGED_SHARE)
         if memory not in self._logs:
             self._logs[memory] = _Log(memory, stack.node_bytes(self._plan))
 

@@ -13,7 +13,6 @@ from gamesolve._search.kernel.nodes import find_key, settle_by_bounds, settle_by
 from gamesolve._search.kernel.stack import Control, Frame, Node, geometry_of, has_sums, key_offset, node_bytes
 from gamesolve._search.kernel.table import UNSETTLED, Table, settle
 
-_WORTH_LOGGING = 5  # Nodes. The root's children count as costly whatever they took.
 _ENTRY_NODES = 32  # What an entry of the cache counts as, when proofs are weighed.
 _SOME_WORK = 3  # Work is the bit length of a count of nodes.
 
@@ -158,7 +157,7 @@ def _save(plan: Plan, control: Control, frame: Frame, depth: int, table: Table) 
     lower, upper = pick(succeeds | is_exact, result, -OPEN), pick(succeeds > is_exact, OPEN, result)
     nodes = control.clock - frame.started
     work = nodes.bit_length()
-    if control.log < control.log_end and (nodes >= _WORTH_LOGGING or depth == 2):
+    if control.log < control.log_end and (nodes >= control.worth_logging or depth == 2):
         logged = Node(control.log)
         copy_words(logged.address, node.address, node_bytes(plan) // 8)
         logged.lower, logged.upper, logged.rank = lower, upper, pick(depth == 2, OPEN, nodes)

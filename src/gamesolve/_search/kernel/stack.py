@@ -132,7 +132,8 @@ class Control(View):
     """All the calls of the rules that this thread has made, weighted by what they tend to take."""
     log: int = word()
     log_end: int = word()
-    """Nodes whose proofs took some work are copied to `log`, for the user's cache, while there is room."""
+    worth_logging: int = word()
+    """Proofs of this many nodes, and those of the root's children, go to `log` while there is room."""
     worth_reading: int = word()
     """Unless 0, the work of a move at which the driver is asked to look up children in the user's cache."""
     frame: Frame = word(lambda: Frame)
