@@ -14,6 +14,8 @@ from gamesolve.games.dots_and_boxes import DotsAndBoxes
 from gamesolve.games.heaps import Heaps, Nim
 from gamesolve.games.othello import Othello
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
 

@@ -23,6 +23,8 @@ from gamesolve import (
 )
 from gamesolve.testing import Coverage, _check_game, check_cache, check_game, count_states, reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 RULES = ("moves", "play", "final_score", "reward", "plays_again")
 METHODS = (*RULES, "key", "bounds", "candidates", "priority", "parts", "nim_value")
 

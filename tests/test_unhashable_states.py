@@ -15,6 +15,8 @@ from gamesolve.caches import LRUCache, SqliteCache
 from gamesolve.diagram import game_tree
 from gamesolve.testing import Coverage, check_game, count_states, reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 @dataclasses.dataclass
 class Table:

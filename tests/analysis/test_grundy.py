@@ -18,6 +18,8 @@ from gamesolve import (
 )
 from gamesolve.games.heaps import Heaps, Octal
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 KAYLES = Octal("0.77")
 
 

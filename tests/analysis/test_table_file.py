@@ -23,6 +23,8 @@ from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.mu_torere import MuTorere
 from gamesolve.testing import reference_value
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 DATA = Path(__file__).with_name("data")
 
 

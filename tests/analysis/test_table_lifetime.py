@@ -14,6 +14,8 @@ import pytest
 from gamesolve import CacheError, Expectations, LastMoveWins, Tablebase, expect, tabulate
 from gamesolve.games.pig import Pig
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 
