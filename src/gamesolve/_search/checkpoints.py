@@ -35,7 +35,7 @@ _NODES_OF_RESUMING, _WORK_OF_RESUMING = 100_000, 2  # See `Checkpoints.bounds_of
 _ANY_WORK = 64  # More than any move takes.
 _FLUSH_SECONDS = 2.0
 _SECONDS_PAST_LIMIT = 0.02
-_LOGGED_NODES = 2**15
+_LOGGED_NODES = 2**17
 _LEAST_LOGGED, _LOGGED_SHARE = 5, 2048  # A logged proof has so many nodes, and this fraction of an interval.
 _MOST_PLIES = 256
 
