@@ -36,6 +36,7 @@ _ANY_WORK = 64  # More than any move takes.
 _FLUSH_SECONDS = 2.0
 _SECONDS_PAST_LIMIT = 0.02
 _LOGGED_NODES = 2**17
+_RANKED_A_SECOND = 100_000  # Ranking so many proofs leaves most of the second for writing the costliest.
 _LEAST_LOGGED, _LOGGED_SHARE = 5, 2048  # A logged proof has so many nodes, and this fraction of an interval.
 _MOST_PLIES = 256
 
@@ -49,10 +50,10 @@ class _Log:
         self._control.log = self._seen = self._pages.address
         self._control.log_end = self._pages.end
 
-    def take(self, least: int, *, is_all: bool) -> list[Node]:
-        """The proofs of at least so many nodes, costliest first: those not yet looked at, or else all."""
+    def take(self, least: int, *, earlier: int = 0) -> list[Node]:
+        """The proofs of at least so many nodes, costliest first, among the new ones and `earlier` more."""
         start, size, end = self._pages.address, self._size, self._control.log
-        first = start if is_all else self._seen
+        first = max(start, self._seen - earlier * size)
         ranks = self._pages.words[(first - start + stack.RANK_OFFSET) // 8 : (end - start) // 8 : size // 8]
         nodes = [Node(first + place * size) for place, rank in enumerate(ranks) if rank >= least]
         nodes.sort(key=lambda node: -node.rank)
@@ -111,7 +112,7 @@ class Checkpoints:
         """Count a slice's nodes, and write its costly proofs."""
         self._nodes, self.nodes_left = self._nodes + nodes, self.nodes_left - nodes
         for memory in memories:
-            self._write(self._logs[memory].take(self._grown_interval // 4, is_all=False))
+            self._write(self._logs[memory].take(self._grown_interval // 4))
 
     def take_if_due(self, memories: list[ThreadMemory], is_exact: bool) -> None:
         """Take a checkpoint of searches that are paused before a node."""
@@ -126,11 +127,13 @@ class Checkpoints:
 
     def before_stop(self, memories: list[ThreadMemory], seconds_left: float) -> None:
         """A limit has been reached. Write as much as a time limit allows."""
-        deadline = perf_counter() + max(seconds_left, _SECONDS_PAST_LIMIT)
+        seconds = max(seconds_left, _SECONDS_PAST_LIMIT)
+        deadline = perf_counter() + seconds
+        earlier = int(min(_LOGGED_NODES, seconds * _RANKED_A_SECOND / len(memories)))
         with contextlib.suppress(LimitError):  # A locked file is not waited for.
             self._write_paths(memories)
             for memory in memories:
-                self._write(self._logs[memory].take(1, is_all=True), deadline)
+                self._write(self._logs[memory].take(1, earlier=earlier), deadline)
 
     @property
     def _grown_interval(self) -> int:
