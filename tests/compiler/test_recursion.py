@@ -1,5 +1,6 @@
 """Compiled recursion stops before the stack of its thread ends."""
 
+import platform
 import subprocess
 import sys
 import threading
@@ -50,6 +51,37 @@ run(0, threads=2)
 def test_runaway_recursion_on_small_threads():
     run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, check=False)
     assert (run.returncode, run.stdout.split()) == (0, ["1", "1", *["stopped"] * 3]), run.stderr
+
+
+TINY_THREADS = """
+import threading
+from gamesolve import CompileError, LastMoveWins, Solver
+
+class Take(LastMoveWins):
+    def moves(self, pile):
+        return [take for take in (1, 2, 3) if take <= pile]
+
+    def play(self, pile, take):
+        return pile - take
+
+def run():
+    try:
+        print(Solver(Take(), engine="compiled").value(100))
+    except CompileError as error:
+        print("refused" if "threading.stack_size" in str(error) else error)
+
+for size in 32, 48, 64:
+    threading.stack_size(size << 10)
+    thread = threading.Thread(target=run)
+    thread.start(), thread.join()
+"""
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="Python guards its own stack, and needs more")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other systems have no such threads")
+def test_a_thread_too_small_to_compile_on_is_refused():
+    run = subprocess.run([sys.executable, "-c", TINY_THREADS], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout.split()) == (0, ["refused", "refused", "-1"]), run.stderr
 
 
 @pytest.mark.usefixtures("unoptimised")

@@ -27,6 +27,7 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
+from gamesolve._core.thread_stack import stack_addresses
 from gamesolve._runtime.faults import FaultError, MismatchError
 from gamesolve._runtime.future import Future, Worker
 from gamesolve.errors import CompileError, GameSolveError
@@ -40,6 +41,7 @@ _Translate = Callable[["Registry", Callable[[], None]], "Draft"]
 """Translates a program for a registry, and calls the second argument often meanwhile."""
 
 _TURN_SECONDS = 0.1  # Of compiling, between two looks at the limits.
+_LEAST_STACK = 2**16  # In bytes. LLVM overruns a smaller stack, and so may importing the compiler.
 _POLL_SECONDS = 0.02
 _SECONDS_TO_WAIT = 6.0  # What a time limit must leave for waiting on the compiler, on a slow machine too.
 _KEPT_FUTURES = 2
@@ -248,6 +250,7 @@ class Jit:
 
     def _wait_for(self, compile_now: Callable[[], _Result]) -> _Result:
         """Compile in this thread. Under `auto`, raise `CompileError` if that might pass the time limit."""
+        _require_stack()
         if self._wanted == "compiled":
             with self._meter.off_the_clock():
                 return compile_now()
@@ -304,8 +307,18 @@ class Jit:
         _warn_once(history.game_class, reason, topic=reason if is_mismatch else "")
 
 
+def _require_stack() -> None:
+    """Raise `CompileError` if this thread's stack is too small to compile on."""
+    if 0 < (size := len(stack_addresses())) < _LEAST_STACK:
+        raise CompileError(
+            f"this thread has a stack of {size >> 10} kB, and compiling needs {_LEAST_STACK >> 10} kB: "
+            "raise threading.stack_size"
+        )
+
+
 def _compile_in_turns(history: History, translate: _Translate, worker: Worker) -> None:
     with worker.detached():
+        _require_stack()
         registry = history.loaded()
     registry.finish_in_turns(translate(registry, worker.pause_if_due), worker)
 

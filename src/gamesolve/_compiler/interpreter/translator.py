@@ -11,7 +11,6 @@ import attrs
 from gamesolve._compiler.backend.builder import DeadEndError, Fault
 from gamesolve._compiler.backend.ir import Register
 from gamesolve._compiler.backend.pool import Image
-from gamesolve._compiler.backend.thread_stack import lowest_stack_address
 from gamesolve._compiler.interpreter import outlining
 from gamesolve._compiler.interpreter.calls import Translator
 from gamesolve._compiler.interpreter.context import CHANGES_STATE
@@ -22,6 +21,7 @@ from gamesolve._compiler.types.assumptions import Assumptions
 from gamesolve._compiler.types.pacing import InterruptionError, time_check
 from gamesolve._compiler.types.shapes import Shape, TooLargeError, UnsupportedError, known, number
 from gamesolve._core.guards import Guards
+from gamesolve._core.thread_stack import stack_addresses
 from gamesolve._packing.layouts import MisfitError
 from gamesolve._packing.records import forget_classes
 from gamesolve.errors import CompileError
@@ -47,7 +47,7 @@ class Linkage:
         data = self._data
         if self._stack_reserve is not None:
             if not hasattr(self._threads, "data"):
-                self._threads.data = array("q", [lowest_stack_address() + self._stack_reserve]) + data[1:]
+                self._threads.data = array("q", [stack_addresses().start + self._stack_reserve]) + data[1:]
             data = self._threads.data
         return data.buffer_info()[0] + 8
 
