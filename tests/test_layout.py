@@ -12,10 +12,10 @@ import pytest
 LAYERS = [
     "__main__",
     "_cli",
-    "games adapters testing diagram",
+    "games adapters testing diagram explorer",
     "__init__",
-    "solver bot chance analysis",
-    "_batch _bot",
+    "solver bot chance strategy analysis",
+    "_batch _bot _strategies",
     "_search _tables",
     "_runtime",
     "_compiler",

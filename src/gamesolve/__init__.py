@@ -17,6 +17,7 @@ from gamesolve.errors import (
 )
 from gamesolve.game import ChanceGame, Game, ImpartialGame, LastMoveWins
 from gamesolve.solver import Solver, solve
+from gamesolve.strategy import Strategy
 
 __version__ = "0.2.0"
 
@@ -42,6 +43,7 @@ __all__ = [
     "Solver",
     "SolverOptions",
     "Stats",
+    "Strategy",
     "Tablebase",
     "expect",
     "grundy",

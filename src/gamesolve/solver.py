@@ -11,7 +11,9 @@ from gamesolve._results import Outcome, Progress, ReviewedMove, Solution, Stats
 from gamesolve._search.queries import Queries
 from gamesolve._search.runner import Runner
 from gamesolve._search.wins import Wins
+from gamesolve._strategies.building import by_search, by_search_within
 from gamesolve.game import Game, Move, State
+from gamesolve.strategy import Strategy
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -137,6 +139,20 @@ class Solver(Generic[State, Move]):
         """Each move that wins within so many plies, itself included, with its plies, in `moves` order."""
         check_options(within=within)
         return self._runner.run_wins(Wins.winning_moves, state, within)
+
+    def strategy(
+        self, state: State, *, on_turn: bool = True, within: int | None = None
+    ) -> Strategy[State, Move]:
+        """A strategy that gets the state's value against every defence, checked against the rules alone.
+
+        With `on_turn=False` it is for the other player, and gets minus the value. With `within`, it wins in
+        at most so many plies, as in `win_in`, and there is an `InputError` if that cannot be forced.
+        """
+        check_options(on_turn=on_turn)
+        if within is None:
+            return Strategy(by_search(self._runner, state, on_turn))
+        check_options(within=within)
+        return Strategy(by_search_within(self._runner, state, on_turn, within))
 
     def solve_many(
         self, states: Iterable[State], *, executor: "Executor | None" = None

@@ -52,6 +52,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "progress": (lambda v: v is None or callable(v), "a function that takes a Progress"),
     "max_states": (lambda v: _is_integer(v) and v >= 1, "an integer of 1 or more"),
     "exact": (lambda v: isinstance(v, bool), "True or False"),
+    "on_turn": (lambda v: isinstance(v, bool), "True or False"),
     "tolerance": (
         lambda v: _is_number(v) and 0 < v <= sys.float_info.max,
         "a number above 0; for no error at all, use exact=True",

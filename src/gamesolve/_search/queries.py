@@ -44,6 +44,9 @@ class Queries(Generic[State, Move]):
                 meter.upper = bound
         return Outcome.LOSS
 
+    def is_at_least(self, state: State, threshold: int) -> bool:
+        return self._engine.test(state, threshold) >= threshold
+
     def move_values(self, state: State) -> dict[Move, int]:
         meter = self._meter
         moves = self._rules.legal_moves(state)

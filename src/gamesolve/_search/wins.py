@@ -97,8 +97,25 @@ class Wins(Generic[State, Move]):
     def __init__(self, rules: Rules, engine: Engine, meter: Meter) -> None:
         self._rules, self._engine, self._meter = rules, engine, meter
 
-    def win_in(self, state: State, within: int) -> int | None:
-        return self._plies(state, True, within, None)
+    def win_in(self, state: State, within: int, is_attacker: bool = True) -> int | None:
+        return self._plies(state, is_attacker, within, None)
+
+    def is_won(self, state: State, is_attacker: bool, within: int) -> bool:
+        return self._test(state, is_attacker, within) <= within
+
+    def fewest_plies(self, state: State, within: int) -> int:
+        """The plies that the mover's win takes, where it is known to take at most `within`."""
+        least = 1
+        while least < within:
+            limit = least if least < _STEADY_PLIES else (least + within) // 2
+            plies = self._test(state, True, limit)
+            least, within = (least, plies) if plies <= limit else (plies, within)
+        return within
+
+    def _test(self, state: State, is_attacker: bool, limit: int) -> int:
+        """A bound on the plies that the attacker's win takes, on the same side of the limit as they are."""
+        bound = self._engine.test((state, is_attacker), -limit if is_attacker else limit + 1)
+        return -bound if is_attacker else bound
 
     def winning_moves(self, state: State, within: int) -> dict[Move, int]:
         found: dict[Move, int] = {}
@@ -129,8 +146,7 @@ class Wins(Generic[State, Move]):
                 move,
                 limit,
             )
-            bound = self._engine.test((state, is_attacker), -limit if is_attacker else limit + 1)
-            plies = -bound if is_attacker else bound
+            plies = self._test(state, is_attacker, limit)
             if plies >= _NEVER:
                 return None
             least, most = (least, plies) if plies <= limit else (plies, most)

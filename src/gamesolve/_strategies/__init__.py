@@ -1,0 +1,1 @@
+"""Strategies: building one from a solver or a table, checking it against the rules, and its file."""
