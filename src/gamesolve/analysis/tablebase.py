@@ -15,11 +15,13 @@ from gamesolve._core.scores import worth
 from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._core.text import brief
 from gamesolve._results import Progress
+from gamesolve._strategies.building import from_table
 from gamesolve._tables.entries import Entry
 from gamesolve._tables.solved import TABLEBASE, SolvedStates, mismatch
 from gamesolve._tables.table import SolvedTable
 from gamesolve.errors import InputError
 from gamesolve.game import Game, Move, State
+from gamesolve.strategy import Strategy
 
 __all__ = ["Tablebase", "tabulate"]
 
@@ -112,6 +114,14 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
     def best_line(self, state: State) -> tuple[Move, ...]:
         """The first of `best_moves` again and again, to the end or until a position first repeats."""
         return self._solved.rules.keeping(state, self._line_from, state, self._solved.entry(state))
+
+    def strategy(self, state: State, *, on_turn: bool = True) -> Strategy[State, Move]:
+        """A strategy that gets the state's value against every defence, checked against the rules alone.
+
+        With `on_turn=False` it is for the other player, and gets minus the value.
+        """
+        check_options(on_turn=on_turn)
+        return Strategy(from_table(self, self._solved.rules, state, on_turn))
 
     def _line_from(self, state: State, entry: Entry) -> tuple[Move, ...]:
         rules = self._solved.rules
