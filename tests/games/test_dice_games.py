@@ -1,5 +1,6 @@
 """Pig and the Royal Game of Ur. The chances were computed by separate programs in C."""
 
+import random
 from fractions import Fraction
 
 import pytest
@@ -52,6 +53,22 @@ def test_a_game_of_ur():
     state = game.replay(state, [0, 4, 10, 2])
     assert list(game.moves(state)) == [0]  # Leaving takes an exact roll.
     assert "O: 0 to enter, 1 off" in game.show(game.replay(state, [0, 0, 1, 14]))
+
+
+@pytest.mark.parametrize("pieces", [1, 2, 7])
+def test_finished_counts_the_moves_that_leave_the_board(pieces):
+    game, rng = Ur(pieces), random.Random(pieces)
+    state, off, roll = game.start(), [0, 0], None
+    while moves := [each for each, _ in game.chances(state)] or list(game.moves(state)):
+        move = rng.choice(moves)
+        if game.chances(state):
+            roll = move
+        else:
+            off[state.turn] += move + roll == 15
+        state = game.play(state, move)
+        game.validate(state)
+        assert state.finished == (off[state.turn], off[1 - state.turn])
+    assert state.finished[1] == pieces
 
 
 @pytest.mark.parametrize(

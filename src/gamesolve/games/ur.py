@@ -35,12 +35,23 @@ class Position:
     _my_waiting: int  # The pieces that have yet to enter.
     _their_waiting: int
     _roll: int
-    _turn: int
+    _turn: int  # Saved tables fix these fields, so see `_turn_field` for what else this one holds.
 
     @property
     def turn(self) -> int:
         """0 when the first player is on turn, otherwise 1."""
-        return self._turn
+        return self._turn & 1
+
+    @property
+    def finished(self) -> tuple[int, int]:
+        """How many pieces have left the board: the mover's, and the other player's."""
+        pieces = self._turn >> 1
+        if not pieces:
+            return 0, 0
+        return (
+            pieces - self._my_waiting - self._mine.bit_count(),
+            pieces - self._their_waiting - self._theirs.bit_count(),
+        )
 
 
 @attrs.frozen
@@ -80,10 +91,12 @@ class Ur(ChanceGame[Position, int]):
             my_waiting -= move == _ENTRY
             if landing & theirs & _SHARED:
                 theirs, their_waiting = theirs ^ landing, their_waiting + 1
+        in_play = mine.bit_count() + theirs.bit_count() + my_waiting + their_waiting
+        turn = _turn_field(state._turn & 1, in_play, self.pieces)
         if not self.plays_again(state, move):
-            return Position(theirs, mine, their_waiting, my_waiting, _UNROLLED, 1 - state._turn)
+            return Position(theirs, mine, their_waiting, my_waiting, _UNROLLED, turn ^ 1)
         roll = move if state._roll == _UNROLLED else _UNROLLED
-        return Position(mine, theirs, my_waiting, their_waiting, roll, state._turn)
+        return Position(mine, theirs, my_waiting, their_waiting, roll, turn)
 
     def plays_again(self, state: Position, move: int) -> bool:
         if state._roll == _UNROLLED:
@@ -106,7 +119,6 @@ class Ur(ChanceGame[Position, int]):
             and not (mine & theirs & _SHARED or (mine | theirs) & ~_BOARD)
             and 0 < mine.bit_count() + state._my_waiting <= self.pieces
             and theirs.bit_count() + state._their_waiting <= self.pieces
-            and state._turn <= 1
             and state._roll <= 4
             and (state._roll == _UNROLLED or (_movable(state, state._roll) and not _is_lost(state)))
         ):
@@ -114,7 +126,7 @@ class Ur(ChanceGame[Position, int]):
 
     def show(self, state: Position) -> str:
         sides = [(state._mine, state._my_waiting), (state._theirs, state._their_waiting)]
-        (first, first_waiting), (second, second_waiting) = sides[::-1] if state._turn else sides
+        (first, first_waiting), (second, second_waiting) = sides[::-1] if state.turn else sides
 
         def row(squares: tuple[int | None, ...] | range, xs: int, os: int) -> str:
             def mark(square: int) -> str:
@@ -131,9 +143,14 @@ class Ur(ChanceGame[Position, int]):
                 row(_OWN_ROW, first, 0) + "  X: " + tally(first, first_waiting),
                 row(range(5, 13), first, second),
                 row(_OWN_ROW, 0, second) + "  O: " + tally(second, second_waiting),
-                f"{'XO'[state._turn]} {doing}",
+                f"{'XO'[state.turn]} {doing}",
             )
         )
+
+
+def _turn_field(turn: int, in_play: int, pieces: int) -> int:
+    """The turn in the lowest bit. Once a piece has left the board, the bits above hold the pieces a side."""
+    return turn if in_play == 2 * pieces else pieces << 1 | turn
 
 
 def _is_lost(state: Position) -> bool:
