@@ -67,7 +67,7 @@ class GrowingArray:
     def _resize(self, size: int) -> None:
         try:
             self.bytes.resize(size)
-        except (SystemError, AttributeError):  # Not every system can move pages.
+        except (SystemError, AttributeError, OSError):  # Not every system can move pages: Pyodide cannot.
             old, self.bytes = self.bytes, mmap.mmap(-1, size, **_PRIVATE)
             self.bytes[self._released : len(old)] = memoryview(old)[self._released :]
 

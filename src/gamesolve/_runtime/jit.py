@@ -14,6 +14,7 @@ import contextlib
 import enum
 import functools
 import math
+import sys
 import weakref
 from collections.abc import Callable, Sequence
 from time import perf_counter
@@ -109,7 +110,7 @@ class Jit:
     ) -> None:
         """`cache` is where the results are stored, which a failed spot check names."""
         self.executable: Executable | None = None
-        self.bailout: str | None = None
+        self.bailout = _platform_bailout() if wanted == "auto" else None
         """What has put an end to compiling here."""
         self._history = history_of(target, (adapter_hook(rules.game, "adapted_class") or type)(rules.game))
         self.rules, self._meter, self._wanted, self._cache = rules, meter, wanted, cache
@@ -250,6 +251,8 @@ class Jit:
 
     def _wait_for(self, compile_now: Callable[[], _Result]) -> _Result:
         """Compile in this thread. Under `auto`, raise `CompileError` if that might pass the time limit."""
+        if reason := _platform_bailout():
+            raise CompileError(reason)
         _require_stack()
         if self._wanted == "compiled":
             with self._meter.off_the_clock():
@@ -305,6 +308,11 @@ class Jit:
         self._end_attempt(reason)
         history.failures += 1
         _warn_once(history.game_class, reason, topic=reason if is_mismatch else "")
+
+
+def _platform_bailout() -> str | None:
+    """Why no game compiles on this platform, if so. A user can do nothing about it, so `auto` is silent."""
+    return "Python on WebAssembly cannot run machine code" if sys.platform in ("emscripten", "wasi") else None
 
 
 def _require_stack() -> None:
