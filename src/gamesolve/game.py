@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
+from fractions import Fraction
 from itertools import islice
 from typing import Any, ClassVar, Generic, TypeVar
 
-from gamesolve.errors import InputError
+from gamesolve.errors import InputError, RulesError
 
 __all__ = ["ChanceGame", "Game", "ImpartialGame", "LastMoveWins"]
 
@@ -138,8 +139,11 @@ class ChanceGame(ABC, Generic[State, Move]):
     # Rules
 
     @abstractmethod
-    def chances(self, state: State, /) -> Iterable[tuple[Move, int]]:
-        """Each outcome with its weight, an integer above 0. Empty where a player chooses, and at the end."""
+    def chances(self, state: State, /) -> Iterable[tuple[Move, int | Fraction]]:
+        """Each outcome with its weight. Empty where a player chooses, and at the end.
+
+        A weight is an integer or a `Fraction`. An outcome whose weight is 0 is left out, but not all may be.
+        """
 
     @abstractmethod
     def moves(self, state: State, /) -> Iterable[Move]:
@@ -181,7 +185,10 @@ class ChanceGame(ABC, Generic[State, Move]):
         """The state after these moves and outcomes. `InputError` names the first illegal one."""
 
         def legal_in(state: State) -> Iterable[Move]:
-            return [outcome for outcome, _ in self.chances(state)] or self.moves(state)
+            chances = list(self.chances(state))
+            if chances and not any(weight for _, weight in chances):
+                raise RulesError(f"chances gave {chances!r} for {state!r}; expected a weight above 0")
+            return [outcome for outcome, weight in chances if weight] or self.moves(state)
 
         return _replay(self, state, moves, legal_in)
 

@@ -32,7 +32,7 @@ def test_a_game_too_large_is_checked_near_its_ends(monkeypatch):
 _draw = random.Random(0).randint
 FAULTS = {
     "chances gave .* asked again": {"chances": lambda _, s: [("heads", _draw(1, 2)), ("tails", 1)] * s[3]},
-    "chances gave .* integer above 0": {"chances": lambda _, s: [("heads", 0.5), ("tails", 0.5)] * s[3]},
+    "chances gave .* or a Fraction": {"chances": lambda _, s: [("heads", 0.5), ("tails", 0.5)] * s[3]},
     "chances gave .* not hashable": {"chances": lambda _, s: [(["heads"], 1)] * s[3]},
     "reward gave 0.5": {"reward": lambda *_: 0.5},
     "key gave .* different games": {"key": lambda _, s: s[1:]},

@@ -227,7 +227,8 @@ def test_none_as_a_state_and_an_outcome_twice(engine):
         table.move_values(5)
 
 
-BAD_CHANCES = [((1, 0),), ((1, 2), (2, -1)), ((1, 0.5),), ((1, 1.0),), ((1, Fraction(1, 6)),), ((1, "1"),)]
+BAD_CHANCES = [((1, 0),), ((1, 2), (2, -1)), ((1, 0.5),), ((1, 1.0),), ((1, Fraction(-1, 6)),), ((1, "1"),)]
+BAD_CHANCES += [((1, 0), (2, 0)), ((1, 1), (2, 0.0)), ((1, Fraction(0)),), ((1, 1), (None, 0))]
 BAD_CHANCES += [((None, 1),), (1, 2), ((1, 2, 3),), None, {(1, 2): 1}]
 
 

@@ -1,8 +1,10 @@
 """Checks on what a game's methods give, and on arguments that several parts take."""
 
+import math
 import operator
 import os
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any
 
 from gamesolve._core.scores import Bounds
@@ -41,17 +43,28 @@ def as_chances(chances: Any, state: Any) -> Iterable[Any]:
     return as_iterable(chances, "chances", state)
 
 
-def as_chance(pair: Any, state: Any) -> tuple[Any, int]:
-    """One item of what `chances` gave for `state`, as an outcome and a plain int."""
+def as_outcomes(pairs: Iterable[Any], state: Any) -> list[tuple[Any, int]]:
+    """The items that `chances` gave for `state`, with weights in the same ratio that are ints above 0."""
+    outcomes = [_as_chance(pair, state) for pair in pairs]
+    if all(type(weight) is int and weight for _, weight in outcomes):
+        return outcomes
+    scale = math.lcm(*(weight.denominator for _, weight in outcomes))
+    if possible := [(outcome, int(weight * scale)) for outcome, weight in outcomes if weight]:
+        return possible
+    raise RulesError(f"chances gave {brief(outcomes)} for {brief(state)}; expected a weight above 0")
+
+
+def _as_chance(pair: Any, state: Any) -> tuple[Any, Any]:
     try:
         outcome, weight = pair
-        weight = int(operator.index(weight))
+        if type(weight) is not int and not isinstance(weight, Fraction):
+            weight = int(operator.index(weight))
     except (TypeError, ValueError):
         outcome, weight = None, 0
-    if weight < 1 or outcome is None:
+    if weight < 0 or outcome is None:
         raise RulesError(
             f"chances gave {brief(pair)} for {brief(state)}; expected (outcome, weight), where the outcome "
-            "is not None and the weight is an integer above 0"
+            "is not None and the weight is an integer or a Fraction, 0 or more"
         )
     return outcome, weight
 

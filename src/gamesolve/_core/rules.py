@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar, cast
 import attrs
 
 from gamesolve._core.bases import AnyGame
-from gamesolve._core.checks import as_bounds, as_chance, as_chances, as_iterable, as_score, require_hashable
+from gamesolve._core.checks import as_bounds, as_chances, as_iterable, as_outcomes, as_score, require_hashable
 from gamesolve._core.contents import ContentsKey
 from gamesolve._core.freezing import freeze, is_hashable
 from gamesolve._core.hints import HINTS, hints_in_force
@@ -47,7 +47,7 @@ class Rules:
     priority: Callable[[Any, Any], int] | None = None
     parts: Callable[[Any], Iterable[Any]] | None = None
     nim_value: Callable[[Any], int | None] | None = None
-    chances: Callable[[Any], Iterable[tuple[Any, int]]] | None = None
+    chances: Callable[[Any], Iterable[tuple[Any, Any]]] | None = None
     """The outcomes of chance, which only a `ChanceGame` has."""
     check_time: Callable[[], None] | None = None
     """Called now and then on a state with very many moves, so that a query's limits hold there too."""
@@ -119,11 +119,11 @@ class Rules:
         return True
 
     def outcomes(self, state: Any) -> Sequence[tuple[Any, int]]:
-        """Each outcome with its weight. Empty where a player chooses, at the end, and in any `Game`."""
+        """Each possible outcome with a whole weight. Empty at a choice, at the end, and in any `Game`."""
         if self.chances is None:
             return ()
         pairs = self.listed(as_chances(self.chances(state), state), "chances", state)
-        return [as_chance(pair, state) for pair in pairs]
+        return as_outcomes(pairs, state) if pairs else ()
 
     def branches(self, state: Any) -> tuple[Sequence[Any], Sequence[int]]:
         """The outcomes and their weights, or else the moves and no weights."""

@@ -105,7 +105,7 @@ class _Builder:
         return self._settler.of_graph(graph, jit)
 
     def _blame_weights(self) -> None:
-        """Raise `RulesError` for a weight such as 1/6, which does not compile but is the rules' fault."""
+        """Raise `RulesError` for a weight that is a float, which does not compile but is the rules' fault."""
         if self._rules.chances is not None:
             for state in sample_states(self._rules, self._starts, _PLIES_OF_BLAME):
                 self._rules.outcomes(state)

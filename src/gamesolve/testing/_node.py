@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from gamesolve._core.checks import as_chance, as_chances, is_iterable
+from gamesolve._core.checks import as_chances, as_outcomes, is_iterable
 from gamesolve._core.freezing import freeze
 from gamesolve._core.rules import Rules
 from gamesolve._core.text import brief
@@ -94,7 +94,7 @@ class SurveyNode:
         if self._rules.chances is None:
             return []
         given = as_chances(self.call("chances", self._rules.chances), self.state)
-        outcomes = [as_chance(pair, self.state) for pair in islice(given, MAX_LISTED + 1)]
+        outcomes = as_outcomes(islice(given, MAX_LISTED + 1), self.state)
         self._require_unchanged("chances")
         for outcome, _ in outcomes:
             self.require_hashable("chances", outcome)

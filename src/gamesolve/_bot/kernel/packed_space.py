@@ -106,11 +106,9 @@ class PackedSpace(StandIn):
     @outlined
     def expand(self, node: NodeView, coverage: int) -> bool:
         rules, job, size, state = self.plan.rules, self.job, node_bytes(self.plan), self._state_of(node)
-        outcomes = [] if rules.chances is None else list(rules.chances(state))
+        outcomes = [] if rules.chances is None else _possible(rules.chances(state))
         weights = 0
         for _, weight in outcomes:
-            if weight < 1:
-                fail("a weight is not above 0")
             weights = score(sum((weights, weight)))
         moves = [] if rules.candidates is None or coverage == ALL else list(rules.candidates(state))
         node.coverage = coverage if moves else ALL
@@ -291,3 +289,15 @@ class PackedSpace(StandIn):
     def isqrt(self, number: int) -> int:
         root: int = rough_sqrt(number)
         return root
+
+
+def _possible(chances: Any) -> list[Any]:
+    """The outcomes whose weight is not 0, each with its weight."""
+    given = list(chances)
+    possible = [(outcome, weight) for outcome, weight in given if score(weight) > 0]
+    if len(possible) < len(given):
+        if not possible:
+            fail("no weight is above 0")
+        if any(weight < 0 or outcome is None for outcome, weight in given):
+            fail("a weight is below 0, or an outcome is None")
+    return possible

@@ -121,14 +121,17 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
             return TOO_NARROW
         graph.value_array()[position] = final
 
-    end, after_moves = batch.children + batch.made, arena_top()
+    end, after_moves, left_out = batch.children + batch.made, arena_top(), 0
     for place in range(count):
         use_arena(after_moves, batch.arena_end)  # First, since taking the move may build it there.
         # One translation serves both, since the rules' code for a move may make no sense for an outcome.
         if chances:
             move, weight = at(chances, place)
-            if score(weight) < 1:
-                fail("a weight is not above 0")
+            if score(weight) < 0:
+                fail("a weight is below 0")
+            if not weight and move is not None:
+                left_out += 1
+                continue
         else:
             move, weight = at(moves, place), 0
         if rules.chances is not None:
@@ -149,7 +152,9 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
         child.position, child.hash_and_again = -1, 2 * hashed + again
         end += _size(plan)
 
-    graph.first_move[position + 1] = count
+    if left_out and left_out == count:
+        fail("every weight is 0")
+    graph.first_move[position + 1] = count - left_out
     batch.made, batch.position = end - batch.children, position + 1
     batch.effort -= 1 + count
     return DONE
