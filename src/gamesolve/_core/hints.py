@@ -15,6 +15,8 @@ _HINTS_OF: dict[type, tuple[str, ...]] = {
 """The hints that each base class brings. In a class with other bases, those names are ordinary helpers."""
 
 _CONVENIENCES = ("version", "show", "validate", "_abc_impl", "_is_protocol")
+_LATER_METHODS = {("gamesolve.games.kalah", "from_pits"), ("gamesolve.games.othello", "parse")}
+"""No rule calls these, and users' subclasses had the names first. Dropping their hints would change ids."""
 
 
 def hints_of(cls: type) -> tuple[str, ...]:
@@ -66,6 +68,8 @@ def _changed(definer: type, actual: dict[str, type], game: AnyGame) -> bool:
     for name, owner in _owners(definer).items():
         before = vars(owner)[name]
         if name in harmless or getattr(before, "__isabstractmethod__", False):
+            continue
+        if (owner.__module__, name) in _LATER_METHODS:
             continue
         if name in own and name not in parameters and own[name] is not before:
             is_constant = not hasattr(before, "__get__")

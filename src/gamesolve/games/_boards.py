@@ -40,6 +40,11 @@ def size_tag(first: int, second: int) -> int:
     return first * 1000 + second
 
 
+def sizes_in(tag: int) -> tuple[int, int]:
+    """The two numbers that `size_tag` was given."""
+    return divmod(tag, 1000)
+
+
 def require_position(game: object, state: Any, cls: type, tag: int) -> None:
     if not isinstance(state, cls):
         raise InputError(f"expected a Position of {game!r}, such as its start(), not {quoted(state)}")
@@ -103,14 +108,25 @@ def cells(rows: int, columns: int) -> tuple[tuple[int, int], ...]:
     return tuple((row, column) for row in range(rows) for column in range(columns))
 
 
-def read_grid(grid: object, rows: int, columns: int) -> tuple[list[tuple[int, int]], ...]:
+def lines_of(grid: object, rows: int) -> list[Any]:
+    """A grid's lines, from one text or from an iterable, less those that are blank."""
+    if not isinstance(grid, Iterable):
+        raise _not_a_grid(grid, rows)
+    lines = grid.removeprefix("\ufeff").splitlines() if isinstance(grid, str) else grid
+    return [line for line in lines if not isinstance(line, str) or line.strip()]
+
+
+def _not_a_grid(grid: object, rows: int) -> InputError:
+    return InputError(f"the grid is {quoted(grid)}; expected {rows} rows, as strings or lists")
+
+
+def read_grid(lines: list[Any], rows: int, columns: int) -> tuple[list[tuple[int, int]], ...]:
     """The cells of the first player and those of the second, from a grid's rows as strings or lists."""
-    lines = list(grid) if isinstance(grid, Iterable) and not isinstance(grid, str) else []
     if len(lines) != rows:
-        raise InputError(f"the grid is {quoted(lines or grid)}; expected {rows} rows, as strings or lists")
+        raise _not_a_grid(lines, rows)
     held: tuple[list[tuple[int, int]], ...] = [], []
     for row, line in enumerate(lines):
-        spaceless = line.replace(" ", "") if isinstance(line, str) else line  # As `draw_grid` spaces them.
+        spaceless = "".join(line.split()) if isinstance(line, str) else line  # As `draw_grid` spaces them.
         marks = list(spaceless) if isinstance(spaceless, Iterable) else []
         if len(marks) != columns:
             raise InputError(

@@ -25,9 +25,16 @@ def replay_by(
     for number, entry in enumerate(record, 1):
         move = read(state, entry)
         if move is None:
-            legal = [spell(each) for each in islice(game.moves(state), _MOVES_NAMED + 1)]
-            legal[_MOVES_NAMED:] = ["..."] if legal[_MOVES_NAMED:] else []
-            advice = f"the legal moves are {', '.join(legal)}" if legal else "the game is over"
-            raise InputError(f"move {number}, {spell(entry)}, is not legal; {advice}:\n{game.show(state)}")
+            raise illegal_move(game, state, number, entry, spell)
         state = game.play(state, move)
     return state
+
+
+def illegal_move(
+    game: Game[_State, Any], state: _State, number: int, entry: Any, spell: Callable[[object], str] = quoted
+) -> InputError:
+    """The error for a record whose entry of this number cannot be played in the state."""
+    legal = [spell(each) for each in islice(game.moves(state), _MOVES_NAMED + 1)]
+    legal[_MOVES_NAMED:] = ["..."] if legal[_MOVES_NAMED:] else []
+    advice = f"the legal moves are {', '.join(legal)}" if legal else "the game is over"
+    return InputError(f"move {number}, {spell(entry)}, is not legal; {advice}:\n{game.show(state)}")

@@ -72,10 +72,14 @@ class ConnectFour(Game[Position, int]):
         """The position with these rows, from the top, as strings or lists. The counts say who is on turn.
 
         `X`, `x` or 1 is a stone of the first player; `O`, `o` or 2 of the second; and `.`, `-` or 0 is empty.
+        The rows may be one text, such as `show` gives.
         """
+        lines = _boards.lines_of(rows, self.height)
+        if len(lines) > self.height and str(lines[-1]).split() == _column_labels(self.width):
+            lines.pop()
         first, second = (
             sum(1 << column * (self.height + 1) + self.height - 1 - row for row, column in cells)
-            for cells in _boards.read_grid(rows, self.height, self.width)
+            for cells in _boards.read_grid(lines, self.height, self.width)
         )
         if floating := (first | second) & ~((first | second) << 1 | self._bottom):
             raise InputError(
@@ -200,7 +204,7 @@ class ConnectFour(Game[Position, int]):
             for row in reversed(range(self.height))
             for cell in (1 << column * (self.height + 1) + row for column in range(self.width))
         ]
-        return _boards.draw_grid(marks + [str(column + 1)[-1] for column in range(self.width)], self.width)
+        return _boards.draw_grid(marks + _column_labels(self.width), self.width)
 
     # The board
 
@@ -280,3 +284,7 @@ class ConnectFour(Game[Position, int]):
             found |= threes >> step | (threes & self._board >> 3 * step) << 3 * step
             found |= (pairs & stones >> 3 * step) << 2 * step | (stones & pairs >> 2 * step) << step
         return found & self._board
+
+
+def _column_labels(width: int) -> list[str]:
+    return [str(column + 1)[-1] for column in range(width)]

@@ -5,8 +5,10 @@ store                     store   the mover's store is on the right
         1  2  3  4  5  6          the mover's pits
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
+from itertools import islice
+from numbers import Integral
 from typing import ClassVar, NamedTuple
 
 import attrs
@@ -31,6 +33,16 @@ class Position:
     def turn(self) -> int:
         """0 when the first player is on turn, otherwise 1."""
         return self._turn
+
+    @property
+    def mine(self) -> tuple[int, ...]:
+        """The seeds in each pit of the player on turn, in the order of sowing."""
+        return _unpacked(self._mine, self._size)
+
+    @property
+    def theirs(self) -> tuple[int, ...]:
+        """The seeds in each of the opponent's pits, in the order of sowing."""
+        return _unpacked(self._theirs, self._size)
 
 
 class _Sowing(NamedTuple):
@@ -61,6 +73,21 @@ class Kalah(Game[Position, int]):
     def start(self) -> Position:
         row = self.seeds * self._ones
         return Position(row, row, 0, _boards.size_tag(self.pits, self.seeds))
+
+    def from_pits(self, mine: Iterable[int], theirs: Iterable[int], *, turn: int = 0) -> Position:
+        """The position with these seeds in the mover's pits and the opponent's, each in the order of sowing.
+
+        `turn` is 0 if the mover is the first player, and otherwise 1. The stores are no part of a position.
+        """
+        if type(turn) is not int or turn not in (0, 1):
+            raise InputError(f"turn is {quoted(turn)}; expected 0 for the first player or 1 for the second")
+        rows = _counts("mine", mine, self.pits), _counts("theirs", theirs, self.pits)
+        if (total := sum(map(sum, rows))) > (most := 2 * self.pits * self.seeds):
+            raise InputError(
+                f"the pits hold {quoted(total)} seeds, and {self!r} has only {most}; raise its seeds"
+            )
+        own, other = (sum(count << self._lane * index for index, count in enumerate(row)) for row in rows)
+        return Position(own, other, turn, _boards.size_tag(self.pits, self.seeds))
 
     # Rules
 
@@ -151,8 +178,7 @@ class Kalah(Game[Position, int]):
 
     @cached_property
     def _lane(self) -> int:
-        """Bits for each pit: enough that all the seeds together do not fill a lane."""
-        return (2 * self.pits * self.seeds + 1).bit_length()
+        return _lane_bits(self.pits, self.seeds)
 
     @cached_property
     def _ones(self) -> int:
@@ -170,3 +196,25 @@ class Kalah(Game[Position, int]):
     def _total(self, row: int) -> int:
         """A number is its digit sum, modulo one less than the base."""
         return row % ((1 << self._lane) - 1)
+
+
+def _lane_bits(pits: int, seeds: int) -> int:
+    """Bits for each pit: enough that all the seeds together do not fill a lane."""
+    return (2 * pits * seeds + 1).bit_length()
+
+
+def _unpacked(row: int, size: int) -> tuple[int, ...]:
+    pits, seeds = _boards.sizes_in(size)
+    lane = _lane_bits(pits, seeds)
+    return tuple(row >> lane * index & (1 << lane) - 1 for index in range(pits))
+
+
+def _counts(name: str, row: object, pits: int) -> list[int]:
+    is_ordered = isinstance(row, Iterable) and not isinstance(row, Mapping | Set)
+    counts = list(islice(row, pits + 1)) if is_ordered else []  # type: ignore[call-overload]
+    if len(counts) != pits or not all(isinstance(count, Integral) and int(count) >= 0 for count in counts):
+        raise InputError(
+            f"{name} is {quoted(row)}; expected the seeds in {pits} pits, as integers of 0 or more, "
+            "without the store"
+        )
+    return list(map(int, counts))

@@ -10,18 +10,18 @@ Each left shift and each complement is masked at once, so that compiled code nee
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, ClassVar
 
 import attrs
 
 from gamesolve import Game, InputError
-from gamesolve.games import _boards
+from gamesolve.games import _boards, _othello_text
 from gamesolve.games._text import quoted
 
 __all__ = ["Othello", "Position"]
 
-_PASS = "pass"
+_PASS = _othello_text.PASS
 _WORD = (1 << 64) - 1
 _DIRECTIONS = (0, 1), (1, -1), (1, 0), (1, 1)
 _FEW = 3  # With no more squares empty than this, playing them out is quicker than a search.
@@ -31,7 +31,7 @@ _NAMES = tuple(column + row for row in "12345678" for column in "abcdefgh")
 
 @attrs.frozen
 class Position:
-    """A position. `Othello.start`, `Othello.from_grid` and `Othello.replay` build one."""
+    """A position. `Othello.start`, `Othello.parse`, `Othello.from_grid` and `Othello.replay` build one."""
 
     _mine: int  # The discs of the player on turn.
     _theirs: int
@@ -77,14 +77,31 @@ class Othello(Game[Position, str]):
         white = _squares([(row - 1, column - 1), (row, column)])
         return Position(black, white, 0, _boards.size_tag(self.rows, self.columns))
 
-    def from_grid(self, rows: Iterable[Iterable[Any]], *, turn: int) -> Position:
+    def parse(self, text: str) -> Position:
+        """The position after a transcript such as "f5d6c3", as `replay` reads it, or that of a line of OBF.
+
+        OBF has the squares row by row, with `X` or `*` for Black, `O` for White and `-` for empty, and then
+        the side to move. What follows a semicolon is ignored.
+        """
+        if not isinstance(text, str):
+            raise InputError(f'expected a transcript such as "f5d6c3", or a board, not {quoted(text)}')
+        if (board := _othello_text.board_in(text, self.rows, self.columns)) is not None:
+            return self.from_grid(board[0], turn=board[1])
+        return Othello.replay(self, self.start(), text)
+
+    def from_grid(self, rows: Iterable[Iterable[Any]], *, turn: int | None = None) -> Position:
         """The position with these rows, from the top, as strings or lists. `turn` is 0 for Black, else 1.
 
         `X`, `x` or 1 is a black disc; `O`, `o` or 2 a white one; and `.`, `-` or 0 an empty square.
+        The rows may be one text, such as `show` gives, whose last line then says who is on turn.
         """
+        lines, shown = _othello_text.without_labels(_boards.lines_of(rows, self.rows), self.columns)
+        turn = shown if turn is None else turn
         if type(turn) is not int or turn not in (0, 1):
             raise InputError(f"turn is {quoted(turn)}; expected 0 for Black (X) or 1 for White (O)")
-        discs = [_squares(cells) for cells in _boards.read_grid(rows, self.rows, self.columns)]
+        if shown not in (None, turn):
+            raise InputError(f"turn is {turn}, but the grid says that {'OX'[turn]} is to move")
+        discs = [_squares(cells) for cells in _boards.read_grid(lines, self.rows, self.columns)]
         return Position(discs[turn], discs[turn ^ 1], turn, _boards.size_tag(self.rows, self.columns))
 
     # Rules
@@ -227,6 +244,13 @@ class Othello(Game[Position, str]):
             for bit in range(8 * row, 8 * row + self.columns):
                 marks.append(mine if state._mine >> bit & 1 else theirs if state._theirs >> bit & 1 else ".")
         return f"{_boards.draw_grid(marks, self.columns + 1)}\n{mine} to move"
+
+    def replay(self, state: Position, moves: Iterable[str]) -> Position:
+        """As `Game.replay`. The moves may be one text, run together or parted by spaces or commas.
+
+        Case does not matter. A forced pass may be left out, or written `pass` or `PA`.
+        """
+        return reduce(self.play, _othello_text.moves_in(self, state, moves), state)
 
     # The board
 
