@@ -100,6 +100,15 @@ def test_a_users_game_with_a_mistake_an_undo_and_a_hint(play):
     assert "<5>\nMoves: 1 2\nYour move: hint\nHint: 2\nProved: with best play you win in 3 plies.\n" in out
 
 
+def test_the_bot_makes_a_forced_move_without_thinking(play, monkeypatch):
+    asked, choose = [], gamesolve.Bot.choose
+    monkeypatch.setattr(
+        gamesolve.Bot, "choose", lambda bot, pile, **limits: asked.append(pile) or choose(bot, pile, **limits)
+    )
+    _, out, _ = play("my_pile:Pile 4 --first bot", "2")
+    assert asked == [4] and out.endswith("<1>\nThe bot plays 1.\n\n<0>\nThe bot wins.\n")
+
+
 @pytest.mark.parametrize(
     ("arguments", "typed", "end"),
     [

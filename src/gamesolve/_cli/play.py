@@ -102,6 +102,8 @@ class _Match:
             return self._ask(turn, Menu(moves, _COMMANDS, self._setup.parse))
         if rules.chances is None:  # With dice the bot has many small turns, whose rolls would scroll away.
             self._show(turn)
+        if len(moves) == 1:
+            return self._after(turn, moves[0], self._verb)
         decision = self._think(turn)
         after = self._after(turn, decision.move, self._verb)
         self._tell_verdict(turn, decision, plies_made=1)
