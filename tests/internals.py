@@ -50,7 +50,7 @@ _PLACES = {
     "_tables.table": "is_table_of",
     "caches": "database=_database caches_store=_store",
     "caches._encoding": "KeyEncoder decode_bounds encode_bounds",
-    "testing": "survey=_survey",
+    "testing": "clock=_clock survey=_survey",
 }
 _NAMES = {
     entry.split("=")[0]: (f"gamesolve.{module}".rstrip("."), entry.split("=")[-1])

@@ -35,8 +35,8 @@ def compiled(monkeypatch):
     changes = {}
 
     class StandIn(Solver):
-        def __init__(self, game, engine):
-            super().__init__(game, engine="python")
+        def __init__(self, game, engine, time_limit):
+            super().__init__(game, engine="python", time_limit=time_limit)
             self.is_compiled = engine == "compiled"
 
         def solve(self, state):

@@ -12,6 +12,7 @@ from gamesolve._tables.graph import explore
 from gamesolve.chance import expect
 from gamesolve.errors import CompileError, LimitError, RulesError
 from gamesolve.game import ChanceGame
+from gamesolve.testing._clock import Clock
 from gamesolve.testing._node import SurveyNode
 from gamesolve.testing._survey import Survey
 
@@ -51,7 +52,7 @@ class _Surveyed(ChanceGame[SurveyNode | None, Any]):
         return node is None or self._edges[node, move].again
 
 
-def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey) -> bool:
+def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey, clock: Clock) -> bool:
     """Check that play ends and that `key` and the engines keep values. Tell whether all had one."""
     nodes = survey.closed()
     if not nodes:
@@ -59,25 +60,25 @@ def check_expectations(game: ChanceGame[Any, Any], rules: Rules, survey: Survey)
     numbers = [number for node in nodes for number in (node.score or 1, *(e.reward for e in node.edges))]
     tolerance = _TOLERANCE * min(max(abs(int(number)) for number in numbers), 2**1000)
     try:
-        values = _values(survey, nodes, tolerance)
+        values = _values(survey, nodes, tolerance, min(_SECONDS, clock.seconds_left))
     except LimitError:
         return False
     if rules.key is not None and not rules.default_key:
-        _check_key(rules, nodes, values, tolerance)
-    _check_engines(game, rules, nodes, values, tolerance)
+        _check_key(rules, clock.within(0.5, nodes), values, tolerance)
+    _check_engines(game, rules, nodes, values, tolerance, clock)
     return len(nodes) == len(survey.nodes)
 
 
-def _values(survey: Survey, nodes: list[SurveyNode], tolerance: float) -> _Values:
+def _values(survey: Survey, nodes: list[SurveyNode], tolerance: float, seconds: float) -> _Values:
     """The expected values of some nodes. `expect` is avoided, as it would hash all of the survey."""
-    rules, meter = bound_rules(_Surveyed(survey, nodes)), Meter(_SECONDS)
+    rules, meter = bound_rules(_Surveyed(survey, nodes)), Meter(seconds)
     graph = explore(rules, [None], len(nodes) + 1, meter)
     settler = Expectimax(rules, None, tolerance, meter, 1)
     numbers = settler.of_graph(graph).columns["value"]
     return {node: math.ldexp(numbers[graph.numbers[node]], settler.accuracy.exponent) for node in nodes}
 
 
-def _check_key(rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance: float) -> None:
+def _check_key(rules: Rules, nodes: Iterable[SurveyNode], values: _Values, tolerance: float) -> None:
     firsts: dict[Any, SurveyNode] = {}
     for node in nodes:
         first = firsts.setdefault(key := rules.key_of(node.state), node)
@@ -89,16 +90,24 @@ def _check_key(rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance
 
 
 def _check_engines(
-    game: ChanceGame[Any, Any], rules: Rules, nodes: list[SurveyNode], values: _Values, tolerance: float
+    game: ChanceGame[Any, Any],
+    rules: Rules,
+    nodes: list[SurveyNode],
+    values: _Values,
+    tolerance: float,
+    clock: Clock,
 ) -> None:
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
+        if engine == "compiled" and not clock.has_time_to_compile:
+            return
         waiting = nodes
         for _ in range(_ENGINE_SAMPLES):
-            start = waiting[0]
+            start, seconds = waiting[0], min(_SECONDS, clock.seconds_left)
             try:
-                table = expect(game, start.state, tolerance=tolerance, engine=engine, time_limit=_SECONDS)
+                table = expect(game, start.state, tolerance=tolerance, engine=engine, time_limit=seconds)
             except (CompileError, LimitError):
+                clock.has_run_out |= not clock.seconds_left
                 return
             except RulesError as error:  # The rules alone gave values, so the fault is not theirs.
                 if engine == "python" and rules.key is not None and not rules.default_key:
@@ -107,11 +116,11 @@ def _check_engines(
                         f"without it play ends, but with it {str(error).partition('; expect needs')[0]}"
                     ) from error
                 raise start.disagreement(engine, f"{values[start]:.9g}", "fails") from error
-            for node in waiting:
-                if (
-                    node.state in table
-                    and abs((value := table.value(node.state)) - values[node]) > 2 * tolerance
-                ):
+            absent = []
+            for node in clock.within(1, waiting):
+                if node.state not in table:
+                    absent.append(node)
+                elif abs((value := table.value(node.state)) - values[node]) > 2 * tolerance:
                     raise node.disagreement(engine, f"{values[node]:.9g}", f"gives {value:.9g}")
-            if not (waiting := [node for node in waiting if node.state not in table]):
+            if not (waiting := absent):
                 break

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +16,7 @@ from gamesolve.testing._node import SurveyNode
 from gamesolve.testing._set_order import ORDERS, reordered
 
 
-def check_equal_states(rules: Rules, nodes: list[SurveyNode]) -> None:
+def check_equal_states(rules: Rules, nodes: Iterable[SurveyNode]) -> None:
     """Check that states which differ only in what `==` hides play alike, as they share an entry."""
     firsts: dict[Any, SurveyNode] = {}
     for node in nodes:

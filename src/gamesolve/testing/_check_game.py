@@ -6,9 +6,9 @@ blamed on another. A message names that method and no other, not even inside a l
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from operator import or_
 from typing import Any, Literal
 
@@ -17,15 +17,17 @@ import attrs
 from gamesolve._core.checks import as_bounds, as_score
 from gamesolve._core.freezing import freeze
 from gamesolve._core.mutation import Monitor
+from gamesolve._core.options import check_options
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.scores import Bounds, worth
 from gamesolve._core.text import brief
 from gamesolve._identity.keying import run_from
-from gamesolve.errors import CompileError, CycleError, InputError, RulesError
+from gamesolve.errors import CompileError, CycleError, InputError, LimitError, RulesError
 from gamesolve.game import ChanceGame, Game, Move, State
 from gamesolve.solver import Solver
 from gamesolve.testing._check_chance import check_expectations
 from gamesolve.testing._check_equality import check_equal_states, check_set_order
+from gamesolve.testing._clock import Clock
 from gamesolve.testing._contents import objects_without_equality, values_in
 from gamesolve.testing._node import MAX_LISTED, SurveyNode
 from gamesolve.testing._survey import Survey
@@ -46,59 +48,73 @@ class Coverage:
     """Whether that is all of them, each with its exact value. If not, a fault may lie in the rest."""
 
 
-def check_game(game: Game[State, Move] | ChanceGame[State, Move], state: State, *, seed: int = 0) -> Coverage:
+def check_game(
+    game: Game[State, Move] | ChanceGame[State, Move],
+    state: State,
+    *,
+    seed: int = 0,
+    time_limit: float | None = None,
+) -> Coverage:
     """Say how much was checked, or raise `RulesError` naming the method at fault and a state that shows it.
 
     A small game is checked in every state that `state` leads to. A large one is checked near the ends
     of random games, which `seed` picks. States that are compared by identity, in a game with no `key`,
-    get a `RuntimeWarning`.
+    get a `RuntimeWarning`. With `time_limit`, in seconds, each check gets a share of the time, and if
+    that cuts one short the coverage is not `complete`.
     """
     if not isinstance(seed, int):
         raise InputError(f"seed is {brief(seed)}; expected an integer")
+    check_options(time_limit=time_limit)
     notes: list[str] = []
+    clock = Clock(time_limit)
     try:
-        return run_from(bound_rules(game), state, lambda rules: _check(game, rules, state, seed, notes))
+        return run_from(
+            bound_rules(game), state, lambda rules: _check(game, rules, state, seed, clock, notes)
+        )
     finally:
         for note in notes[:1]:
             warnings.warn(note, RuntimeWarning, stacklevel=2)
 
 
-def _check(game: Any, rules: Rules, state: Any, seed: int, notes: list[str]) -> Coverage:
+def _check(game: Any, rules: Rules, state: Any, seed: int, clock: Clock, notes: list[str]) -> Coverage:
     """Do the work of `check_game`, and add to `notes` what it is to warn of."""
     monitor = Monitor(rules, checks_all=True) if rules.default_key else None
     rules = monitor.rules if monitor else rules
     rules.frozen(state)
-    survey = Survey(rules)
+    survey = Survey(rules, clock)
     survey.cover(state, seed)
     states = len({rules.frozen(node.state) for node in survey.nodes.values()})
-    splits = _explore_parts(rules, survey)
+    splits = _explore_parts(rules, survey, clock)
 
     nodes = survey.smallest_first()
     # A rule that draws at random may well give the same twice.
-    for node in nodes * max(1, _LEAST_CHECKS // len(nodes)):
+    again = clock.within(0.3, nodes * (_LEAST_CHECKS // len(nodes) - 1))
+    for node in chain(nodes, again):  # The first round is never cut short, since all that follows trusts it.
         _check_rules(rules, node)
     if rules.chances is None:
         survey.evaluate()
     if rules.key is None or rules.default_key:
         notes += islice(_notes_on_identity(rules, nodes), 1)
-        check_equal_states(rules, nodes)
+        check_equal_states(rules, clock.within(0.5, nodes))
     if monitor is not None:
-        for node in nodes[:: 1 + len(nodes) // _MOST_REVERSED]:
+        for node in clock.within(0.5, nodes[:: 1 + len(nodes) // _MOST_REVERSED]):
             monitor.check_dict_order(node.state)
 
     # The hints must hold in whatever order a state's sets are iterated.
-    variants = [variant for node in nodes for variant in (node, *check_set_order(rules, node))]
-    _check_key(rules, variants)
+    reordered = {node: check_set_order(rules, node) for node in clock.within(0.5, nodes)}
+    variants = [variant for node in nodes for variant in (node, *reordered.get(node, ()))]
+    _check_key(rules, clock.within(0.7, variants))
     if isinstance(game, ChanceGame):
-        return Coverage(states, check_expectations(game, rules, survey))
-    _check_bounds(rules, variants)
-    for node in variants:
+        return Coverage(states, check_expectations(game, rules, survey, clock) and not clock.has_run_out)
+    _check_bounds(rules, clock.within(0.5, variants))
+    for node in clock.within(0.7, variants):
         _check_move_order(rules, node, survey)
         _check_nim_value(rules, node)
     has_all_parts = _check_parts(splits, survey)
-    _check_engines(game, [node for node in nodes if node.height is not None])
+    _check_engines(game, [node for node in nodes if node.height is not None], clock)
     # A state has a value only if all that it leads to was examined.
-    return Coverage(states, has_all_parts and all(node.value is not None for node in nodes))
+    has_all_values = has_all_parts and all(node.value is not None for node in nodes)
+    return Coverage(states, has_all_values and not clock.has_run_out)
 
 
 def _require_same(node: SurveyNode, name: str, first: Any, second: Any, *move: Any) -> None:
@@ -156,7 +172,7 @@ def _notes_on_identity(rules: Rules, nodes: list[SurveyNode]) -> Iterator[str]:
                 )
 
 
-def _check_key(rules: Rules, nodes: list[SurveyNode]) -> None:
+def _check_key(rules: Rules, nodes: Iterable[SurveyNode]) -> None:
     if rules.key is None or rules.default_key:
         return
     firsts: dict[Any, SurveyNode] = {}
@@ -196,11 +212,13 @@ def _check_key_never_returns(keys: dict[SurveyNode, Any]) -> None:
         onward[node.identity] = onward.get(node.identity, 0) | later | bit
 
 
-def _check_bounds(rules: Rules, nodes: list[SurveyNode]) -> None:
+def _check_bounds(rules: Rules, nodes: Iterable[SurveyNode]) -> None:
     if rules.bounds is None:
         return
     claims: dict[Any, Bounds] = {}
+    asked = []
     for node in nodes:
+        asked.append(node)
         claims[node.identity] = claim = as_bounds(node.call("bounds", rules.bounds), node.state)
         lower, upper = claim
         if node.value is not None and (
@@ -209,7 +227,7 @@ def _check_bounds(rules: Rules, nodes: list[SurveyNode]) -> None:
             raise node.fault("bounds", claim, f"that excludes its value, {brief(node.value)}")
 
     # Where the value is unknown, a claim can still contradict the claims made one move later.
-    for node in nodes:
+    for node in asked:
         upper = claims[node.identity][1]
         for move, _, reward, again, target in node.edges if node.value is None else ():
             later = claims.get(target, (None, None))
@@ -250,11 +268,11 @@ def _check_nim_value(rules: Rules, node: SurveyNode) -> None:
         raise node.fault("nim_value", claim, f"its Sprague-Grundy value is {node.nim_value}")
 
 
-def _explore_parts(rules: Rules, survey: Survey) -> dict[SurveyNode, list[Any]]:
+def _explore_parts(rules: Rules, survey: Survey, clock: Clock) -> dict[SurveyNode, list[Any]]:
     """Each state's parts. No line of play need reach a part, so they are explored too."""
     if rules.parts is None:
         return {}
-    splits = {node: node.listed("parts", rules.parts) for node in survey.smallest_first()}
+    splits = {node: node.listed("parts", rules.parts) for node in clock.within(0.3, survey.smallest_first())}
     survey.start_stage(_PARTS_WORK)
     for node, parts in splits.items():
         for part in parts if node.height is not None else ():
@@ -286,16 +304,25 @@ def _check_parts(splits: dict[SurveyNode, list[Any]], survey: Survey) -> bool:
     return all_known
 
 
-def _check_engines(game: Game[Any, Any], nodes: list[SurveyNode]) -> None:
+def _check_engines(game: Game[Any, Any], nodes: list[SurveyNode], clock: Clock) -> None:
     sample = nodes[:: -(1 + len(nodes) // _ENGINE_SAMPLES)][::-1]
     moves: dict[SurveyNode, Any] = {}
     engine: Literal["python", "compiled"]
     for engine in ("python", "compiled"):
-        solver = Solver(game, engine=engine)
-        for node in sample:
+        if engine == "compiled" and not clock.has_time_to_compile:
+            return
+        # The limit holds for each query, so the last to begin must have as long again.
+        seconds = clock.seconds_left / 2
+        solver = Solver(game, engine=engine, time_limit=seconds)
+        for node in clock.within(0.5, sample):
             try:
                 solution = solver.solve(node.state)
             except CompileError:
+                return
+            except LimitError:
+                if solver.stats.seconds < seconds:
+                    raise
+                clock.has_run_out = True
                 return
             except CycleError as error:
                 raise node.disagreement(engine, brief(node.value), "meets a repetition") from error

@@ -4,12 +4,13 @@ import random
 from collections import deque
 from collections.abc import Callable
 from itertools import count
-from time import process_time
+from time import perf_counter, process_time
 from typing import Any
 
 from gamesolve._core.rules import Rules
 from gamesolve._core.scores import worth
 from gamesolve.errors import RulesError
+from gamesolve.testing._clock import Clock
 from gamesolve.testing._contents import identify
 from gamesolve.testing._node import MAX_LISTED, SurveyNode
 
@@ -24,22 +25,25 @@ _ENDING_PLIES = 200
 # Only slow rules run out of time first.
 _WHOLE_GAME_SECONDS = 6.0
 _SECONDS_PER_STAGE = 1.5
+_SHARE_PER_STAGE = 0.15  # Of what a time limit has left. Checking a state costs more than finding it.
 
 
 class Survey:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, clock: Clock) -> None:
         self.nodes: dict[Any, SurveyNode] = {}
         """The explored nodes, by what `identify` gives for their states."""
-        self._rules = rules
+        self._rules, self._clock = rules, clock
         self._work = self._playout_work = 0
         self.start_stage(_WHOLE_GAME_WORK, _WHOLE_GAME_SECONDS)
 
     def start_stage(self, work: int, seconds: float = _SECONDS_PER_STAGE) -> None:
         self._stop_work = self._work + work
         self._stop_time = process_time() + seconds
+        self._deadline = perf_counter() + _SHARE_PER_STAGE * self._clock.seconds_left
 
     def has_room(self) -> bool:
-        return self._work < self._stop_work and process_time() < self._stop_time
+        is_in_time = process_time() < self._stop_time and perf_counter() < self._deadline
+        return self._work < self._stop_work and is_in_time
 
     def cover(self, root: Any, seed: int) -> None:
         if self.explore(root, _WHOLE_GAME_WORK):
