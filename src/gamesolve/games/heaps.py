@@ -211,6 +211,7 @@ def _proved_period(values: list[int], most_taken: int) -> tuple[int, int] | None
     """The theorem of Guy and Smith, for s >= 1:
 
     if value(n + p) = value(n) wherever s <= n < 2s + p + most_taken, then it is so for all n >= s.
+    In any split of a larger heap, the larger piece can gain or lose p counters without changing its value.
     """
     for period in range(1, len(values) // 2):
         start = len(values) - period
