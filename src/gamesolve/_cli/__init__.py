@@ -107,14 +107,20 @@ def _parser() -> argparse.ArgumentParser:
             name, type=_count, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
 
+    def names_game(command: argparse.ArgumentParser) -> None:
+        command.add_argument(
+            "game",
+            metavar="GAME",
+            help="candy, connect-four, domineering, dots-and-boxes, hearts, kalah, mnk, mu-torere, nim, "
+            "octal, othello, pig, tic-tac-toe or ur; or your own file.py:Class or module:Class, with a "
+            "method start()",
+        )
+        command.add_argument(
+            "settings", nargs="*", metavar="SETTING", help="for the game, such as width=5 or 3 4 5"
+        )
+
     play = command("play", "play a game against the bot")
-    play.add_argument(
-        "game",
-        metavar="GAME",
-        help="candy, connect-four, domineering, dots-and-boxes, hearts, kalah, mnk, mu-torere, nim, octal, "
-        "othello, pig, tic-tac-toe or ur; or your own file.py:Class or module:Class, with a method start()",
-    )
-    play.add_argument("settings", nargs="*", metavar="SETTING", help="for the game, such as width=5 or 3 4 5")
+    names_game(play)
     play.add_argument("--first", choices=("you", "bot"), default="you", help="who starts (default: you)")
     play.add_argument(
         "--time", type=_seconds, default=1.0, metavar="SECONDS", help="the bot's time a move (default: 1)"
@@ -122,4 +128,16 @@ def _parser() -> argparse.ArgumentParser:
     play.add_argument(
         "--seed", type=int, metavar="N", help="repeats the dice and the deal, and seeds the bot"
     )
+
+    explore = command("explore", "write a web page in which to click through a game")
+    names_game(explore)
+    explore.add_argument("--out", required=True, metavar="FILE", help="the page, such as game.html")
+    explore.add_argument("--strategy", action="store_true", help="make the page an opponent")
+    explore.add_argument(
+        "--max-states", type=_count, default=5000, metavar="N", help="positions in the page (default: 5000)"
+    )
+    explore.add_argument(
+        "--time", type=_seconds, default=5.0, metavar="SECONDS", help="the solver's time limit (default: 5)"
+    )
+    explore.add_argument("--seed", type=int, metavar="N", help="repeats the deal")
     return parser

@@ -1,4 +1,4 @@
-"""What `play` is asked to play: a bundled game by its name, or a user's `module:Class`."""
+"""The game that `play` or `explore` is given: a bundled game by its name, or a user's `module:Class`."""
 
 import ast
 import importlib
@@ -33,6 +33,8 @@ class Setup:
     first_wins_ties: bool = False
     has_rulers: bool = False
     """Whether the board is a bare grid, whose moves are a row and a column."""
+    players: tuple[str, str] | None = None
+    """What the board calls the first player and the second."""
 
     def show(self, state: Any) -> str:
         if not self.has_rulers:
@@ -97,6 +99,7 @@ _BOARDS: dict[str, tuple[str, tuple[int, ...], str]] = {
 }
 _BOARDS["tic-tac-toe"] = _BOARDS["mnk"]
 _BARE_GRIDS = ("domineering", "mnk", "tic-tac-toe")
+_PLAYERS = {"domineering": ("Vertical", "Horizontal"), "dots-and-boxes": None, "kalah": None}  # Else X and O.
 
 
 def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
@@ -114,7 +117,8 @@ def set_up(name: str, words: Sequence[str], rng: random.Random) -> Setup:
     if bundled in _BOARDS:
         place, defaults, note = _BOARDS[bundled]
         game = settings.give_to(_find(f"gamesolve.games.{place}"), *defaults)
-        return Setup(game, game.start(), note, has_rulers=bundled in _BARE_GRIDS)
+        players = _PLAYERS.get(bundled, ("X", "O"))
+        return Setup(game, game.start(), note, has_rulers=bundled in _BARE_GRIDS, players=players)
     if bundled in _OTHERS:
         return _OTHERS[bundled](settings, rng)
     names = ", ".join(sorted([*_BOARDS, *_OTHERS]))
@@ -207,7 +211,9 @@ def _hearts(settings: _Settings, rng: random.Random) -> Setup:
         raise InputError('expected two hands, each in quotes, such as "AH JH 7S" "3H TD 5H"')
     game = _Settings([], settings.named).give_to(hearts.Variant) if settings.named else hearts.Hearts()
     note = "Alice leads, and wins a tie. The points in a trick go to the opponent of whoever takes it."
-    return Setup(game, hearts.deal(*hands), note, hearts.Card.parse, first_wins_ties=True)
+    return Setup(
+        game, hearts.deal(*hands), note, hearts.Card.parse, first_wins_ties=True, players=("Alice", "Bob")
+    )
 
 
 _OTHERS = {"candy": _candy, "hearts": _hearts, "nim": _nim, "octal": _octal}
