@@ -25,7 +25,8 @@ class Browser:
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
-        self._unread, self._calls, self._session, self.events = b"", 0, {}, []
+        self._unread, self._calls, self.events = b"", 0, []
+        self._session, self._context = {}, {}
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in "Page", "Runtime", "Network":
@@ -74,16 +75,20 @@ class Browser:
             mobile=False,
         )
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.events.clear()
-        if "loaderId" not in self.call("Page.navigate", url=url):  # Only the part after `#` differs.
-            self.call("Page.reload")
-        while not any(event["method"] == "Page.loadEventFired" for event in self.events):
-            self._receive()
+        for place in "about:blank", url:  # Else an address that differs only after `#` would load nothing.
+            self.events, self._context = [], {}
+            self.call("Page.navigate", url=place)
+            while not any(event["method"] == "Page.loadEventFired" for event in self.events):
+                self._receive()
 
-    def run(self, script, **options):
-        result = self.call(
-            "Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True, **options
-        )
+    def enter_frame(self):
+        """Run scripts in the page's frame from now on, until the next `open`."""
+        made = [event for event in self.events if event["method"] == "Runtime.executionContextCreated"]
+        self._context = {"contextId": made[-1]["params"]["context"]["id"]}
+
+    def run(self, script):
+        options = {"returnByValue": True, "awaitPromise": True, **self._context}
+        result = self.call("Runtime.evaluate", expression=script, **options)
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
 

@@ -9,7 +9,7 @@ are written as strings, since a JavaScript number would round a long one.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -31,9 +31,10 @@ def positions_of(source: Source, max_states: int, show: Callable[[Any], str]) ->
         return str(Decimal(round(Fraction(number) * 10**decimals) if decimals else int(number)))
 
     kinds: dict[tuple[Any, ...], int] = {}
-    rows = []
-    # Farthest first, so that what a stopped solver has proved of the moves narrows the position's bounds.
-    for number, steps in reversed(list(enumerate(held))):
+    rows: list[list[Any]] = [[] for _ in held]
+    # In this order, what a stopped solver has proved of a position narrows the bounds of those before it.
+    for number in _postorder(held):
+        steps = held[number]
         worths = [_worth(step, verdicts[step.target]) for step in steps]
         if steps and steps[0].chance is None:
             verdicts[number], worths = _narrowed(verdicts[number], worths)
@@ -48,9 +49,9 @@ def positions_of(source: Source, max_states: int, show: Callable[[Any], str]) ->
             _, target, reward, again, chance = steps[at]
             kind = names[at], reward, again, *worths[at], at in best, chance
             row += kinds.setdefault(kind, len(kinds)), target
-        rows.append(row)
+        rows[number] = row
     return {
-        "positions": rows[::-1],
+        "positions": rows,
         "kinds": [
             [
                 name,
@@ -86,6 +87,19 @@ def _nearest(source: Source, max_states: int) -> tuple[list[Any], list[list[Step
         held.append(steps)
         room -= len(steps)
     return found, held
+
+
+def _postorder(held: list[list[Step]]) -> Iterator[int]:
+    """Each position that is held, after those that it leads to, as far as cycles allow."""
+    path, seen = [(0, iter(held[0]))], {0}
+    while path:
+        for step in path[-1][1]:
+            if step.target < len(held) and step.target not in seen:
+                seen.add(step.target)
+                path.append((step.target, iter(held[step.target])))
+                break
+        else:
+            yield path.pop()[0]
 
 
 def _worth(step: Step, after: Verdict) -> Verdict:

@@ -95,7 +95,7 @@ function isRuler(labels) {
 /** The pieces of a line, with what is new marked and what has gone struck out. */
 function changesIn(line, old) {
   if (old === undefined || old === line) return [line];
-  const isStrip = /^[^\s\d]+$/.test(line) && line.length === old.length;
+  const isStrip = /^[^\s\d]+$/.test(line) && !NAME.test(line) && line.length === old.length;
   const [now, then] = [line, old].map((text) => text.match(isStrip ? /./gu : /[\p{L}\p{N}]+|\s+|./gu) ?? []);
   const marked = (text, tag = "mark") => (text.trim() ? element(tag, "", text) : text);
   if (now.length === then.length) return now.map((word, at) => (word === then[at] ? word : marked(word)));
