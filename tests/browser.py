@@ -11,7 +11,8 @@ CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None) if os.name == "po
 
 _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --remote-debugging-pipe"
+    "--disable-component-update --disable-sync --remote-debugging-pipe "
+    "--disable-features=IsolateSandboxedIframes"  # A frame in another process would need its own session.
 )
 
 

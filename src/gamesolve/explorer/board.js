@@ -35,7 +35,8 @@ function rowIn(line, hasBars) {
   if (hasBars && barred.length > 1 && barred.every(isCell)) return { ...counted(barred), form: "barred" };
   const remark = line.search(/(?<=\S) {2,}(?=\S+(?: \S+)*$)/);
   const cut = remark >= 0 && WORD.test(line.slice(remark)) ? remark : line.length;
-  const cells = [...line.slice(0, cut).matchAll(/\S+/g)].map(({ 0: text, index }) => ({ text, end: index + text.length }));
+  const found = [...line.slice(0, cut).matchAll(/\S+/g)];
+  const cells = found.map(({ 0: text, index }) => ({ text, end: index + text.length }));
   if (cells.length === 0 || !cells.every(({ text }) => isCell(text))) return null;
   return { cells, indent: line.search(/\S/), aside: line.slice(cut).trim(), form: "spaced" };
 }
@@ -74,7 +75,8 @@ function gridIn(text) {
     const isShifted = new Set(rows.map((row) => row.indent)).size > 1;
     const left = Math.min(...rows.map(({ cells }) => cells[0].end));
     const pitch = Math.min(...rows.map(({ cells }) => cells[1].end - cells[0].end));
-    return grid(({ cells }) => cells.map((cell) => cell.text), ({ cells }) => (isShifted ? (cells[0].end - left) / pitch : 0));
+    const shiftOf = ({ cells }) => (isShifted ? (cells[0].end - left) / pitch : 0);
+    return grid(({ cells }) => cells.map((cell) => cell.text), shiftOf);
   }
   const ends = [...new Set(rows.flatMap((row) => row.cells.map((cell) => cell.end)))].sort((a, b) => a - b);
   if (ends.length > 2 * widest || rows[0].form === "packed") return null;
