@@ -118,9 +118,3 @@ class Strategy(Generic[State, Move]):
             return self._moves[position]
         move: Move = graph.rules.keeping(state, graph.same_move, state, position)
         return move
-
-
-def origin_of(strategy: Strategy[State, Move]) -> tuple[Game[State, Move], State]:
-    """The game and the start of a strategy, for other parts of the library."""
-    graph: Any = strategy._graph
-    return graph.rules.game, graph.copy(graph.states[0])

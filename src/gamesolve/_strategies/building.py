@@ -12,7 +12,6 @@ from gamesolve._strategies.checking import BrokenStrategyError, EndlessPlayError
 from gamesolve._strategies.choosing import Chooser
 from gamesolve._strategies.graph import Graph, with_graph
 from gamesolve._strategies.guides import Guide, RaceGuide, SearchGuide, Table, TableGuide
-from gamesolve._strategies.repairing import repair
 from gamesolve.errors import InputError, RulesError
 
 
@@ -50,26 +49,19 @@ def by_search_within(runner: Runner, state: Any, on_turn: bool, within: int) -> 
 def _for_value(guide: Guide, state: Any, on_turn: bool, value: int) -> Proof:
     score = value if on_turn else -value
 
-    def checked(graph: Graph) -> Proof:
-        worst = WorstCase(graph, guide.meter.check_time)
-        worst.require(score)
-        if worst.scores[0] > score:
-            raise contradiction(state)
-        return Proof(graph, score, worst.plies[0])
-
     def build(graph: Graph) -> Proof:
+        Chooser(graph, guide).fill(score)
         try:
-            Chooser(graph, guide).fill(score)
-            try:
-                return checked(graph)
-            except EndlessPlayError:
-                repair(graph, guide)
-                return checked(graph)
+            worst = WorstCase(graph, guide.meter.check_time)
+            worst.require(score)
         except EndlessPlayError as error:
             raise cycle_error([graph.states[at] for at in error.cycle], graph.rules.game.show) from None
         except BrokenStrategyError as error:
             raise RulesError(
                 f"the strategy does not hold: {error}; gamesolve.testing.check_game finds the method at fault"
             ) from None
+        if worst.scores[0] > score:
+            raise contradiction(state)
+        return Proof(graph, score, worst.plies[0])
 
     return with_graph(guide.rules, state, on_turn, build)

@@ -1,14 +1,29 @@
 """Chooses a move for each position of ours, depth first, so that the positions stay few."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from gamesolve._core.checks import contradiction, require_hashable
 from gamesolve._core.limits import MAX_DEPTH, too_deep
 from gamesolve._strategies.graph import MOST_RETURNS, Edge, Graph, keeps_returning
 from gamesolve._strategies.guides import Guide
 from gamesolve.errors import CycleError, LimitError
+
+_Item = TypeVar("_Item")
+
+
+class _Option(NamedTuple):
+    """A move of ours, and where it leads."""
+
+    move: Any
+    gain: int
+    child: Any
+    is_ours: bool
+    identity: Hashable
+    need: int
+    is_circle: bool
+    """Whether it goes back to a position on the path, where endless play is not good enough."""
 
 
 class Chooser:
@@ -41,7 +56,7 @@ class Chooser:
                 if edges := graph.edges[position]:
                     got = min(self._counted(gain) + floors[target] for _, gain, target in edges)
                 else:
-                    got = 0 if self._guide.counts_plies else graph.final_scores[position]
+                    got = self._ending(graph.final_scores[position])
                 floors[position] = max(floors[position], got)
             if len(path) > next_look:
                 next_look = min(2 * next_look, MAX_DEPTH)
@@ -49,6 +64,12 @@ class Chooser:
 
     def _counted(self, gain: int) -> int:
         return -1 if self._guide.counts_plies else gain
+
+    def _ending(self, score: int) -> int:
+        """What a finished game counts for. Where plies are counted, only a win is in time."""
+        if not self._guide.counts_plies:
+            return score
+        return 0 if score > 0 else -MAX_DEPTH - 1
 
     def _open(self, position: int, need: int) -> None:
         graph, meter = self._graph, self._guide.meter
@@ -64,36 +85,53 @@ class Chooser:
         self._path.append((position, iter(graph.edges[position])))
         self._on_path.add(position)
 
-    def _paced(self, moves: Sequence[Any]) -> Iterator[Any]:
-        for move in moves:
+    def _paced(self, items: Sequence[_Item]) -> Iterator[_Item]:
+        for item in items:
             self._guide.meter.check_time()
-            yield move
+            yield item
 
     def _choose(self, position: int, legal: Sequence[Any], need: int) -> tuple[Edge, int]:
-        """A move that gets `need`, and what it is to be held to."""
-        graph, guide, state = self._graph, self._guide, self._graph.states[position]
-        for move in legal:
-            require_hashable(move, "the move")
-        options, need = guide.options(state, need)
-        moves = [move for move in legal if move in options] if options else legal
-        steps = []
-        for move in self._paced(sorted(moves or legal, key=self._history.__getitem__, reverse=True)):
+        """A move that gets `need`, and what it is to be held to. A transposition comes first."""
+        graph, floors, state = self._graph, self._floors, self._graph.states[position]
+        require_hashable(tuple(legal), "one of the moves")
+        favourites, need = self._guide.favourites(state, need)
+        places = {move: place for place, move in enumerate(favourites)}
+        moves, options = [move for move in legal if move in places] or legal, []
+        for move in self._paced(sorted(moves, key=self._history.__getitem__, reverse=True)):
             child, gain, is_ours = graph.step(position, move)
             identity, rest = graph.identity(child, is_ours), need - self._counted(gain)
-            known = graph.numbers.get(identity)
+            known = graph.numbers.get(identity, -1)
             is_circle = rest > 0 and (known in self._on_path or known == position)
-            if known in self._floors and self._floors[known] >= rest and not is_circle:
+            if known in floors and floors[known] >= rest and not is_circle:
                 return (move, gain, known), need
-            steps.append((is_circle, move, child, gain, is_ours, identity, rest))
-        failure: Exception = contradiction(state)
-        for _, move, child, gain, is_ours, identity, rest in sorted(steps, key=lambda step: step[0]):
+            options.append(_Option(move, gain, child, is_ours, identity, rest, is_circle))
+        best = self._ending_or_best(options, places)
+        if best is None:
+            raise contradiction(state)
+        self._history[best.move] += 1
+        return (best.move, best.gain, graph.add(best.child, best.is_ours, best.identity)), need
+
+    def _ending_or_best(self, options: list[_Option], places: dict[Any, int]) -> _Option | None:
+        """A good enough option: one that ends the game, or else by the guide's order and few replies.
+
+        Ties stay in the order of the history heuristic, which makes more lines meet.
+        """
+        rules, ranked = self._graph.guarded, list[tuple[bool, int, int, int, _Option]]()
+        for option in self._paced(options):
+            if replies := len(rules.legal_moves(option.child)):
+                ranked.append((option.is_circle, places.get(option.move, 0), replies, len(ranked), option))
+            elif self._ending(rules.score_of(option.child) * (1 if option.is_ours else -1)) >= option.need:
+                return option
+        cycle = None
+        for *_, option in sorted(ranked):
             try:
-                if guide.gets(child, is_ours, rest):
-                    self._history[move] += 1
-                    return (move, gain, graph.add(child, is_ours, identity)), need
+                if self._guide.gets(option.child, option.is_ours, option.need):
+                    return option
             except CycleError as error:  # Another move may be proved without meeting the cycle.
-                failure = error
-        raise failure
+                cycle = error
+        if cycle is not None:
+            raise cycle
+        return None
 
     def _examine_path(self) -> None:
         if len(self._path) > MAX_DEPTH:

@@ -17,10 +17,10 @@ class Guide(Protocol):
     counts_plies: bool
     """Whether each ply costs a point, in place of the game's own scores."""
 
-    def options(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
-        """The moves to try where we are on turn, and what to ask of them, which is at least `need`.
+    def favourites(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
+        """The moves to try, in order, and what to ask of them, which is at least `need`.
 
-        No moves stands for all the legal ones.
+        An empty sequence leaves the choice among all the legal moves to the caller.
         """
 
     def gets(self, state: Any, is_ours: bool, need: int) -> bool:
@@ -35,7 +35,7 @@ class SearchGuide:
     def __init__(self, queries: Queries[Any, Any], rules: Rules, meter: Meter) -> None:
         self._queries, self.rules, self.meter = queries, rules, meter
 
-    def options(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
+    def favourites(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
         rules = self.rules
         return rules.ordered_moves(state) if rules.candidates or rules.priority else (), need
 
@@ -51,7 +51,7 @@ class RaceGuide:
     def __init__(self, wins: Wins[Any, Any], rules: Rules, meter: Meter) -> None:
         self._wins, self.rules, self.meter = wins, rules, meter
 
-    def options(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
+    def favourites(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
         """Ask for the quickest win, which leaves the fewest replies to answer."""
         return (), -self._wins.fewest_plies(state, -need)
 
@@ -73,8 +73,9 @@ class TableGuide:
     def __init__(self, table: Table, rules: Rules) -> None:
         self._table, self.rules, self.meter = table, rules, Meter()
 
-    def options(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
-        return self._table.best_moves(state), need
+    def favourites(self, state: Any, need: int) -> tuple[Sequence[Any], int]:
+        """Only a win has to make progress, as the quickest moves do."""
+        return self._table.best_moves(state) if need > 0 else (), need
 
     def gets(self, state: Any, is_ours: bool, need: int) -> bool:
         return self._table.value(state) * (1 if is_ours else -1) >= need
