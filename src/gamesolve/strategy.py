@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from gamesolve._core.checks import file_name
 from gamesolve._core.freezing import is_hashable
+from gamesolve._core.objects import is_compared_by_identity
 from gamesolve._core.options import check_options
 from gamesolve._core.rules import rules_of
 from gamesolve._core.text import brief
@@ -79,7 +80,16 @@ class Strategy(Generic[State, Move]):
         """The move in a position that can come up with its player on turn. Any other gets `InputError`."""
         position = self._find(state)
         if position is None:
-            raise InputError(f"{brief(state)} does not come up in this strategy with its player on turn")
+            key = self._graph.rules.default_key
+            by_identity = is_compared_by_identity(type(state)) if key is None else key.doubt
+            raise InputError(
+                f"{brief(state)} does not come up in this strategy with its player on turn"
+                + (
+                    "; objects in these states count by identity, so give their class an __eq__"
+                    if by_identity
+                    else ""
+                )
+            )
         return self._move_in(state, position)
 
     def items(self) -> Iterator[tuple[State, Move]]:

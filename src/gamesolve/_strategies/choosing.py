@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from gamesolve._core.checks import contradiction, require_hashable
@@ -22,6 +23,8 @@ class _Option(NamedTuple):
     is_ours: bool
     identity: Hashable
     need: int
+    is_proved: bool
+    """Whether it leads to a position of the strategy that already gets what is needed."""
     is_circle: bool
     """Whether it goes back to a position on the path, where endless play is not good enough."""
 
@@ -91,41 +94,50 @@ class Chooser:
             yield item
 
     def _choose(self, position: int, legal: Sequence[Any], need: int) -> tuple[Edge, int]:
-        """A move that gets `need`, and what it is to be held to. A transposition comes first."""
+        """A move that gets `need`, and what it is to be held to."""
         graph, floors, state = self._graph, self._floors, self._graph.states[position]
         require_hashable(tuple(legal), "one of the moves")
         favourites, need = self._guide.favourites(state, need)
         places = {move: place for place, move in enumerate(favourites)}
         moves, options = [move for move in legal if move in places] or legal, []
+        # The history heuristic breaks ties, which makes more lines meet.
         for move in self._paced(sorted(moves, key=self._history.__getitem__, reverse=True)):
             child, gain, is_ours = graph.step(position, move)
             identity, rest = graph.identity(child, is_ours), need - self._counted(gain)
             known = graph.numbers.get(identity, -1)
             is_circle = rest > 0 and (known in self._on_path or known == position)
-            if known in floors and floors[known] >= rest and not is_circle:
+            is_proved = known in floors and floors[known] >= rest and not is_circle
+            # A transposition adds no position. Short of a win, first look for a chance to win at once.
+            if is_proved and (need > 0 or self._guide.counts_plies):
                 return (move, gain, known), need
-            options.append(_Option(move, gain, child, is_ours, identity, rest, is_circle))
-        best = self._ending_or_best(options, places)
+            options.append(_Option(move, gain, child, is_ours, identity, rest, is_proved, is_circle))
+        best = self._best(options, places)
         if best is None:
             raise contradiction(state)
         self._history[best.move] += 1
         return (best.move, best.gain, graph.add(best.child, best.is_ours, best.identity)), need
 
-    def _ending_or_best(self, options: list[_Option], places: dict[Any, int]) -> _Option | None:
-        """A good enough option: one that ends the game, or else by the guide's order and few replies.
+    def _best(self, options: list[_Option], places: dict[Any, int]) -> _Option | None:
+        """The first option that is good enough.
 
-        Ties stay in the order of the history heuristic, which makes more lines meet.
+        A win at once comes first, then a transposition, then any other end of the game. The rest are in the
+        guide's order, and then by how few replies they leave.
         """
-        rules, ranked = self._graph.guarded, list[tuple[bool, int, int, int, _Option]]()
+        rules, ranked = self._graph.guarded, list[tuple[tuple[int, ...], bool, _Option]]()
         for option in self._paced(options):
-            if replies := len(rules.legal_moves(option.child)):
-                ranked.append((option.is_circle, places.get(option.move, 0), replies, len(ranked), option))
-            elif self._ending(rules.score_of(option.child) * (1 if option.is_ours else -1)) >= option.need:
-                return option
+            replies = len(rules.legal_moves(option.child))
+            if not replies:
+                score = rules.score_of(option.child) * (1 if option.is_ours else -1)
+                if self._ending(score) < option.need:
+                    continue
+                if score > 0:
+                    return option
+            rank = option.is_circle, not option.is_proved, replies > 0, places.get(option.move, 0), replies
+            ranked.append((rank, option.is_proved or not replies, option))
         cycle = None
-        for *_, option in sorted(ranked):
+        for _, is_certain, option in sorted(ranked, key=itemgetter(0)):
             try:
-                if self._guide.gets(option.child, option.is_ours, option.need):
+                if is_certain or self._guide.gets(option.child, option.is_ours, option.need):
                     return option
             except CycleError as error:  # Another move may be proved without meeting the cycle.
                 cycle = error

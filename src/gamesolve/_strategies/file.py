@@ -17,6 +17,7 @@ Node = dict[str, int]
 
 _FORMAT, _VERSION = "gamesolve strategy", 1
 _MAX_BYTES, _MAX_LINE = 500_000_000, 20_000_000
+_MAX_BLANK = 10_000  # Characters of white space that an editor may have left at the end.
 
 
 def write_file(path: str, graph: Graph, score: int) -> None:
@@ -129,6 +130,6 @@ def _read_nodes(stream: TextIO, path: str, count: int) -> list[Node]:
             raise CacheError(f"{path} is damaged (no move leads as far as the node on line {number + 2:,})")
         highest = max(highest, max(node.values(), default=0))
         nodes.append({names.setdefault(name, name): target for name, target in node.items()})
-    if (rest := stream.read(_MAX_LINE)).strip() or len(rest) == _MAX_LINE:
+    if (rest := stream.read(_MAX_BLANK)).strip() or len(rest) == _MAX_BLANK:
         raise CacheError(f"{path} is damaged (it goes on after its {count:,} nodes)")
     return nodes
