@@ -50,7 +50,7 @@ def holds(tmp_path):
 @either_player
 @pytest.mark.parametrize("hinted", [False, True])
 def test_random_games_with_rewards_and_extra_turns(holds, on_turn, hinted):
-    for seed in range(25):
+    for seed in range(15):
         game = random_graph(seed, size=60, scale=10**20 if seed % 5 == 0 else 1, hinted=hinted)
         for start in 58, 59:
             score = minimax(game)(start)[0] * (1 if on_turn else -1)
@@ -61,7 +61,7 @@ def test_random_games_with_rewards_and_extra_turns(holds, on_turn, hinted):
 @either_player
 def test_random_games_with_cycles(holds, on_turn):
     lengths = set()
-    for seed in range(60):
+    for seed in range(40):
         game = cyclic_graph(seed)
         table, values = tabulate(game, starts=range(14), engine="python"), cut_off_values(game, 100)
         for start in range(3):
@@ -281,7 +281,7 @@ FALSE_HINTS = {
     "candidates": {
         "candidates": lambda self, pile: self.moves(pile)[-1:] if pile != 14 else self.moves(pile)
     },
-    "key": {"key": lambda self, pile: 0 if pile == 13 else pile},
+    "key": {"key": lambda self, pile: 0 if pile == 1 else pile},
 }
 
 

@@ -280,7 +280,7 @@ def test_the_wrong_side_or_start(path):
 
 def test_a_file_as_an_editor_saves_it(path):
     strategy = save(path, Take(), 20)
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n") + b"\r\n")
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n\r\n"))
     assert both_judge(path, Take(), 20, True)
     assert list(Strategy.load(path, Take(), 20).items()) == list(strategy.items())
 
@@ -303,8 +303,8 @@ def test_every_cut_and_changed_byte(path):
         *[([{"1": 0}], {name: "1"}, "its header needs") for name in ("version", "on_turn", "score")],
         ([{"1": 0}], {"score": 0.5}, "its header needs"),
         *[([{"1": 0}], {"nodes": count}, "nodes, not 1 to 5,000,000") for count in (0, 10**12, None)],
-        *[([node], {}, "line 2 is missing or is not") for node in ([], {"1": 1}, {"1": -1}, {"1": False})],
-        ([{"1": 0}, {}], {}, "no move leads as far as the node on line 3"),
+        *[([node], {}, "node 0 is missing or") for node in ([], {"1": 1}, {"1": -1}, {"1": False})],
+        ([{"1": 0}, {}], {}, "no move leads as far as node 1"),
         ([{"1": 0}, {}], {"nodes": 1}, "goes on after its 1 nodes"),
     ],
 )
@@ -315,12 +315,14 @@ def test_malformed_files(path, nodes, header, message):
 
 
 @pytest.mark.parametrize(
-    "line", ["[" * 100_000, '{"1":' + "9" * 100_000 + "}", None], ids=["deep", "huge", "long"]
+    "line",
+    ["[" * 100_000, '{"1":' + "9" * 100_000 + "}", "\n" * 101 + "{}", None],
+    ids=["deep", "huge", "blank", "long"],
 )
 def test_outsize_lines(path, line):
     write(path, [{}])
     path.write_text(path.read_text().replace("{}", line or " " * 20_000_000 + "{}"))
-    with pytest.raises(CacheError, match="line 2"):
+    with pytest.raises(CacheError, match="node 0"):
         Strategy.load(path, Take(), 0)
 
 

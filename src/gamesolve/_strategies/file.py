@@ -17,7 +17,7 @@ Node = dict[str, int]
 
 _FORMAT, _VERSION = "gamesolve strategy", 1
 _MAX_BYTES, _MAX_LINE = 500_000_000, 20_000_000
-_MAX_BLANK = 10_000  # Characters of white space that an editor may have left at the end.
+_MAX_BLANK_LINES = 100  # In a row.
 
 
 def write_file(path: str, graph: Graph, score: int) -> None:
@@ -88,9 +88,18 @@ def read_file(path: str, on_turn: bool) -> tuple[int, list[Node]]:
         raise CacheError(f"{path} is damaged or is not a gamesolve strategy (it is not UTF-8 text)") from None
 
 
+def _read_line(stream: TextIO) -> str:
+    """The next line that is not blank, cut off at the limit. It is empty at the end of the file."""
+    for _ in range(_MAX_BLANK_LINES + 1):
+        line = stream.readline(_MAX_LINE)
+        if not line.isspace() or len(line) == _MAX_LINE:
+            break
+    return line
+
+
 def _read_object(stream: TextIO) -> dict[str, Any] | None:
     """The next line, if it is a JSON object."""
-    line = stream.readline(_MAX_LINE)
+    line = _read_line(stream)
     try:
         found = json.loads(line) if len(line) < _MAX_LINE or line.endswith("\n") else None
     except (ValueError, RecursionError):
@@ -101,7 +110,7 @@ def _read_object(stream: TextIO) -> dict[str, Any] | None:
 def _read_header(stream: TextIO, path: str, on_turn: bool) -> tuple[int, int]:
     header = _read_object(stream)
     if header is None or header.get("format") != _FORMAT:
-        raise CacheError(f"{path} is damaged or is not a gamesolve strategy (line 1 is not its header)")
+        raise CacheError(f"{path} is damaged or is not a gamesolve strategy (it has no header)")
     version, side, score, count = map(header.get, ("version", "on_turn", "score", "nodes"))
     if type(version) is int and version > _VERSION:
         raise CacheError(
@@ -109,7 +118,7 @@ def _read_header(stream: TextIO, path: str, on_turn: bool) -> tuple[int, int]:
             f"version {_VERSION}"
         )
     if type(version) is not int or version < 1 or type(side) is not bool or type(score) is not int:
-        raise CacheError(f"{path} is damaged (its header needs a version, on_turn and a score)")
+        raise CacheError(f"{path} is damaged (its header needs on_turn, and an integer version and score)")
     if type(count) is not int or not 1 <= count <= MAX_POSITIONS:
         raise CacheError(f"{path} is damaged (it states {brief(count)} nodes, not 1 to {MAX_POSITIONS:,})")
     if side != on_turn:
@@ -125,11 +134,11 @@ def _read_nodes(stream: TextIO, path: str, count: int) -> list[Node]:
     for number in range(count):
         node = _read_object(stream)
         if node is None or not all(type(target) is int and 0 <= target < count for target in node.values()):
-            raise CacheError(f"{path} is damaged (line {number + 2:,} is missing or is not a node)")
+            raise CacheError(f"{path} is damaged (node {number:,} is missing or malformed)")
         if number > highest:
-            raise CacheError(f"{path} is damaged (no move leads as far as the node on line {number + 2:,})")
+            raise CacheError(f"{path} is damaged (no move leads as far as node {number:,})")
         highest = max(highest, max(node.values(), default=0))
         nodes.append({names.setdefault(name, name): target for name, target in node.items()})
-    if (rest := stream.read(_MAX_BLANK)).strip() or len(rest) == _MAX_BLANK:
+    if _read_line(stream):
         raise CacheError(f"{path} is damaged (it goes on after its {count:,} nodes)")
     return nodes
