@@ -42,6 +42,10 @@ _PLACES = {
     "_tables": "building tables_compiled=compiled entries explorer graph packed_table retrograde",
     "_tables.building": "TABLES",
     "_tables.chance": "expectation expectimax kernel_runner ordering",
+    "_tables.disk": (
+        "columns disk_checkpoints=checkpoints disk_engines=engines disk_folder=folder forward recoding runs "
+        "stages"
+    ),
     "_tables.files": "file",
     "_tables.files.file": "open_table",
     "_tables.files.key_forms": "form_of packer_of",

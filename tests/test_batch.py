@@ -1,4 +1,3 @@
-import contextlib
 import functools
 import itertools
 import multiprocessing
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from batch_games import Deadly, Dear, Faulty, Piles, TwoPartError, take_value
+from clusters import dask_client
 from small_games import Take
 
 from gamesolve import InputError, LastMoveWins, LimitError, Solver
@@ -282,22 +282,6 @@ def test_a_killed_job_keeps_what_it_had_given_out(tmp_path, mode):
         solutions = list(Solver(Take(), cache=cache).solve_many(piles, executor=idle))
     assert solutions == list(map(python_solver(Take()).solve, piles))
     assert idle.chunks == []
-
-
-@contextlib.contextmanager
-def dask_client(**options):
-    distributed = pytest.importorskip("distributed")
-    with (
-        distributed.LocalCluster(
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            **options,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
 
 
 @pytest.fixture(scope="module")

@@ -202,6 +202,15 @@ def test_nothing_wrong_is_written_where_no_check_was_due(plant, monkeypatch):
         assert cache == {}
 
 
+def test_a_build_on_disk_drops_what_wrong_code_found(plant, tmp_path, monkeypatch):
+    plant("reward", 601)
+    monkeypatch.setattr(spot_checks.Budget, "is_due_after", lambda *given: True)
+    monkeypatch.setattr("internals.disk_engines._TRIAL_MOVES", 0)
+    game, starts = new_game(), range(0, 900, 3)
+    table = tabulate(game, starts=starts, folder=tmp_path, memory_mb=0.1)
+    assert dict(table.items()) == dict(tabulate(game, starts=starts, engine="python").items())
+
+
 def test_code_that_failed_serves_nobody_again(late):
     game = new_game()
     first, second = Solver(game, engine="compiled"), Solver(game)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, overload
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName, check_options
 from gamesolve._core.rules import chance_rules_of
-from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._identity.keying import run_from
 from gamesolve._results import Progress
 from gamesolve._tables.entries import Entry
+from gamesolve._tables.options import USUAL_MEMORY_MB, checked_place
 from gamesolve._tables.solved import EXPECTATIONS, SolvedStates
 from gamesolve._tables.table import SolvedTable
 from gamesolve.game import ChanceGame, Move, State
@@ -20,6 +20,8 @@ from gamesolve.game import ChanceGame, Move, State
 __all__ = ["Expectations", "expect"]
 
 if TYPE_CHECKING:  # `typing` has defaults only from Python 3.13. Type checkers bring this module with them.
+    from concurrent.futures import Executor
+
     import typing_extensions
 
     Value = typing_extensions.TypeVar("Value", bound=float | Fraction, covariant=True, default=float)
@@ -36,11 +38,15 @@ def expect(
     *,
     exact: Literal[False] = False,
     tolerance: float = 1e-9,
-    max_states: int = 5_000_000,
+    max_states: int | None = None,
     progress: Callable[[Progress], object] | None = None,
     engine: EngineName = "auto",
     threads: int = 1,
     time_limit: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    stage: Callable[[State], int | tuple[int, ...]] | None = None,
+    memory_mb: float = USUAL_MEMORY_MB,
+    executor: "Executor | None" = None,
 ) -> "Expectations[State, Move, float]": ...
 
 
@@ -51,11 +57,15 @@ def expect(
     *,
     exact: Literal[True],
     tolerance: float = 1e-9,
-    max_states: int = 5_000_000,
+    max_states: int | None = None,
     progress: Callable[[Progress], object] | None = None,
     engine: EngineName = "auto",
     threads: int = 1,
     time_limit: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    stage: Callable[[State], int | tuple[int, ...]] | None = None,
+    memory_mb: float = USUAL_MEMORY_MB,
+    executor: "Executor | None" = None,
 ) -> "Expectations[State, Move, Fraction]": ...
 
 
@@ -66,11 +76,15 @@ def expect(
     *,
     exact: bool,
     tolerance: float = 1e-9,
-    max_states: int = 5_000_000,
+    max_states: int | None = None,
     progress: Callable[[Progress], object] | None = None,
     engine: EngineName = "auto",
     threads: int = 1,
     time_limit: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    stage: Callable[[State], int | tuple[int, ...]] | None = None,
+    memory_mb: float = USUAL_MEMORY_MB,
+    executor: "Executor | None" = None,
 ) -> "Expectations[State, Move, float | Fraction]": ...
 
 
@@ -80,11 +94,15 @@ def expect(
     *,
     exact: bool = False,
     tolerance: float = 1e-9,
-    max_states: int = 5_000_000,
+    max_states: int | None = None,
     progress: Callable[[Progress], object] | None = None,
     engine: EngineName = "auto",
     threads: int = 1,
     time_limit: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    stage: Callable[[State], int | tuple[int, ...]] | None = None,
+    memory_mb: float = USUAL_MEMORY_MB,
+    executor: "Executor | None" = None,
 ) -> "Expectations[State, Move, Any]":
     """The expected score under best play of every position that can be reached from `state`.
 
@@ -92,9 +110,13 @@ def expect(
     can keep play going for ever, it raises `RulesError`. Past `max_states` distinct keys, `time_limit` or the
     machine's memory, or if the tolerance cannot be proved, it raises `LimitError`. `progress` is called about
     twice a second, and once at the end with the whole numbers around the value of `state`.
+
+    `max_states`, `folder`, `memory_mb` and `executor` are as for `tabulate`. On disk, each stage must fit in
+    `memory_mb`. `stage` gives a state's, as an integer or a tuple of them, which no move may lower.
     """
     rules = chance_rules_of(game)
-    check_options(exact=exact, max_states=max_states)
+    check_options(exact=exact)
+    disk, max_states = checked_place(folder, stage, memory_mb, executor, max_states)
     if not exact:
         check_options(tolerance=tolerance)
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
@@ -103,10 +125,18 @@ def expect(
     from gamesolve._tables.chance.expectimax import Expectimax
 
     meter = Meter(time_limit, progress=progress)
-    rules = run_from(rules, state, lambda keyed: keyed)
-    settler = Expectimax(rules, state, None if exact else float(tolerance), meter, threads)
-    solved = build(rules, [state], min(max_states, MOST_STATES), meter, engine, threads, settler)
-    table = Expectations[State, Move, Any](solved, settler.accuracy.exponent, settler.accuracy.error)
+    allowed = None if exact else float(tolerance)
+    if disk is None:
+        rules = run_from(rules, state, lambda keyed: keyed)
+        settler = Expectimax(rules, state, allowed, meter, threads)
+        solved = build(rules, [state], max_states, meter, engine, threads, settler)
+        exponent, bound, _ = settler.accuracy
+    else:
+        from gamesolve._tables.disk.building import build_in_folder
+
+        solved = build_in_folder(rules, [state], max_states, meter, engine, threads, disk, allowed)
+        exponent, bound = solved.stated("exponent", int), solved.stated("error", float)
+    table = Expectations[State, Move, Any](solved, exponent, bound)
     if progress is not None:
         value, error = Fraction(table.value(state)), Fraction(table.error)
         progress(Progress(meter.nodes, meter.seconds, math.floor(value - error), math.ceil(value + error)))
@@ -130,7 +160,7 @@ class Expectations(SolvedTable[State], Generic[State, Move, Value]):
     def load(
         path: str | os.PathLike[str], game: ChanceGame[_State, _Move]
     ) -> "Expectations[_State, _Move, Any]":
-        """Open a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
+        """Open a file from `save`, or a finished folder. Other rules, or damage, get `CacheError`."""
         solved = SolvedStates.load(path, game, EXPECTATIONS)
         return Expectations(solved, solved.stated("exponent", int), solved.stated("error", float))
 

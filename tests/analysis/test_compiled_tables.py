@@ -8,10 +8,10 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from typing import NamedTuple
 
 import attrs
 import pytest
+from disk_games import Maze, Node, TollMaze
 from internals import (
     PAUSED,
     building,
@@ -26,45 +26,9 @@ from internals import (
 )
 from stored_tables import TABLES
 
-from gamesolve import CompileError, Game, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
+from gamesolve import CompileError, LastMoveWins, LimitError, RulesError, Tablebase, tabulate
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
-
-
-class Node(NamedTuple):
-    """The graph is in its states, so that one compilation serves them all."""
-
-    seed: int
-    size: int
-    reach: int
-    """How far back a move may lead. With 0 there is no cycle."""
-    stakes: int
-    place: int = 0
-
-
-def scrambled(node, salt):
-    mixed = (node.seed * 7919 + node.place * 104_729 + salt * 1_299_709) % 1_000_003
-    return mixed * mixed % 999_983
-
-
-class Maze(Game):
-    def moves(self, node):
-        return range(0 if node.place == node.size else scrambled(node, 0) % 5 + (node.place < 3))
-
-    def play(self, node, move):
-        low = max(0, node.place + 1 - node.reach)
-        return node._replace(place=low + scrambled(node, move + 1) % min(node.size + 1 - low, 40 * low + 9))
-
-    def plays_again(self, node, move):
-        return scrambled(node, move + 9) % 4 == 0
-
-    def final_score(self, node):
-        return (scrambled(node, 20) % 41 - 20) * node.stakes // 20
-
-
-class TollMaze(Maze):
-    def reward(self, node, move):
-        return (scrambled(node, move + 30) % 7 - 3) * (node.stakes // 3)
 
 
 class LooseMaze(Maze):

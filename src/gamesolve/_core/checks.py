@@ -93,10 +93,12 @@ def require_hashable(value: Any, what: str) -> None:
         ) from None
 
 
-def file_name(path: str | os.PathLike[str]) -> str:
+def file_name(path: str | os.PathLike[str], option: str = "path") -> str:
     name = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(name, str) or not name or "\0" in name:
-        raise InputError(f"path is {brief(path)}; expected the name of a file")
+        raise InputError(
+            f"{option} is {brief(path)}; expected the name of a {'file' if option == 'path' else option}"
+        )
     return name
 
 

@@ -113,14 +113,17 @@ class Meter:
         if now < self._wake_at:
             return
         self._check_deadline(now)
-        if self._progress is not None and now >= self._report_at:
-            self._report_at = now + _REPORT_SECONDS
-            self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper, self._note()))
+        self.report_if_due()
         if self._alarm is not None and now >= self._alarm_at:
             alarm = self._alarm
             self.set_alarm(math.inf, None)
             alarm()
         self._wake_at = min(self._deadline, self._report_at, self._alarm_at)
+
+    def report_if_due(self) -> None:
+        if self._progress is not None and (now := perf_counter()) >= self._report_at:
+            self._report_at = now + _REPORT_SECONDS
+            self._progress(Progress(self.nodes, self.seconds, self.lower, self.upper, self._note()))
 
     def is_limit(self, error: Exception) -> bool:
         """Whether the error may come from the query's own limits, and not from a fixed limit on the game."""

@@ -55,7 +55,7 @@ class Monitor:
         self._plain, self._key = plain, plain.default_key
         self._outside = () if self._key is None else self._key.outside
         self._checks_since_reversal = 0
-        methods: Any = {name: getattr(plain, name, None) for name in (*_WATCHED, "evaluate")}
+        methods: Any = {name: getattr(plain, name, None) for name in (*_WATCHED, "evaluate", "stage")}
         watched: Any = {name: self._watched(name, rule) for name, rule in methods.items() if _is_users(rule)}
         self.rules = attrs.evolve(plain, **watched)
 

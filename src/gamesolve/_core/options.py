@@ -51,6 +51,16 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "node_limit": (lambda v: v is None or (_is_integer(v) and v >= 0), "an integer, 0 or more"),
     "progress": (lambda v: v is None or callable(v), "a function that takes a Progress"),
     "max_states": (lambda v: _is_integer(v) and v >= 1, "an integer of 1 or more"),
+    "stage": (
+        lambda v: v is None or callable(v),
+        "a function from a state to an integer, or a tuple of them",
+    ),
+    "executor": (
+        lambda v: (
+            v is None or (hasattr(v, "submit") and hasattr(v, "shutdown") and not hasattr(v, "get_executor"))
+        ),
+        "a concurrent.futures.Executor, such as a ProcessPoolExecutor or a Dask client's get_executor()",
+    ),
     "exact": (lambda v: isinstance(v, bool), "True or False"),
     "on_turn": (lambda v: isinstance(v, bool), "True or False"),
     "tolerance": (

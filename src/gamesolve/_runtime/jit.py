@@ -36,6 +36,7 @@ from gamesolve.errors import CompileError, GameSolveError
 if TYPE_CHECKING:
     from gamesolve._runtime.program import Executable, Program
     from gamesolve._runtime.registry import Draft, Registry
+    from gamesolve._runtime.specialisation import Specialisation
 
 _Result = TypeVar("_Result")
 _Translate = Callable[["Registry", Callable[[], None]], "Draft"]
@@ -232,6 +233,33 @@ class Jit:
         except CompileError:
             return False
         return True
+
+    def wait(self, starts: Sequence[Any], specialisation: "Specialisation | None" = None) -> None:
+        """Get an executable for just these settings now, or bail out, for work that cannot start again.
+
+        It gets past the last fault, or has the given specialisation. `MismatchError` is left to the caller.
+        """
+        rules, self._starts = self.rules, starts
+        if self._wanted == "python" or self.bailout:
+            return
+        if self.executable is None and self._fault is None:
+            self._find()
+        found = self.executable
+        if self.bailout:
+            raise MismatchError(self.bailout)
+        if found and not found.is_general and specialisation in (None, found.program.specialisation):
+            return
+        try:
+            self.executable = self._compile_now(
+                self._translator(self._fault, is_special=True)
+                if specialisation is None
+                else lambda registry, pause: registry.pinned(rules, starts, specialisation, pause)
+            )
+            self._fault = None
+        except MismatchError:
+            raise
+        except Exception as error:
+            self._bail_out(error)
 
     def when_due(self, compile_now: Callable[[], _Result]) -> Callable[[], _Result | None]:
         """A function for Python to poll as it works, which gives the compiled result once the threshold is

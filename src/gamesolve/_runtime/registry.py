@@ -74,6 +74,12 @@ class Registry:
                 error, specialisation.plan(rules), private_copies(rules, starts[:1])[0], pause
             ) from error.__cause__
 
+    def pinned(
+        self, rules: Rules, starts: Sequence[Any], specialisation: Specialisation, pause: Callable[[], None]
+    ) -> Draft:
+        """Translate a program that packs states as another program did, perhaps in another process."""
+        return self._draft(rules, starts, specialisation, pause)
+
     def revised(self, fault: FaultError, starts: Sequence[Any], pause: Callable[[], None]) -> Draft:
         """Translate a program that gets past a fault. What the rules raise there passes through."""
         old, rules, states = fault.executable.program, fault.executable.rules, [*fault.replay(), *starts]

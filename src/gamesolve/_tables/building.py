@@ -41,6 +41,11 @@ def _new_registry() -> "Registry":
 TABLES = Target(_new_registry, threshold=0.5, is_pooled=False)
 
 
+def bare(rules: Rules) -> Rules:
+    """The rules without the hints that a table does not use. It follows every move, so that leaves `key`."""
+    return attrs.evolve(rules, bounds=None, candidates=None, priority=None, parts=None, nim_value=None)
+
+
 def build(
     rules: Rules,
     states: Iterable[Any],
@@ -55,9 +60,7 @@ def build(
     def attempt(states: Iterable[Any]) -> SolvedStates:
         rules, starts = distinct_starts(keying, states, max_states, meter)
         stamp = stamp_of(rules, starts)
-        # A table follows every move, so `key` is the only hint that it uses.
-        bare = attrs.evolve(rules, bounds=None, candidates=None, priority=None, parts=None, nim_value=None)
-        jit = Jit(TABLES, bare, meter, engine)
+        jit = Jit(TABLES, bare(rules), meter, engine)
         try:
             entries = rules.keeping(
                 starts[0], _Builder(rules, starts, max_states, meter, threads, settler, jit).entries

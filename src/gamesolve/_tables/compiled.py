@@ -14,7 +14,7 @@ from gamesolve._runtime.program import Executable, Kernel, Program
 from gamesolve._runtime.specialisation import place_of
 from gamesolve._tables.chance.compiled_jobs import CompiledJobs
 from gamesolve._tables.dict_entries import DictEntries
-from gamesolve._tables.entries import Entries, Entry, Listing, listing_of
+from gamesolve._tables.entries import Counts, Entries, Entry, Listing, listing_of
 from gamesolve._tables.expansion import expand
 from gamesolve._tables.explorer import explore_compiled
 from gamesolve._tables.files.file import pickled
@@ -59,6 +59,9 @@ class PackedEntries:
     def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
         return _in_order(self._table)
 
+    def counts(self) -> Counts:
+        return self._table.counts()
+
     def listing(self) -> Listing:
         rows = SortedRows(self._table)
         return listing_of(self._form, rows.column_bits, self._count, rows.read, 8)
@@ -85,6 +88,9 @@ class ConvertedEntries:
 
     def in_order(self) -> Iterator[tuple[Any, Entry]] | None:
         return _in_order(self._table)
+
+    def counts(self) -> Counts:
+        return self._table.counts()
 
     def listing(self) -> Listing:
         table, positions = self._table, range(self._count)
@@ -120,7 +126,7 @@ def tabulate_compiled(
 
     def explored(most_moves: float) -> PackedTable | None:
         executable: Any = jit.executable
-        _require_one_number_a_key(executable)
+        require_one_number_a_key(executable)
         packed = bytearray()
         for start in starts:
             packed += executable.packed(start)
@@ -135,7 +141,7 @@ def tabulate_compiled(
     return settler.of_table(table) or entries_of(table, jit.executable.program)  # type: ignore[union-attr]
 
 
-def _require_one_number_a_key(executable: Executable) -> None:
+def require_one_number_a_key(executable: Executable) -> None:
     """Refuse keys that pack in two ways. A search only loses time, but a table would count them twice."""
     rules = executable.rules
     if _has_own_equality(executable.program):

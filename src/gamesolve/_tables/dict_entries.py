@@ -1,7 +1,9 @@
 """The entries of a table that the Python engine built."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import attrs
@@ -9,7 +11,7 @@ import attrs
 from gamesolve._core.contents import is_of_contents
 from gamesolve._packing.fitting import UnstorableError, fit
 from gamesolve._packing.layouts import MisfitError
-from gamesolve._tables.entries import SIGNED, Entry, Listing, bytes_for, listing_of
+from gamesolve._tables.entries import SIGNED, Counts, Entry, Listing, bytes_for, listing_of
 from gamesolve._tables.files.key_forms import (
     Form,
     contents_form,
@@ -19,7 +21,6 @@ from gamesolve._tables.files.key_forms import (
     packer_of,
     text_form,
 )
-from gamesolve.errors import CacheError
 
 
 @attrs.frozen(eq=False)
@@ -41,6 +42,9 @@ class DictEntries:
         if not self.is_in_order:
             return None
         return ((key, self._entry_of(number)) for key, number in self.numbers.items())
+
+    def counts(self) -> Counts:
+        return Counter(zip(self.columns["value"], self.columns.get("distance", repeat(None)), strict=False))
 
     def listing(self) -> Listing:
         form, codes = self._coded()
@@ -76,8 +80,5 @@ class DictEntries:
             # Two classes may share a name.
             if not is_ambiguous(layout) or len(set(codes)) == len(codes):
                 return form, codes
-        try:
-            form = text_form(self.numbers)
-        except CacheError as error:
-            raise CacheError(str(error).replace("SqliteCache", "a table's file")) from None
+        form = text_form(self.numbers)
         return form, list(map(packer_of(form).pack, self.numbers))

@@ -9,6 +9,8 @@ from gamesolve.errors import CacheError
 Entry = Mapping[str, int]
 """A position's "value" and, where the table has them, the "distance", "grundy" value or "denominator"."""
 
+Counts = Mapping[tuple[int, int | None], int]
+
 SIGNED = frozenset(("value",))
 """These columns are stored as 0, -1, 1, -2, ... so that small numbers have few bytes."""
 
@@ -37,6 +39,9 @@ class Entries(Protocol):
 
     def listing(self) -> Listing: ...
 
+    def counts(self) -> Counts:
+        """How many entries have each value and distance. Without that column, the distance is `None`."""
+
 
 class ClosedEntries:
     """Takes the place of a closed table's entries, and refuses every use."""
@@ -44,11 +49,15 @@ class ClosedEntries:
     def refuse(self, *_: object) -> NoReturn:
         raise CacheError("the table is closed")
 
-    __len__ = __reduce__ = get = in_order = listing = refuse
+    __len__ = __reduce__ = get = in_order = listing = counts = refuse
 
 
 def bytes_for(bits: int) -> int:
     return max(1, -(-bits // 8))
+
+
+def block_entries_for(row_bytes: int) -> int:
+    return max(16, _BLOCK_BYTES // row_bytes)
 
 
 def listing_of(
@@ -64,7 +73,7 @@ def listing_of(
     for width in widths:
         places += reversed(range(stride, stride + width))
         stride += -(-width // unit) * unit
-    block_entries = max(16, _BLOCK_BYTES // len(places))
+    block_entries = block_entries_for(len(places))
 
     def blocks() -> Iterator[bytes]:
         for start in range(0, count, block_entries):

@@ -4,15 +4,17 @@ import contextlib
 from typing import Any
 
 from gamesolve._core.meter import Meter
-from gamesolve._core.table_limits import MOST_TABLE_MOVES, too_many_states, too_many_table_moves
+from gamesolve._core.table_limits import MOST_STATES, MOST_TABLE_MOVES, too_many_states, too_many_table_moves
 from gamesolve._runtime.arrays import GrowingArray, enlarged
 from gamesolve._runtime.memory import ARENA_BYTES, Pages
 from gamesolve._runtime.program import Executable
 from gamesolve._runtime.slices import Lane, run_slice
+from gamesolve._tables.graph import Quota
 from gamesolve._tables.kernel import exploring
 from gamesolve._tables.kernel.exploring import Batch
 from gamesolve._tables.kernel.jobs import BATCH_FULL, DONE, FULL, TOO_NARROW
 from gamesolve._tables.packed_table import PackedTable
+from gamesolve._tables.staged_rules import stage_words
 
 _SLICE_SECONDS = 0.01
 _WORTH_A_THREAD = 0.1  # The least part of a slice's work that a thread is started for.
@@ -31,6 +33,11 @@ def explore_compiled(
         is_wide = executable.rules.reward is not None or executable.rules.chances is not None
         return _Explorer(executable, max_states, meter, threads, is_wide=is_wide).run(starts, most_moves)
     return _Explorer(executable, max_states, meter, threads, is_wide=True).run(starts, most_moves)
+
+
+def explore_part(executable: Executable, starts: bytes, quota: Quota | None) -> PackedTable:
+    """Explore on this thread until the quota, if any, is spent. The table keeps every state."""
+    return _Explorer(executable, MOST_STATES, Meter(), 1, is_wide=True).run_part(starts, quota)
 
 
 class _NarrowError(Exception):
@@ -65,11 +72,7 @@ class _Explorer:
 
     def run(self, starts: bytearray, most_moves: float) -> PackedTable | None:
         graph, meter = self._graph, self._meter
-        graph.count = len(starts) // (8 * self._plan.state_words)
-        self._reserve_positions(graph.count)
-        self._states.bytes[: len(starts)] = starts
-        self._expand([range(graph.count)], exploring.FIND_KEYS)
-        self._make_room()
+        self._begin(starts)
         effort_each = 1.0
         while graph.expanded < graph.count:
             first, moves = graph.expanded, graph.move_count
@@ -95,9 +98,26 @@ class _Explorer:
         self._executable.check(self._state_of(graph.count))  # The table may now be saved.
         return self._table
 
-    def _explore_alone(self) -> None:
-        batch = self._workspaces[0].batch
-        batch.command, batch.position, batch.stop = exploring.EXPLORE, self._graph.expanded, self._graph.count
+    def run_part(self, starts: bytes, quota: Quota | None) -> PackedTable:
+        graph, lane = self._graph, self._workspaces[0].lane
+        self._begin(starts)
+        while quota and graph.expanded < graph.count and not quota.is_spent(graph.expanded, graph.move_count):
+            lane.effort = min(lane.effort, quota.moves - graph.move_count)
+            self._explore_alone(quota.positions)
+        return self._table
+
+    def _begin(self, starts: bytes | bytearray) -> None:
+        graph = self._graph
+        graph.count = len(starts) // (8 * self._plan.state_words)
+        self._reserve_positions(graph.count)
+        self._states.bytes[: len(starts)] = starts
+        self._expand([range(graph.count)], exploring.FIND_KEYS)
+        self._make_room()
+
+    def _explore_alone(self, limit: int = MOST_STATES) -> None:
+        batch, graph = self._workspaces[0].batch, self._graph
+        batch.command, batch.position = exploring.EXPLORE, graph.expanded
+        batch.stop, batch.limit = min(graph.count, limit), limit
         self._call(self._workspaces[0])
 
     def _call(self, workspace: _Workspace) -> None:
@@ -169,6 +189,8 @@ class _Explorer:
             table.reserve("targets", 4 * graph.move_room)
             if self._plan.rules.reward is not None:
                 table.reserve("rewards", 8 * graph.move_room)
+            if words := stage_words(self._plan.rules):
+                table.reserve("stages", 8 * words * graph.move_room)
             return
         if moves and graph.count == self._max_states:
             raise too_many_states(self._max_states)

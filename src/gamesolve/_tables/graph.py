@@ -5,6 +5,7 @@ import sys
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterator, MutableSequence, Sequence
+from time import perf_counter
 from typing import Any
 
 import attrs
@@ -16,6 +17,7 @@ from gamesolve._core.rules import Rules
 from gamesolve._core.table_limits import too_many_states
 from gamesolve._runtime.headroom import require_memory
 from gamesolve._tables.kernel.jobs import Halves, Words
+from gamesolve._tables.staged_rules import StagedRules
 
 _MOVES_PER_MEMORY_CHECK = 2**14
 
@@ -47,6 +49,10 @@ class Graph:
     """`key_of` and `values` keep the numbers from the exploration, even after `ordered` has changed them."""
     numbers: dict[Any, int] = attrs.Factory(dict)
     """The number of each key. Only the Python engine fills it."""
+    states: Sequence[Any] = ()
+    """Every position's state, if the exploration had a `Quota`. The last ones may then have no moves yet."""
+    stages: Sequence[tuple[int, ...]] = ()
+    """For each move, the stage of the state that it leads to, if the rules have that hint."""
 
     @property
     def fits_words(self) -> bool:
@@ -64,10 +70,25 @@ class Graph:
         return self.weights[start : start + self.weights[start - 1]] if start else ()
 
 
-def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) -> Graph:
+@attrs.frozen
+class Quota:
+    """How much of a game one task of a build on disk may explore. It always expands one position."""
+
+    positions: int
+    moves: int
+    deadline: float
+
+    def is_spent(self, positions: int, moves: int) -> bool:
+        is_over = positions >= self.positions or moves >= self.moves or perf_counter() >= self.deadline
+        return is_over and positions > 0
+
+
+def explore(
+    rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter, quota: Quota | None = None
+) -> Graph:
     """Follow `moves` breadth first from starts whose keys differ.
 
-    A state is let go once its moves are listed; only its key stays.
+    Without a quota, a state is let go once its moves are listed; only its key stays.
     """
     rules = rules.guarded(next((start for start in starts if not is_hashable(start)), starts[0]))
     key_of, moves_of, step, play = rules.key, rules.moves, rules.step, rules.play
@@ -79,8 +100,15 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
     rewards: MutableSequence[int] | None = None
     known_odds: dict[Sequence[int], int] = {(): 0}
     waiting, count, move_count, next_check = deque(starts), len(numbers), 0, _MOVES_PER_MEMORY_CHECK
+    states, stages = list[Any](), list[tuple[int, ...]]()
+    if isinstance(rules, StagedRules):
+        key_of = functools.partial(_key_noting_stage, rules, stages)
 
     while waiting:
+        if quota is not None:
+            if quota.is_spent(len(states), move_count):
+                break
+            states.append(waiting[0])
         meter.count_node()
         state = waiting.popleft()
         if move_count >= next_check:
@@ -127,7 +155,13 @@ def explore(rules: Rules, starts: Sequence[Any], max_states: int, meter: Meter) 
     for position, score in zip(endings, scores, strict=True):
         values[position] = score
     keys = functools.cache(lambda: list(numbers))  # Only error messages need them.
-    return Graph(count, first_move, targets, odds, weights, rewards, values, lambda n: keys()[n], numbers)
+    arrays = first_move, targets, odds, weights, rewards, values
+    return Graph(count, *arrays, lambda n: keys()[n], numbers, [*states, *waiting], stages)
+
+
+def _key_noting_stage(rules: StagedRules, stages: list[tuple[int, ...]], state: Any) -> Any:
+    stages.append(rules.stage_of(state))
+    return rules.key_of(state)
 
 
 def _appended(scores: MutableSequence[int], score: int) -> MutableSequence[int]:

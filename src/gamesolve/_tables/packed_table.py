@@ -2,7 +2,9 @@
 
 import array
 import ctypes
+from collections import Counter
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any, Literal
 
 from gamesolve._runtime.arrays import GrowingArray
@@ -95,6 +97,11 @@ class PackedTable:
         question.frombytes(code.to_bytes(self._key_bytes, "little"))
         position = self._settling.call(question.buffer_info()[0]) - 1
         return None if position < 0 else self.entry_of(position)
+
+    def counts(self) -> dict[tuple[int, int | None], int]:
+        marks = self._marks if "distance" in self.columns else repeat(None)
+        pairs = Counter(zip(self._values[: self.graph.count], marks, strict=False))
+        return {(value, mark and mark - SETTLED): count for (value, mark), count in pairs.items()}
 
     def key_of(self, position: int) -> Any:
         size = 8 * self.graph.key_words

@@ -34,12 +34,12 @@ class Minimax:
     _meter: Meter
 
     def of_graph(self, graph: Graph, jit: Jit | None) -> Entries:
-        table = _PythonTable(graph, self._meter)
+        table = PythonTable(graph, self._meter)
         if self._rules.impartial:
             table.graph.most_moves = max(
                 map(operator.sub, memoryview(graph.first_move)[1:], graph.first_move)
             )
-        names = _settle(table, is_impartial=self._rules.impartial)
+        names = self._settle(table)
         job, shared = table.graph, dict[int, int]()  # Equal values share one object.
         # The rule id of a game that holds this table depends on the classes of these columns.
         columns: dict[str, Sequence[int]] = {"value": list(map(shared.setdefault, job.values, job.values))}
@@ -51,7 +51,18 @@ class Minimax:
 
     def of_table(self, table: "PackedTable") -> None:
         table.drop("states")
-        table.finish(_settle(table, is_impartial=self._rules.impartial))
+        table.finish(self._settle(table))
+
+    def _settle(self, table: "_Table") -> tuple[str, ...]:
+        job = table.graph
+        if settle_table(table, has_grundy=self._rules.impartial) and job.is_paid:
+            raise endless_rewards(table.key_of(job.position))
+        return columns_of(is_paid=bool(job.is_paid), has_grundy=bool(job.has_grundy))
+
+
+def columns_of(*, is_paid: bool, has_grundy: bool) -> tuple[str, ...]:
+    """The names of a tablebase's columns."""
+    return ("value", "distance", "grundy")[: 1 if is_paid else 2 + has_grundy]
 
 
 class _Table(Protocol):
@@ -71,8 +82,11 @@ class _Table(Protocol):
     def step(self, command: int) -> int: ...
 
 
-def _settle(table: _Table, *, is_impartial: bool) -> tuple[str, ...]:
-    """Work out the entries of a graph that is all explored, and return the names of their columns."""
+def settle_table(table: _Table, *, has_grundy: bool) -> bool:
+    """Work out the entries of a graph that is all explored, and tell whether it has a cycle.
+
+    With both a cycle and rewards there are no entries, and the job's `position` is on the cycle.
+    """
     job = table.graph
 
     def grow_path() -> None:
@@ -93,13 +107,12 @@ def _settle(table: _Table, *, is_impartial: bool) -> tuple[str, ...]:
         return status
 
     table.reserve("marks", 4 * job.count)
-    if is_impartial:
+    if has_grundy:
         job.has_grundy = 1
         table.reserve("grundy", 4 * job.count)
         table.reserve("reached", 4 * (job.most_moves + 2))
-    if run(settling.DESCEND, grow_path) == CYCLE:
-        if job.is_paid:
-            raise endless_rewards(table.key_of(job.position))
+    is_cyclic = run(settling.DESCEND, grow_path) == CYCLE
+    if is_cyclic and not job.is_paid:
         job.has_grundy = 0
         table.drop("path", "grundy", "rewards", "slots")
         table.reserve("first_source", 4 * (job.count + 1))
@@ -110,10 +123,10 @@ def _settle(table: _Table, *, is_impartial: bool) -> tuple[str, ...]:
         run(settling.GATHER_ENDINGS)
         run(settling.RETROGRADE)
     table.drop("path", "reached", "first_source", "sources", "queue")
-    return ("value", "distance", "grundy")[: 1 if job.is_paid else 2 + job.has_grundy]
+    return is_cyclic
 
 
-class _PythonTable:
+class PythonTable:
     """The `_Table` of the Python engine."""
 
     def __init__(self, graph: Graph, meter: Meter) -> None:

@@ -5,7 +5,7 @@ import copy
 import functools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import attrs
@@ -21,7 +21,7 @@ from gamesolve._core.text import brief
 from gamesolve._identity.keying import Keying, with_default_key
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.reach import Reach
-from gamesolve._tables.entries import ClosedEntries, Entries, Entry
+from gamesolve._tables.entries import ClosedEntries, Counts, Entries, Entry
 from gamesolve._tables.files.file import TableFile, open_table, replace_file, write_table
 from gamesolve._tables.files.stamp import Stamp, StampCheck
 from gamesolve._tables.files.starts import decode_starts, encode_starts, find_imported
@@ -94,14 +94,10 @@ class SolvedStates:
             raise CacheError(f"{name} holds a table of the kind {found!r}, not {kind!r}; {opener} opens it")
         rules = chance_rules_of(game) if kind == EXPECTATIONS else rules_of(game)
         check = StampCheck(rules, stamp, name)
-        if "default_key" in file.header:
-            try:
-                about = file.header["default_key"]
-                left_out = frozenset((str(owner), str(field)) for owner, field in about["left_out"])
-                rules = _with_key(rules, stamp, about["tag"] == "EXACT", Doubt.NONE, left_out)
-            except (KeyError, TypeError, ValueError) as error:
-                raise file.damaged("its header does not describe its key") from error
-        solved = cls(rules, file, None, [stamp])
+        try:
+            solved = cls(keyed_as(file.header, rules), file, None, [stamp])
+        except (KeyError, TypeError, ValueError) as error:
+            raise file.damaged("its header does not describe its key") from error
         solved._check = check
         return solved
 
@@ -114,16 +110,7 @@ class SolvedStates:
         return member
 
     def save(self, path: str | os.PathLike[str], kind: str, **members: float) -> None:
-        name, stamp = file_name(path), self._stamps[0]
-        if stamp.obstacle is not None:
-            raise CacheError(
-                "cannot save a table of this game, since another process could not recognise its rules: "
-                f"they hold {stamp.obstacle}; use plain data or a top-level function instead"
-            )
-        about = {"kind": kind, "rules": attrs.asdict(stamp, filter=lambda field, _: field.name != "obstacle")}
-        if (key := self.rules.default_key) is not None:
-            tag = "EXACT" if key.has_dict_order else "EQUAL"
-            about["default_key"] = {"tag": tag, "left_out": sorted(key.left_out)}
+        name, about = file_name(path), header_of(self.rules, self._stamps[0], kind)
         starts = self._encoded_starts()
         try:
             replace_file(name, lambda stream: write_table(stream, self._entries, about | members, *starts))
@@ -155,6 +142,9 @@ class SolvedStates:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def counts(self) -> Counts:
+        return self._entries.counts()
 
     def was_made_by(self, rules: Rules) -> bool:
         if self._stamps[0].obstacle is not None and rules.game != self.rules.game:
@@ -224,19 +214,46 @@ class SolvedStates:
             raise mismatch(starts[0])
 
     def _encoded_starts(self) -> tuple[bytes, int]:
-        """The starts as a file holds them, and the version of the format that they need."""
         starts, entries = self._starts, self._entries
         if isinstance(entries, ClosedEntries):
             entries.refuse()
         if starts is not None:
-            outside = functools.cache(lambda: Reach(self.rules, pieces_in(starts)).objects)
-            return encode_starts(starts, outside, keeps_sharing=self.rules.default_key is not None)
+            return encoded_starts(self.rules, starts)
         assert isinstance(entries, TableFile)
         return entries.starts(), entries.version
 
     def _source(self) -> str:
         starts = self._starts
         return "its starts" if starts is None or starts[1:2] else brief(starts[0])
+
+
+def header_of(rules: Rules, stamp: Stamp, kind: str) -> dict[str, Any]:
+    """The members of a file's header that say what it is a table of."""
+    if stamp.obstacle is not None:
+        raise CacheError(
+            "cannot save a table of this game, since another process could not recognise its rules: "
+            f"they hold {stamp.obstacle}; use plain data or a top-level function instead"
+        )
+    about = {"kind": kind, "rules": attrs.asdict(stamp, filter=lambda field, _: field.name != "obstacle")}
+    if (key := rules.default_key) is not None:
+        tag = "EXACT" if key.has_dict_order else "EQUAL"
+        about["default_key"] = {"tag": tag, "left_out": sorted(key.left_out)}
+    return about
+
+
+def keyed_as(header: Mapping[str, Any], rules: Rules) -> Rules:
+    """The rules with the default key that a header describes, if it has one."""
+    if "default_key" not in header:
+        return rules
+    about = header["default_key"]
+    left_out = frozenset((str(owner), str(field)) for owner, field in about["left_out"])
+    return _with_key(rules, Stamp(**header["rules"]), about["tag"] == "EXACT", Doubt.NONE, left_out)
+
+
+def encoded_starts(rules: Rules, starts: Sequence[Any]) -> tuple[bytes, int]:
+    """The starts as a file holds them, and the version of the format that they need."""
+    outside = functools.cache(lambda: Reach(rules, pieces_in(starts)).objects)
+    return encode_starts(starts, outside, keeps_sharing=rules.default_key is not None)
 
 
 def mismatch(state: object) -> RulesError:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gamesolve._core.checks import is_iterable, not_impartial
 from gamesolve._core.limits import first_repeat
@@ -12,16 +12,19 @@ from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName, check_options
 from gamesolve._core.rules import rules_of
 from gamesolve._core.scores import worth
-from gamesolve._core.table_limits import MOST_STATES
 from gamesolve._core.text import brief
 from gamesolve._results import Progress
 from gamesolve._strategies.building import from_table
 from gamesolve._tables.entries import Entry
+from gamesolve._tables.options import USUAL_MEMORY_MB, checked_place
 from gamesolve._tables.solved import TABLEBASE, SolvedStates, mismatch
 from gamesolve._tables.table import SolvedTable
 from gamesolve.errors import InputError
 from gamesolve.game import Game, Move, State
 from gamesolve.strategy import Strategy
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 __all__ = ["Tablebase", "tabulate"]
 
@@ -38,23 +41,30 @@ def tabulate(
     state: State = _NO_STATE,
     *,
     starts: Iterable[State] | None = None,
-    max_states: int = 5_000_000,
+    max_states: int | None = None,
     progress: Callable[[Progress], object] | None = None,
     engine: EngineName = "auto",
     threads: int = 1,
     time_limit: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    stage: Callable[[State], int | tuple[int, ...]] | None = None,
+    memory_mb: float = USUAL_MEMORY_MB,
+    executor: "Executor | None" = None,
 ) -> "Tablebase[State, Move]":
     """Solve every position that can be reached from `state`, or from any of `starts`.
 
     Endless play is worth 0. Of the hints it uses only `key`. Past `max_states` distinct keys, `time_limit`
     or the machine's memory, it raises `LimitError`. `progress` is called about twice a second, and once at
     the end with the value of the first start.
+
+    In memory, `max_states` is 5,000,000 by default. With a `folder` it has none: the table is built on disk
+    within `memory_mb`, by `threads` or an `executor`, and the same call goes on after any stop.
     """
     if (state is _NO_STATE) == (starts is None):
         raise InputError("tabulate takes exactly one of state and starts")
     if starts is not None and not is_iterable(starts):
         raise InputError(f"starts is {brief(starts)}; expected an iterable of states")
-    check_options(max_states=max_states)
+    disk, max_states = checked_place(folder, stage, memory_mb, executor, max_states)
     check_options(progress=progress, engine=engine, threads=threads, time_limit=time_limit)
     # Imported here, so that programs that build no table do not wait for it.
     from gamesolve._tables.building import build
@@ -63,7 +73,12 @@ def tabulate(
     meter = Meter(time_limit, progress=progress)
     states = [state] if starts is None else starts
     rules = rules_of(game)
-    solved = build(rules, states, min(max_states, MOST_STATES), meter, engine, threads, Minimax(rules, meter))
+    if disk is None:
+        solved = build(rules, states, max_states, meter, engine, threads, Minimax(rules, meter))
+    else:
+        from gamesolve._tables.disk.building import build_in_folder
+
+        solved = build_in_folder(rules, states, max_states, meter, engine, threads, disk)
     if progress is not None:
         value = next(solved.items())[1]["value"]
         progress(Progress(meter.nodes, meter.seconds, value, value))
@@ -75,7 +90,7 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
 
     @staticmethod
     def load(path: str | os.PathLike[str], game: Game[_State, _Move]) -> "Tablebase[_State, _Move]":
-        """Open a file that `save` wrote. Other rules, or damage to it, get `CacheError`."""
+        """Open a file from `save`, or a finished folder. Other rules, or damage, get `CacheError`."""
         return Tablebase(SolvedStates.load(path, game, TABLEBASE))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -102,6 +117,11 @@ class Tablebase(SolvedTable[State], Generic[State, Move]):
         if value is None:
             raise InputError("grundy needs a game without cycles, and positions in this table repeat")
         return value
+
+    def counts(self) -> dict[tuple[int, int | None], int]:
+        """How many positions have each value and `distance`, in ascending order. No move is played."""
+        counts = sorted(self._solved.counts().items())
+        return {(value, plies if value else None): count for (value, plies), count in counts}
 
     def best_moves(self, state: State) -> tuple[Move, ...]:
         """The moves of the best value, in the order of `moves`.

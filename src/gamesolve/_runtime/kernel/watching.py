@@ -23,6 +23,7 @@ _RULES = (
     "priority",
     "nim_value",
     "evaluate",
+    "stage",
 )
 
 

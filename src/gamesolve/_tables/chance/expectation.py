@@ -61,31 +61,49 @@ def approximate_expectations(
     graph: Graph, job: ChanceJob, runner: KernelRunner, tolerance: float
 ) -> Accuracy:
     """Solve a job from `ordered` to within the tolerance, and leave the values in `graph.values`."""
-    allowed, score, reward = Fraction(tolerance), job.largest, job.largest_reward
-    _require_floats(Fraction(score), allowed)
-    bits = max(score, reward << _HEADROOM_BITS, 1).bit_length()
+    _require_floats(Fraction(job.largest), Fraction(tolerance))
+    _bound_all(graph, job, runner, Fraction(tolerance))
+    job.dropped_bits = max(0, job.largest.bit_length() - _KEPT_BITS)
+    error = Fraction(job.widest + (1 << job.dropped_bits), 2 * job.unit)
+    stated = float_error(Fraction(job.largest, job.unit), error, job.largest_reward, tolerance)
+    job.command, job.place = ROUND, 0
+    runner.run(job)
+    return Accuracy(job.dropped_bits + 1 - job.unit.bit_length(), stated, job.updates)
+
+
+def whole_expectations(graph: Graph, job: ChanceJob, runner: KernelRunner, allowed: Fraction) -> int:
+    """Solve a job from `ordered` in whole numbers, which it leaves in `job.values`, and give their error."""
+    _bound_all(graph, job, runner, allowed)
+    if job.precision > WORD_PRECISION:
+        job.values = list(job.values)
+    job.command, job.place, job.dropped_bits = ROUND, 0, job.unit.bit_length() - 1
+    runner.run(job)
+    return math.ceil(Fraction(job.widest + job.unit, 2 * job.unit))
+
+
+def float_error(largest: Fraction, error: Fraction, reward: int, tolerance: float) -> float:
+    """The error of values up to this size once they are floats. It raises `LimitError` past the tolerance."""
+    allowed = Fraction(tolerance)
+    _require_floats(largest + error, allowed - error)
+    # Where the tolerance has room for it, the error covers the worth of a move too.
+    error += (largest + error + reward) / 2**_FLOAT_BITS
+    return min(tolerance, math.nextafter(min(error, allowed), math.inf))
+
+
+def _bound_all(graph: Graph, job: ChanceJob, runner: KernelRunner, allowed: Fraction) -> None:
+    """Bound every value to within three quarters of what is allowed, with as much precision as that takes."""
+    bits = max(job.largest, job.largest_reward << _HEADROOM_BITS, 1).bit_length()
     precision = job.precision
     while True:
         job.precision, job.limit, job.unit = precision, 1 << precision - 1, 1 << precision - 1 >> bits
         job.goal = min(math.floor(allowed * job.unit), job.unit >> 10 << bits, job.limit >> 10)
         outcome = status.TOO_COARSE if job.goal < _LEAST_GOAL else _bound(graph, job, runner)
         if outcome == status.DONE:
-            break
+            return
         if outcome == status.TOO_LARGE:
             bits += _HEADROOM_BITS
         else:
             precision += max(_MORE_PRECISION, precision)
-
-    largest = Fraction(job.largest, job.unit)
-    job.dropped_bits = max(0, job.largest.bit_length() - _KEPT_BITS)
-    error = Fraction(job.widest + (1 << job.dropped_bits), 2 * job.unit)
-    _require_floats(largest + error, allowed - error)
-    job.command, job.place = ROUND, 0
-    runner.run(job)
-    # Where the tolerance has room for it, the error covers the worth of a move too.
-    error += (largest + error + reward) / 2**_FLOAT_BITS
-    exponent = job.dropped_bits + 1 - job.unit.bit_length()
-    return Accuracy(exponent, min(tolerance, math.nextafter(min(error, allowed), math.inf)), job.updates)
 
 
 def _require_floats(size: Fraction, room: Fraction) -> None:
@@ -112,6 +130,7 @@ def _bound(graph: Graph, job: ChanceJob, runner: KernelRunner) -> int:
     job.command, job.each_share = BOUND, (1 << job.precision) // graph.count
     job.start = job.stop = job.place = job.change = job.gap = job.widest = job.largest = 0
     job.magnitude = job.slack = job.is_cyclic = 0
+    runner.prepare_bounds(job)
     before = (0, 0)
     while True:
         outcome = runner.run(job)

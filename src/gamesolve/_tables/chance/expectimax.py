@@ -25,6 +25,12 @@ if TYPE_CHECKING:
 _EXACT = Accuracy(0, 0.0, 0)
 
 
+def compiled_kernels() -> Run:
+    from gamesolve._tables.chance.compiled_jobs import CompiledJobs
+
+    return CompiledJobs().run
+
+
 @attrs.define
 class Expectimax:
     """The `Settler` of `expect`. With no `tolerance`, its values are exact."""
@@ -36,16 +42,11 @@ class Expectimax:
     _threads: int
     accuracy: Accuracy = _EXACT
 
-    def compile(self) -> Run:
-        from gamesolve._tables.chance.compiled_jobs import CompiledJobs
-
-        return CompiledJobs().run
-
     def of_graph(self, graph: Graph, jit: Jit | None = None) -> DictEntries:
         """Settle a graph that Python explored. With a JIT, long sweeps are compiled even if the rules are
         not.
         """
-        offer = jit.when_due(self.compile) if jit else lambda: None
+        offer = jit.when_due(compiled_kernels) if jit else lambda: None
         return DictEntries(graph.numbers, self._columns(graph, offer))
 
     def of_table(self, table: "PackedTable") -> Entries | None:
@@ -61,7 +62,7 @@ class Expectimax:
             table.array("values", "q"),
             table.key_of,
         )
-        columns = self._columns(forward, self.compile)
+        columns = self._columns(forward, compiled_kernels)
         del forward  # Its arrays make room for the index.
         if self._tolerance is None:
             numbers = {table.key_of(position): position for position in range(graph.count)}
@@ -71,7 +72,7 @@ class Expectimax:
 
     def _columns(self, graph: Graph, offer: Callable[[], Run | None]) -> dict[str, Sequence[int]]:
         runner = KernelRunner(self._meter, self._threads, offer)
-        job = ordered(graph, runner, self._rules, self._start)
+        job = ordered(graph, runner, self._rules, [self._start])
         if self._tolerance is not None:
             self.accuracy = approximate_expectations(graph, job, runner, self._tolerance)
             return {"value": graph.values}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._runtime.arrays import GrowingArray
 from gamesolve._tables.chance.kernel.bounding import work
-from gamesolve._tables.chance.kernel.chance_job import DONE, PAUSED, SWEEP, WORD_PRECISION, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import DONE, PAUSED, SHARED, SWEEP, WORD_PRECISION, ChanceJob
 
 Run = Callable[[Sequence[ChanceJob]], list[int]]
 """One call of the compiled kernels for each job, each on a thread."""
@@ -32,6 +32,12 @@ class KernelRunner:
         size = (4 if code == "I" else 8) * count
         return memoryview(GrowingArray(size, self.meter.check_time).bytes)[:size].cast(code)
 
+    def prepare_bounds(self, job: ChanceJob) -> None:
+        """Called before the first sweep. A build on disk puts in the bounds that an earlier call reached."""
+
+    def between_slices(self, job: ChanceJob) -> None:
+        """Called where the job could be copied, and the copy run in its place."""
+
     def run(self, job: ChanceJob) -> int:
         """Carry out the job's command, until it needs something other than time."""
         while True:
@@ -41,6 +47,8 @@ class KernelRunner:
             job.shared_size = _SHARED_SIZE if compiled and self._threads > 1 else _NEVER
             status = compiled([job])[0] if compiled else work(job)
             self.meter.check_time()
+            if status in (PAUSED, SHARED):
+                self.between_slices(job)
             if status != PAUSED:
                 return status
 

@@ -1,6 +1,7 @@
 """Puts the graph of a game with chance in the order of its components, and makes sure that play ends."""
 
 from array import array
+from collections.abc import Sequence
 from typing import Any
 
 from gamesolve._core.meter import Meter
@@ -25,8 +26,11 @@ from gamesolve.errors import RulesError
 _COPIED_AT_ONCE = 2**22
 
 
-def ordered(graph: Graph, runner: KernelRunner, rules: Rules, start: Any) -> ChanceJob:
-    """Renumber the graph in place, and give the job that has its components."""
+def ordered(graph: Graph, runner: KernelRunner, rules: Rules, starts: Sequence[Any]) -> ChanceJob:
+    """Renumber the graph in place, and give the job that has its components.
+
+    `starts` has the state of position 0, or nothing if the graph is only a part of the game.
+    """
     job = ChanceJob(
         graph.first_move,
         graph.targets,
@@ -43,7 +47,7 @@ def ordered(graph: Graph, runner: KernelRunner, rules: Rules, start: Any) -> Cha
     _renumber(job, runner)
     job.command, job.stop, job.place = CHECK, 0, 0
     if runner.run(job) == ENDLESS:
-        raise _endless_play(graph, job, rules, start, runner.meter)
+        raise _endless_play(graph, job, rules, starts, runner.meter)
     job.marks = None
     return job
 
@@ -82,7 +86,9 @@ def _copy(source: Any, target: Any, meter: Meter) -> None:
         meter.check_time()
 
 
-def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter: Meter) -> RulesError:
+def _endless_play(
+    graph: Graph, job: ChanceJob, rules: Rules, starts: Sequence[Any], meter: Meter
+) -> RulesError:
     """The error for a component in which every outcome and some move keeps play among marked positions."""
 
     def is_trapped(position: int) -> bool:
@@ -103,7 +109,12 @@ def _endless_play(graph: Graph, job: ChanceJob, rules: Rules, start: Any, meter:
         line[position] = next(filter(is_trapped, graph.children(position)))
         position = line[position]
     position = min(list(line)[list(line).index(position) :], key=blame)
-    state = start
+    if not starts:
+        return RulesError(
+            f"play can go on for ever, whatever the dice do, by way of {brief(key_of(position))} and then "
+            f"{brief(key_of(line[position]))}; expect needs a game that ends"
+        )
+    state = starts[0]
     for step in _way_to(graph, position, meter):
         _, state = _move_to(rules, state, key_of(step))
     move, _ = _move_to(rules, state, key_of(line[position]))

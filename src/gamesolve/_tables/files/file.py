@@ -11,13 +11,17 @@ import struct
 import weakref
 import zlib
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO, ClassVar
 
 from gamesolve._packing.layouts import MisfitError
-from gamesolve._tables.entries import SIGNED, Entries, Entry, Listing, bytes_for
+from gamesolve._tables.entries import SIGNED, Counts, Entries, Entry, Listing, bytes_for
 from gamesolve._tables.files.key_forms import packer_of
 from gamesolve.errors import CacheError
+
+TABLE_IN_FOLDER = "gamesolve.table"
+"""The name of the file that a build on disk leaves in its folder."""
 
 _MAGIC = b"GSLVTAB\n"
 _FORMAT_VERSION = 2  # It differs from 1 only in what the starts may hold.
@@ -34,22 +38,36 @@ def write_table(
     stream: BinaryIO, entries: Entries, about: Mapping[str, Any], starts: bytes, version: int = 1
 ) -> None:
     """Write a whole table file to a stream. The members of `about` go into its header."""
+    listing = entries.listing()
+    key_bytes = bytes_for(packer_of(listing.form).bits)
+    row_bytes = key_bytes + sum(listing.columns.values())
+    blocks = (compressed_block(block, key_bytes, row_bytes) for block in listing.blocks)
+    write_compressed(stream, listing._replace(blocks=blocks), len(entries), about, starts, version)
+
+
+def compressed_block(block: bytes, key_bytes: int, row_bytes: int) -> bytes:
+    """A block's first key, followed by the block as a file holds it."""
+    return block[:: len(block) // row_bytes][:key_bytes] + zlib.compress(block, _COMPRESSION)
+
+
+def write_compressed(
+    stream: BinaryIO, listing: Listing, count: int, about: Mapping[str, Any], starts: bytes, version: int
+) -> None:
+    """Write a table file from a listing whose blocks come from `compressed_block`."""
 
     def write(data: bytes) -> tuple[int, int, int]:
         return stream.tell(), stream.write(data), zlib.crc32(data)
 
-    listing = entries.listing()
     key_bytes = bytes_for(packer_of(listing.form).bits)
-    row_bytes = key_bytes + sum(listing.columns.values())
     stream.write(bytes(_PREAMBLE.size))
     directory, checksum = bytearray(), 0
     for block in listing.blocks:
-        directory += block[:: len(block) // row_bytes][:key_bytes]
-        directory += _EXTENT.pack(*write(compressed := zlib.compress(block, _COMPRESSION)))
+        directory += block[:key_bytes]
+        directory += _EXTENT.pack(*write(compressed := block[key_bytes:]))
         checksum = zlib.crc32(compressed, checksum)
     header = {
         **about,
-        "entries": len(entries),
+        "entries": count,
         "key": listing.form,
         "columns": list(listing.columns.items()),
         "block_entries": listing.block_entries,
@@ -62,7 +80,7 @@ def write_table(
     stream.write(_PREAMBLE.pack(_MAGIC, version, *extent))
 
 
-def replace_file(path: str, write: Callable[[BinaryIO], None]) -> None:
+def replace_file(path: str, write: Callable[[BinaryIO], object]) -> None:
     """Put the bytes that `write` gives to its stream in the place of a file, whole or not at all."""
     target = os.path.realpath(path)
     names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
@@ -85,6 +103,13 @@ def replace_file(path: str, write: Callable[[BinaryIO], None]) -> None:
 
 
 def open_table(path: str) -> "TableFile":
+    if os.path.isdir(path):
+        folder, path = path, os.path.join(path, TABLE_IN_FOLDER)
+        if not os.path.exists(path):
+            raise CacheError(
+                f"cannot open {folder}, a folder with no finished table; if a build was begun there, the "
+                "same call of tabulate or expect finishes it"
+            )
     try:
         with open(path, "rb") as stream:
             size = os.fstat(stream.fileno()).st_size
@@ -140,6 +165,10 @@ class _LargeFile:
         except OSError as error:
             raise CacheError(f"cannot read the table file {self._path} again: {error.strerror}") from error
         raise CacheError(f"{self._path} was replaced or cut off after it was opened; load it again")
+
+
+def _signed(number: int) -> int:
+    return number >> 1 ^ -(number & 1)
 
 
 def pickled(entries: Entries) -> tuple[Any, ...]:
@@ -200,7 +229,7 @@ class TableFile:
         entry = {}
         for name, width in self._columns.items():
             number = int.from_bytes(block[low : low + width * count : count], "big")
-            entry[name] = number >> 1 ^ -(number & 1) if name in SIGNED else number
+            entry[name] = _signed(number) if name in SIGNED else number
             low += width * count
         return entry
 
@@ -209,6 +238,22 @@ class TableFile:
 
     def listing(self) -> Listing:
         return Listing(self.header["key"], self._columns, self._block_entries, map(self._block, self._blocks))
+
+    def counts(self) -> Counts:
+        if (listed := self.header.get("counts")) is not None:
+            return {(row[0], row[1] if len(row) > 2 else None): row[-1] for row in listed}
+        value_bytes, rows = self._columns["value"], Counter[tuple[int, ...]]()
+        places = range(self._key_bytes, self._key_bytes + value_bytes + self._columns.get("distance", 0))
+        for block in map(self._block, self._blocks):
+            count = len(block) // self._row_bytes
+            rows.update(zip(*(block[place * count : (place + 1) * count] for place in places), strict=True))
+        return {
+            (
+                _signed(int.from_bytes(row[:value_bytes], "big")),
+                int.from_bytes(row[value_bytes:], "big") if row[value_bytes:] else None,
+            ): count
+            for row, count in rows.items()
+        }
 
     def starts(self) -> bytes:
         return self._inflate(self._read(*self.header["starts"]))

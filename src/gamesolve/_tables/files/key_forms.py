@@ -63,7 +63,7 @@ def form_of(layout: Layout) -> Form:
 
 def text_form(keys: Collection[Any]) -> Form:
     """A form for any keys that a `SqliteCache` can store."""
-    return ["text", max(map(len, map(KeyEncoder().encode, keys)))]
+    return ["text", max(map(len, map(text_encoder(), keys)))]
 
 
 def contents_form(nodes: Iterable[Any]) -> Form:
@@ -215,6 +215,19 @@ class _EqualityEncoder(KeyEncoder):
 
     def __missing__(self, cls: type) -> Callable[[Any], str]:
         return (lambda number: f"{_whole(number):x}") if _family(cls) == "int" else super().__missing__(cls)
+
+
+def text_encoder() -> Callable[[Any], bytes]:
+    """A function from a key to what the form "text" holds of it. It raises `CacheError` for other values."""
+    encode = KeyEncoder().encode
+
+    def text_of(key: Any) -> bytes:
+        try:
+            return encode(key).encode()
+        except CacheError as error:
+            raise CacheError(str(error).replace("SqliteCache", "a table's file")) from None
+
+    return text_of
 
 
 class _Text:

@@ -11,7 +11,7 @@ from typing import Any
 
 from gamesolve._core.backup import put_attributes, put_items
 from gamesolve._core.contents import overridden_memos
-from gamesolve._core.naming import full_name, is_findable
+from gamesolve._core.naming import full_name, is_findable, is_library_class
 from gamesolve._core.objects import hides_data, is_users_data, memo_names, stored_attributes
 from gamesolve._core.records import declared_fields, is_frozen
 from gamesolve._core.text import brief
@@ -42,6 +42,31 @@ def encode_starts(
     return text.encode(), 1 if encoder.kinds <= _FIRST_KINDS else 2
 
 
+def state_encoder(outside: Callable[[], Container[int]]) -> Callable[[Any], str]:
+    """A function from any state to JSON. It refuses one that `decode_starts` could not rebuild here."""
+    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+    def text_of(state: Any) -> str:
+        encoder = _Encoder(outside, keeps_sharing=True)
+        try:
+            text = encode(encoder.start(state))
+        except RecursionError:
+            raise CacheError("cannot store a state that is nested this deeply, or holds itself") from None
+        for cls in encoder.classes:
+            if not is_library_class(cls) and not is_findable(cls):
+                raise unfindable(cls.__qualname__)
+        return text
+
+    return text_of
+
+
+def unfindable(name: str) -> CacheError:
+    return CacheError(
+        f"cannot store a state or a key that holds a {name}, since that name does not lead to the class in "
+        "every process; define it once, at the top level of a module that can be imported"
+    )
+
+
 def decode_starts(data: bytes) -> list[Any]:
     return [_Decoder().value(start) for start in json.loads(data)]
 
@@ -62,6 +87,7 @@ class _Encoder:
     def __init__(self, outside: Callable[[], Container[int]], keeps_sharing: bool) -> None:
         self._outside, self._keeps_sharing = outside, keeps_sharing
         self.kinds: set[str] = set()
+        self.classes: set[type] = set()
 
     def start(self, state: Any) -> Any:
         self._written: dict[int, list[Any]] = {}
@@ -81,6 +107,7 @@ class _Encoder:
             return ["same", first[1]]
         item = self._item(value, cls)
         self.kinds.add(item[0])
+        self.classes.add(cls)
         is_mutable = cls.__hash__ is None or (item[0] in ("object", "record") and not _is_constant(cls))
         if is_mutable and self._keeps_sharing:
             self._written[id(value)] = item
@@ -160,7 +187,11 @@ class _Decoder:
         self._shared: dict[int, Any] = {}
 
     def value(self, item: Any) -> Any:
+        if type(item) is not list:
+            return item
         match item:
+            case [kind, *items] if kind in _COLLECTIONS:
+                return _COLLECTIONS[kind](map(self.value, items))
             case ["int", digits]:
                 return int(digits, 16)
             case ["bytes", digits]:
@@ -216,9 +247,7 @@ class _Decoder:
                 return instance
             case [kind, *pairs] if kind in _MAPPINGS:
                 return _MAPPINGS[kind](dict(map(self.value, pairs)))
-            case [kind, *items]:
-                return _COLLECTIONS[kind](map(self.value, items))
-        return item
+        raise CacheError(f"the table's starts hold {brief(item)}, which gamesolve does not write")
 
     def _attributes(self, attributes: dict[str, Any]) -> dict[str, Any]:
         return {name: self.value(item) for name, item in attributes.items()}

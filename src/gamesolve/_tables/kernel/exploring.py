@@ -22,6 +22,7 @@ from gamesolve._runtime.kernel.plan import Plan
 from gamesolve._runtime.kernel.views import View, word
 from gamesolve._tables.kernel.jobs import BATCH_FULL, DONE, FULL, PAUSED, TOO_NARROW
 from gamesolve._tables.kernel.packed_graph import KeyIndex, PackedGraph, copy_words, index_of
+from gamesolve._tables.staged_rules import stage_words
 
 FIND_KEYS, EXPLORE, EXPAND, MERGE = range(4)
 """`EXPLORE` is for a thread alone, which expands and merges by turns."""
@@ -42,6 +43,8 @@ class Batch(View):
     position: int = word()
     """The next position to be expanded."""
     stop: int = word()
+    limit: int = word()
+    """`EXPLORE` expands no position from here on."""
     children: int = word()
     room: int = word()
     """`room`, `made` and `merged` are offsets in bytes from `children`."""
@@ -51,7 +54,7 @@ class Batch(View):
 
 
 class Child(View):
-    """A move's result in a batch. Its packed key follows, and then any state, weight and reward."""
+    """A move's result in a batch. Its packed key follows, and then any state, weight, stage and reward."""
 
     position: int = word()
     """The child's number in the graph, or -1 until that is known."""
@@ -69,7 +72,7 @@ def explore(plan: Plan, address: int) -> int:
         if command == MERGE or (command == EXPLORE and batch.position > graph.expanded):
             if not _merge(plan, batch, index):
                 return FULL
-            batch.stop = graph.count if command == EXPLORE else batch.stop
+            batch.stop = min(graph.count, batch.limit) if command == EXPLORE else batch.stop
         if batch.position == batch.stop:
             return DONE
         if batch.effort < 0:
@@ -147,6 +150,8 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
         else:
             pack(plan.state, key + 8 * _key_words(plan), after)
             pack(plan.key, key, rules.key(after))
+        if _stage_words(plan):
+            _store_stage(plan, end + _stage_offset(plan), after)
         hashed = index.hash_of(key)
         index.fetch_slot(hashed)
         child.position, child.hash_and_again = -1, 2 * hashed + again
@@ -158,6 +163,15 @@ def _expand(plan: Plan, batch: Batch, index: KeyIndex) -> int:
     batch.made, batch.position = end - batch.children, position + 1
     batch.effort -= 1 + count
     return DONE
+
+
+def _store_stage(plan: Any, address: int, state: Any) -> None:
+    stage = plan.rules.stage(state)
+    words = stage if isinstance(stage, tuple) else (stage,)
+    if len(words) != _stage_words(plan):
+        fail("the stages differ in length")
+    for place in range(_stage_words(plan)):
+        store(address, place, score(words[place]))
 
 
 def _listed(chances: Any) -> list[Any]:
@@ -198,6 +212,9 @@ def _merge(plan: Plan, batch: Batch, index: KeyIndex) -> bool:
             reward = load(place + size, -1)
             graph.rewards[move] = reward
             graph.is_paid |= reward != 0
+        if _stage_words(plan):
+            stage = graph.stages + 8 * _stage_words(plan) * move
+            copy_words(stage, place + _stage_offset(plan), _stage_words(plan))
         place, move = place + size, move + 1
     graph.count, graph.move_count, batch.merged = count, move, place - batch.children
     if place < end:
@@ -238,7 +255,11 @@ def _state_of(plan: Plan, graph: PackedGraph, position: int) -> int:
 
 
 def child_bytes(plan: Plan) -> int:
-    return packed_end(plan) + 8 * (plan.rules.chances is not None) + 8 * (plan.rules.reward is not None)
+    return _weight_end(plan) + 8 * stage_words(plan.rules) + 8 * (plan.rules.reward is not None)
+
+
+def _weight_end(plan: Plan) -> int:
+    return packed_end(plan) + 8 * (plan.rules.chances is not None)
 
 
 def packed_end(plan: Plan) -> int:
@@ -247,5 +268,7 @@ def packed_end(plan: Plan) -> int:
 
 _size = constant(child_bytes)
 _weight_offset = constant(packed_end)
+_stage_offset = constant(_weight_end)
+_stage_words = constant(lambda plan: stage_words(plan.rules))
 _key_words = constant(lambda plan: plan.key_words)
 _state_words = constant(lambda plan: plan.state_words)

@@ -44,6 +44,8 @@ class PackedGraph(view_of(Settling)):  # type: ignore[misc]
     """The states of the positions not yet expanded. In a game with no `key`, the keys serve."""
     odds: int = word()
     weights: int = word()
+    stages: int = word()
+    """For each move, the stage of the state that it leads to, if the rules have that hint."""
 
     lookahead = property(lambda _: 16)
     below_scores = property(lambda _: -OPEN)

@@ -16,7 +16,10 @@ DESCEND, COUNT_SOURCES, PLACE_SOURCES, REVERSE_MOVES, GATHER_ENDINGS, RETROGRADE
 """The commands of `settle`. Retrograde analysis is the last five, in this order."""
 
 UNMET, ON_PATH, SETTLED = range(3)
-"""The marks of positions. A settled position's mark is `SETTLED` plus its distance."""
+"""The marks of positions. A settled position's mark is `SETTLED` plus its distance.
+
+A position without moves may be given such a mark beforehand, to stand for one that was settled elsewhere.
+"""
 
 
 @attrs.define(eq=False)
@@ -55,7 +58,7 @@ class Settling:
     sources: Halves = None
     """These two are like `first_move` and `targets`, for the moves into each position."""
     queue: Halves = None
-    """A heap of finished positions, by stake, is at its start, and the queue grows down from its end."""
+    """A heap of finished positions is at its start, and the queue grows down from its end."""
     endings: int = 0
     """The size of the heap."""
     stake: int = 0
@@ -203,29 +206,35 @@ def _gather_endings(job: Settling, stop: int) -> None:
     first_move, values, marks, heap = job.first_move, job.value_array(), job.marks, job.queue
     for position in range(job.done, stop):
         moves = first_move[position + 1] - first_move[position]
-        first_move[position], marks[position] = moves, SETTLED
-        if not (stake := abs(values[position])):
+        first_move[position], marks[position] = moves, SETTLED if moves else max(SETTLED, marks[position])
+        if not values[position]:
             continue
         if moves:  # The descent settled it before it met the cycle.
             values[position] = 0
         else:
             place = job.endings
-            while place and abs(values[heap[place - 1 >> 1]]) < stake:
+            while place and _is_before(job, values, position, heap[place - 1 >> 1]):
                 heap[place] = heap[place - 1 >> 1]
                 place = place - 1 >> 1
             heap[place] = position
             job.endings += 1
 
 
+def _is_before(job: Settling, values: Words, first: int, second: int) -> bool:
+    """Whether the first position has the higher stake, or the same stake at a shorter distance."""
+    ours, theirs = abs(values[first]), abs(values[second])
+    return bool(ours > theirs or (ours == theirs and job.marks[first] < job.marks[second]))
+
+
 def _take_ending(job: Settling, values: Words) -> int:
-    """Remove the finished position with the highest stake from the heap, and return it."""
+    """Remove the first finished position from the heap, and return it."""
     heap, size = job.queue, job.endings - 1
     top: int = heap[0]
     last, place = heap[size], 0
     while (below := 2 * place + 1) < size:
         if below + 1 < size:
-            below += abs(values[heap[below + 1]]) > abs(values[heap[below]])
-        if abs(values[heap[below]]) <= abs(values[last]):
+            below += _is_before(job, values, heap[below + 1], heap[below])
+        if not _is_before(job, values, heap[below], last):
             break
         heap[place] = heap[below]
         place = below
@@ -249,7 +258,11 @@ def _retrograde(job: Settling) -> int:
     head, tail, stake, effort = job.done, job.total, job.stake, job.effort
     while effort > 0:
         effort -= 1
-        if not head and job.endings and abs(values[queue[0]]) == stake:
+        if (
+            job.endings
+            and abs(values[queue[0]]) == stake
+            and (head == tail or marks[queue[0]] <= marks[queue[last - head]] + 1)
+        ):
             queue[last - tail] = _take_ending(job, values)
             tail += 1
         elif head < tail:

@@ -7,19 +7,22 @@ PLACED = 2**32 - 1
 
 
 def split(job: ChanceJob) -> int:
-    """Fill `order` by Tarjan's algorithm, from position 0. In a component, positions are in postorder.
+    """Fill `order` by Tarjan's algorithm. In a component, positions are in postorder.
 
     A mark is the earliest visit that the position is known to lead back to. `path` has the position, its next
     move and its own visit for each level. Positions that wait for their component are at the end of `order`.
     """
     first_move, targets, marks, path = job.first_move, job.targets, job.marks, job.path
-    if not job.visits:
-        _enter(job, 0)
-    while job.depth:
+    while job.stop < job.count:
         if job.effort < 0:
             return PAUSED
         if job.depth + 3 > job.path_room:
             return FULL
+        if not job.depth:  # One stage of a game has more roots than position 0.
+            if not marks[job.place]:
+                _enter(job, job.place)
+            job.place, job.effort = job.place + 1, job.effort - 1
+            continue
         top = job.depth - 3
         position, move = path[top], path[top + 1]
         last, earliest = first_move[position + 1], marks[position]

@@ -1,0 +1,135 @@
+"""Compresses the columns of work files, at a few nanoseconds a number.
+
+A column is an array of integers, of rows of integers, of byte strings, or of Python's own integers or text.
+Most are sorted or nearly so, and are stored as their differences.
+"""
+
+import marshal
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Rows = dict[str, Array]
+"""Columns of one length, by name."""
+
+_FEW = 128  # Fewer numbers than this are not worth compressing.
+_MOST_WORD_BYTES = 32  # Longer byte strings are left to zlib.
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    """The rows of one or more parts, one after another."""
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def taken(rows: Mapping[str, Array], index: Array | slice) -> Rows:
+    return {name: column[index] for name, column in rows.items()}
+
+
+def sorted_by(rows: Rows, name: str) -> Rows:
+    """The rows in the order of one column. It is quick where they are a few sorted runs."""
+    column = rows[name]
+    return rows if (column[:-1] <= column[1:]).all() else taken(rows, np.argsort(column, kind="stable"))
+
+
+def encode(column: Array, *, is_quick: bool) -> tuple[Any, ...]:
+    """The column as values that `marshal` takes. The quick way only drops unused high bytes."""
+    dtype, size = column.dtype, column.dtype.itemsize
+    if dtype.kind == "O":
+        return "objects", zlib.compress(marshal.dumps(column.tolist()), int(not is_quick))
+    if len(column) < _FEW:
+        return "plain", dtype.str, column.shape, column.tobytes()
+    if dtype.kind == "S" and (size % 8 or size > _MOST_WORD_BYTES):
+        return "deflated", dtype.str, zlib.compress(column.tobytes(), 1)
+    table = np.ascontiguousarray(column).view(">i8") if dtype.kind == "S" else column
+    numbers = [
+        _encoded(each.astype(np.int64, copy=False), is_quick) for each in table.reshape(len(column), -1).T
+    ]
+    return "numbers", dtype.str, column.shape, numbers
+
+
+def decode(encoded: tuple[Any, ...]) -> Array:
+    match encoded:
+        case "objects", data:
+            return np.array(marshal.loads(zlib.decompress(data)), object)
+        case "plain", dtype, shape, data:
+            return np.frombuffer(data, dtype).reshape(shape)
+        case "deflated", dtype, data:
+            return np.frombuffer(zlib.decompress(data), dtype)
+    _, dtype, shape, parts = encoded
+    numbers = [_decoded(part, shape[0]) for part in parts]
+    table = numbers[0] if len(numbers) == 1 else np.stack(numbers, axis=1)
+    column: Array = table.astype(">i8").view(dtype) if dtype[1] == "S" else table.astype(dtype, copy=False)
+    return column.reshape(shape)
+
+
+def _encoded(numbers: Array, is_quick: bool) -> tuple[Any, ...]:
+    """Encode signed words. Their arithmetic wraps around, and wraps back when they are decoded."""
+    low, high = int(numbers.min()), int(numbers.max())
+    if high - low < 2:
+        return "bits", low, np.packbits(numbers != low).tobytes() if high > low else b""
+    if is_quick or high - low < 256:
+        narrow = np.min_scalar_type(high - low)
+        return "offsets", low, narrow.str, (numbers - low).astype(narrow).tobytes()
+    steps = numbers[1:] - numbers[:-1]
+    if is_signed := bool(steps.min() < 0):
+        steps = steps << 1 ^ steps >> 63
+    return "steps", int(numbers[0]), is_signed, _layered(steps.view(np.uint64))
+
+
+def _decoded(encoded: tuple[Any, ...], count: int) -> Array:
+    match encoded:
+        case "bits", low, data:
+            return np.add(_bits(data, count), low, dtype=np.int64) if data else np.full(count, low, np.int64)
+        case "offsets", low, narrow, data:
+            return np.frombuffer(data, narrow).astype(np.int64) + np.int64(low)
+    _, first, is_signed, layers = encoded
+    steps = _unlayered(layers, count - 1)
+    numbers = np.empty(count, np.int64)
+    numbers[0], numbers[1:] = first, (steps >> 1 ^ -(steps & 1) if is_signed else steps).view(np.int64)
+    return np.cumsum(numbers, out=numbers)
+
+
+def _layered(numbers: Array) -> tuple[Any, ...]:
+    """Unsigned words in layers, so that small ones take few bits, as with varints.
+
+    A layer is either the low byte of every number, or a bit for each that says whether it is above 0.
+    The next layer holds what is left.
+    """
+    count, is_left = len(numbers), numbers != 0
+    left = np.count_nonzero(is_left)
+    if not left:
+        return ()
+    if count < _FEW:
+        return "plain", numbers.tobytes()
+    if 4 * left <= 3 * count or 2 * np.count_nonzero(numbers > 1) <= count:
+        rest = numbers if left == count else numbers.take(np.flatnonzero(is_left))
+        return "bit", np.packbits(is_left).tobytes() if left < count else b"", _layered(rest - 1)
+    return "byte", numbers.astype(np.uint8).tobytes(), _layered(numbers >> 8)
+
+
+def _unlayered(layers: tuple[Any, ...], count: int) -> Array:
+    match layers:
+        case "plain", data:
+            return np.frombuffer(data, np.uint64).copy()
+        case "byte", data, rest:
+            numbers = _unlayered(rest, count)
+            numbers <<= 8
+            numbers |= np.frombuffer(data, np.uint8)
+            return numbers
+        case "bit", b"", rest:
+            return _unlayered(rest, count) + 1
+    numbers = np.zeros(count, np.uint64)
+    if layers:
+        places = np.flatnonzero(_bits(layers[1], count))
+        numbers[places] = _unlayered(layers[2], len(places)) + 1
+    return numbers
+
+
+def _bits(data: bytes, count: int) -> Array:
+    return np.unpackbits(np.frombuffer(data, np.uint8), count=count).view(bool)

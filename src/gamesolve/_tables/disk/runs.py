@@ -1,0 +1,255 @@
+"""Work files, which hold runs: rows in blocks, as a rule in the order of their first column.
+
+    | block | block | ... | directory | its size and checksum |
+
+A file is written once, under a new random name, so a task may run twice. Every byte has a checksum.
+"""
+
+import functools
+import marshal
+import os
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamesolve._tables.disk.columns import Array, Rows, decode, encode, joined, taken
+
+NAME_PATTERN = r"gamesolve-[0-9a-f]{16}\.work"
+
+_FOOTER = struct.Struct("<QI")
+_BUFFER_BYTES = 2**20
+_MOST_BLOCK_ROWS = 2**15
+_LEAST_BLOCK_ROWS = 8
+_DENSE = 16  # Numbers that fill this much of their range are looked up in an array.
+
+
+class DamagedError(Exception):
+    """A work file is missing, or is not as it was written. The argument is its name."""
+
+
+class Range(NamedTuple):
+    """The keys from `low` up to but not including `high`, and the files that may have some of them."""
+
+    low: Any
+    high: Any
+    """Either end is `None` if it is open."""
+    files: list[str]
+
+
+def block_rows(rows: int, readers: int) -> int:
+    """A size of block at which this many tasks can each read their part of a run, and little more."""
+    return min(_MOST_BLOCK_ROWS, max(_LEAST_BLOCK_ROWS, int(rows) // (2 * readers)))
+
+
+class Writer:
+    """Collects the runs of one file."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._name = folder, f"gamesolve-{os.urandom(8).hex()}.work"
+        self._runs: dict[str, Any] = {}
+        self._buffer, self._size = bytearray(), 0
+
+    def add(
+        self,
+        title: str,
+        rows: Rows,
+        cuts: int | Sequence[int] = 4 * _MOST_BLOCK_ROWS,
+        *,
+        is_quick: bool = False,
+    ) -> "Writer":
+        """Add a run. `cuts` is the rows in a block, or else the row at which each block starts."""
+        keys = next(iter(rows.values()))
+        starts = np.array(range(0, len(keys), cuts) if isinstance(cuts, int) else cuts, np.int64)
+        edges, places = np.append(starts, len(keys)), [(self._size, 0)]
+        for start, stop in pairwise(edges.tolist()):
+            block = marshal.dumps([encode(column[start:stop], is_quick=is_quick) for column in rows.values()])
+            self._append(block)
+            places.append((self._size, zlib.crc32(block)))
+        columns = keys[starts], keys[edges[1:] - 1], edges, np.array(places), *taken(rows, slice(0)).values()
+        self._runs[title] = list(rows), [encode(column, is_quick=True) for column in columns]
+        return self
+
+    def finish(self) -> str:
+        """Write the file, and give its name."""
+        directory = marshal.dumps((self._name, self._runs))
+        self._append(directory + _FOOTER.pack(len(directory), zlib.crc32(directory)), at_most=0)
+        return self._name
+
+    def _append(self, data: bytes, at_most: int = _BUFFER_BYTES) -> None:
+        self._buffer += data
+        self._size += len(data)
+        if len(self._buffer) > at_most:
+            with open(os.path.join(self._folder, self._name), "ab") as stream:
+                stream.write(self._buffer)
+            self._buffer.clear()
+
+
+class Run:
+    """One run of a work file. `firsts`, `lasts` and `sizes` describe its blocks."""
+
+    def __init__(self, path: str, names: list[str], columns: list[Any]) -> None:
+        self._path, self._key = path, names[0]
+        self.firsts, self.lasts, edges, self._places, *empty = map(decode, columns)
+        self.sizes, self._empty = np.diff(edges), dict(zip(names, empty, strict=True))
+
+    def __len__(self) -> int:
+        return int(self.sizes.sum())
+
+    def read(self, low: Any = None, high: Any = None) -> Rows:
+        """The rows whose keys are from `low` up to but not including `high`. By default, all of them."""
+        return joined([self._empty, *self.blocks(low, high)])
+
+    def blocks(self, low: Any = None, high: Any = None) -> Iterator[Rows]:
+        """The same rows as `read` gives, a block at a time."""
+        numbers = range(_place(self.lasts, low, 0), _place(self.firsts, high, len(self.firsts)))
+        for rows in self._blocks(numbers):
+            keys = rows[self._key]
+            start, stop = _place(keys, low, 0), _place(keys, high, len(keys))
+            # A slice would keep the whole block in memory.
+            yield rows if stop - start == len(keys) else taken(rows, np.arange(start, stop))
+
+    def cut_off(self, key: Any) -> int:
+        """How many rows are below this key, in the block that it falls within, if there is one."""
+        blocks = self._blocks(range(_place(self.lasts, key, 0), _place(self.firsts, key, 0)))
+        return sum(_place(rows[self._key], key, 0) for rows in blocks)
+
+    def join(self, wanted: Array) -> Iterator[tuple[Array | slice, Rows, Array]]:
+        """Look up sorted keys in a run whose keys all differ. Only blocks that may have one are read.
+
+        For each block, it gives the places in `wanted` of those found, the block, and their places in it.
+        """
+        starts, stops = wanted.searchsorted(self.firsts), wanted.searchsorted(self.lasts, "right")
+        numbers = np.flatnonzero(starts < stops).tolist()
+        for number, rows in zip(numbers, self._blocks(numbers), strict=True):
+            start, stop = int(starts[number]), int(stops[number])
+            ours, theirs = _matches(wanted[start:stop], rows[self._key])
+            if len(theirs):
+                yield slice(start, stop) if ours is None else ours + start, rows, theirs
+
+    def _blocks(self, numbers: Iterable[int]) -> Iterator[Rows]:
+        for number in numbers:
+            (start, _), (stop, checksum) = self._places[number : number + 2].tolist()
+            columns = _loaded(self._path, start, stop - start, checksum)
+            yield dict(zip(self._empty, map(decode, columns), strict=True))
+
+
+def run_of(folder: str, name: str, title: str) -> Run:
+    return _runs_of(os.path.join(folder, name))[title]
+
+
+@functools.lru_cache(maxsize=2**14)
+def _runs_of(path: str) -> dict[str, Run]:
+    size, checksum = _FOOTER.unpack(_read(path, -_FOOTER.size, _FOOTER.size))
+    name, runs = _loaded(path, -_FOOTER.size - size, size, checksum)
+    if name != os.path.basename(path):
+        raise DamagedError(os.path.basename(path))
+    return {title: Run(path, *run) for title, run in runs.items()}
+
+
+forget_directories = _runs_of.cache_clear
+
+
+def ranges_of(folder: str, files: Sequence[str], title: str, rows: int) -> list[Range]:
+    """Cut all the keys into ranges, each with about this many of the rows of these files."""
+    runs = {name: run for name in files if len(run := run_of(folder, name, title))}
+    if not runs:
+        return []
+    firsts, before = _in_order([run.firsts for run in runs.values()], runs.values())
+    cuts = np.unique(firsts[np.flatnonzero(np.diff(before[:-1] // rows)) + 1])
+    ends = list(pairwise([None, *cuts[cuts != firsts[0]].tolist(), None]))
+    return overlapping(folder, list(runs), title, ends)
+
+
+def rows_before(folder: str, files: Sequence[str], title: str, ranges: Sequence[Range]) -> list[int]:
+    """For each range, how many rows of these files are in blocks that lie wholly below it."""
+    runs = [run_of(folder, name, title) for name in files]
+    lasts, before = _in_order([run.lasts for run in runs], runs)
+    return [int(before[_place(lasts, each.low, 0)]) for each in ranges]
+
+
+def _in_order(keys: Sequence[Array], runs: Iterable[Run]) -> tuple[Array, Array]:
+    """Sort the blocks of some runs by a key of each. It gives those keys, and the rows before each block."""
+    every = np.concatenate(keys)
+    order = np.argsort(every, kind="stable")
+    return every[order], np.append(0, np.cumsum(np.concatenate([run.sizes for run in runs])[order]))
+
+
+def overlapping(folder: str, files: Sequence[str], title: str, ends: Sequence[Sequence[Any]]) -> list[Range]:
+    """Give each of these ranges, which follow one another, the files that overlap it."""
+    ranges = [Range(each[0], each[1], []) for each in ends]
+    cuts = None
+    for name in files if ranges else ():
+        run = run_of(folder, name, title)
+        if cuts is None:
+            cuts = _as_keys([each.low for each in ranges[1:]], run.firsts)
+        numbers = set[int]()
+        spans = zip(
+            *(cuts.searchsorted(keys, "right").tolist() for keys in (run.firsts, run.lasts)), strict=True
+        )
+        for first, last in set(spans):
+            numbers.update(range(first, last + 1))
+        for number in numbers:
+            ranges[number].files.append(name)
+    return ranges
+
+
+def _as_keys(values: Any, like: Array) -> Array:
+    """Values as an array that compares exactly with a column: no key is cut short, or made a float."""
+    return np.array(values, "S" if like.dtype.kind == "S" else like.dtype)
+
+
+def _place(keys: Array, key: Any, otherwise: int) -> int:
+    return otherwise if key is None else int(keys.searchsorted(_as_keys(key, keys)))
+
+
+def _matches(wanted: Array, keys: Array) -> tuple[Array | None, Array]:
+    """The places of equal items in two sorted arrays, where `wanted` lies within the range of `keys`.
+
+    Only `wanted` may repeat an item. Its places are `None` if all of it is found.
+    """
+    if keys.dtype.kind == "i" and (span := int(keys[-1] - keys[0]) + 1) <= _DENSE * (len(wanted) + len(keys)):
+        if span == len(keys):
+            return None, wanted - keys[0]
+        table = np.zeros(span, np.int32)
+        table[keys - keys[0]] = np.arange(1, len(keys) + 1)
+        theirs = table.take(wanted - keys[0])
+        return (ours := np.flatnonzero(theirs != 0)), theirs.take(ours) - 1
+    if len(wanted) <= 2 * len(keys):
+        theirs = keys.searchsorted(wanted)
+        return (ours := np.flatnonzero(keys.take(theirs) == wanted)), theirs.take(ours)
+    starts = wanted.searchsorted(keys)
+    theirs = np.flatnonzero(wanted.take(starts, mode="clip") == keys)
+    counts = wanted.searchsorted(keys.take(theirs), "right") - starts.take(theirs)
+    return ranges_from(starts.take(theirs), counts), np.repeat(theirs, counts)
+
+
+def ranges_from(starts: Array, counts: Array) -> Array:
+    """The numbers from each start, as many as its count, one range after another."""
+    numbers: Array = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def _loaded(path: str, start: int, size: int, checksum: int) -> Any:
+    data = _read(path, start, size)
+    if not data or zlib.crc32(data) != checksum:
+        raise DamagedError(os.path.basename(path))
+    return marshal.loads(data)
+
+
+def _read(path: str, start: int, size: int) -> bytes:
+    """Read some bytes of a file. A negative start counts from its end."""
+    try:
+        with open(path, "rb") as stream:
+            length = os.fstat(stream.fileno()).st_size
+            start += length * (start < 0)
+            if 0 <= start <= length - size:
+                stream.seek(start)
+                return stream.read(size)
+    except FileNotFoundError:
+        pass
+    raise DamagedError(os.path.basename(path))
