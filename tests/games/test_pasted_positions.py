@@ -5,7 +5,7 @@ import random
 import pytest
 from internals import rules_of
 
-from gamesolve import Bot, InputError, solve
+from gamesolve import Bot, InputError, Solver, solve
 from gamesolve.games.connect_four import ConnectFour
 from gamesolve.games.kalah import Kalah
 from gamesolve.games.othello import Othello
@@ -43,6 +43,18 @@ def test_transcripts(game):
     assert game.parse("".join(moves[:forced])) == states[forced]
     assert game.parse("".join(moves[:forced]) + "PA") == states[forced + 1]
     assert game.parse(" ") == game.start()
+
+
+def test_review_takes_the_same_transcripts():
+    game = Othello(4, 4)
+    moves = next(moves for moves, _ in (random_game(game, seed) for seed in range(100)) if "pass" in moves)
+    solver = Solver(game, engine="python")
+    reviewed = solver.review(game.start(), moves)
+    assert [each.move for each in reviewed] == moves
+    for record in *transcripts(moves), (move for move in moves if move != "pass"):
+        assert solver.review(game.start(), record) == reviewed
+    with pytest.raises(InputError, match="move 2, 'D4', is not legal"):
+        solver.review(game.start(), "B1D4")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,9 @@ def own_moves(rules: Rules, state: Any, record: Iterable[Any]) -> list[Any]:
     """The game's own object for each move. `InputError` names the first illegal one."""
     if not is_iterable(record):
         raise InputError(f"moves is {brief(record)}; expected an iterable of moves")
+    # A bundled game whose records are not one entry to a move hands over the reader that its `replay` uses.
+    if (moves_in := getattr(rules.game.replay, "_moves_in", None)) is not None:
+        return list(moves_in(rules.game, state, record))
     written: list[Any] = []  # The record so far, in a form that `replay` takes.
     moves: list[Any] = []
     start = state

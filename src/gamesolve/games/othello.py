@@ -252,6 +252,8 @@ class Othello(Game[Position, str]):
         """
         return reduce(self.play, _othello_text.moves_in(self, state, moves), state)
 
+    replay._moves_in = _othello_text.moves_in  # type: ignore[attr-defined]  # For `Solver.review`.
+
     # The board
 
     @cached_property
