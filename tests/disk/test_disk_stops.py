@@ -65,13 +65,14 @@ def test_a_compiled_build_stops_while_it_outgrows_its_packing(tmp_path):
 
 
 def test_python_goes_on_from_a_compiled_build_and_stays(tmp_path):
-    call = functools.partial(tabulate, Maze(), Node(95, 250, 9, 20), folder=tmp_path, memory_mb=0.01)
+    starts = [Node(seed, 90, 9, 20) for seed in range(80, 99)]
+    call = functools.partial(tabulate, Maze(), starts=starts, folder=tmp_path, memory_mb=0.01)
     for engine in ["compiled"] * 5 + ["python"] * 9:
         with pytest.raises(LimitError):
             call(engine=engine, time_limit=0)
     with pytest.raises(CompileError, match="gone over to Python"):
         call(engine="compiled")
-    assert_same(call(), tabulate(Maze(), Node(95, 250, 9, 20), engine="python"))
+    assert_same(call(), tabulate(Maze(), starts=starts, engine="python"))
 
 
 def test_sweeps_go_on_from_their_bounds(tmp_path, monkeypatch):

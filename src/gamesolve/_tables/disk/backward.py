@@ -13,18 +13,23 @@ the rest are draws. This is retrograde analysis, a ply in each round.
 """
 
 import functools
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gamesolve._core.table_limits import endless_rewards
-from gamesolve._tables.disk.folding import MOST_COUNTS, Folded, Scoring, fold
-from gamesolve._tables.disk.manifest import Manifest, Shard
+from gamesolve._tables.disk.columns import Array
+from gamesolve._tables.disk.folding import MOST_COUNTS, Folded, Round, fold
+from gamesolve._tables.disk.manifest import Extent, Manifest, Shard
 from gamesolve._tables.disk.merging import key_with_id
+from gamesolve._tables.disk.scoring import Scoring
 from gamesolve._tables.disk.steps import Steps
 from gamesolve._tables.retrograde import columns_of
 
 _MOST_COMPILED_ROWS, _MOST_PYTHON_ROWS = 2**24, 2**19  # Either engine settles this many in a few seconds.
+_COMPILED_ROW_BYTES, _PYTHON_ROW_BYTES, _POSITION_BYTES = 80, 120, 56
+_SHARDS = 8  # About how many a large group with cycles is cut into.
 
 
 def settle_all(steps: Steps, *, is_compiled: bool) -> None:
@@ -52,64 +57,66 @@ def _open_group(manifest: Manifest) -> None:
 
 
 def _next_round(steps: Steps, is_compiled: bool) -> None:
-    manifest, names = steps.manifest, column_names(steps)
-    count_bits, is_paid = manifest.count.bit_length(), "distance" not in names
-    span_bits = 0 if is_paid else count_bits + 1
-    rank_bits = max(manifest.score_bits, (manifest.reward_bits + count_bits) * is_paid) + span_bits + 1
-    scoring = Scoring(span_bits, rank_bits, "grundy" in names, is_compiled)
-
-    row_bytes = (
-        (80 if is_compiled else 120)
-        + 40 * scoring.has_grundy
-        + 24 * is_paid
-        + 2 * rank_bits * (rank_bits > 61)
-    )
-    most = min(steps.rows_in(row_bytes), _MOST_COMPILED_ROWS if is_compiled else _MOST_PYTHON_ROWS)
-    rows = most = manifest.capacity.setdefault("rows", most)
-    if min(shard["lowest"] for shard in manifest.open) >= manifest.open[-1]["stop"]:  # One round will do.
-        rows = min(most, steps.rows_each(sum(map(_size, manifest.open))))
-    news, threshold = manifest.results[manifest.news or 0 :], manifest.threshold
-    tasks: dict[str, Sequence[Any]] = {}
-    batches = list(_batches(manifest.open, rows))
+    manifest = steps.manifest
+    round = _round_of(steps, is_compiled)
+    batches, tasks = list(_batches(steps, round)), dict[str, Sequence[Any]]()
     for number, batch in enumerate(batches):
-        lowest, highest = min(shard["lowest"] for shard in batch), max(shard["highest"] for shard in batch)
-        files = [each["file"] for each in news if each["start"] <= highest and lowest < each["stop"]]
-        if (
-            files
-            or len(batch) > 1
-            or manifest.news is None
-            or (threshold is not None and batch[0]["best"] >= threshold)
-        ):
-            tasks[str(number)] = batch, files, threshold, scoring, most
-    done: dict[str, Folded] = steps.run_named(
-        f"working backwards, {manifest.settled:,} of {manifest.count:,} positions settled", fold, tasks
-    )
+        seen = manifest.news or 0
+        news = _leading_to(batch, manifest.results[seen:])
+        is_due = round.threshold is not None and batch[0]["best"] >= round.threshold
+        if news or is_due or len(batch) > 1 or manifest.news is None or round.must_compact:
+            stale = _leading_to(batch, manifest.results[min(shard["since"] or 0 for shard in batch) : seen])
+            tasks[str(number)] = batch, news, stale, round
+    note = f"working backwards, {manifest.settled:,} of {manifest.count:,} positions settled"
+    done: dict[str, Folded] = steps.run_named(note, fold, tasks)
 
     cycles = [each["cycle"] for each in done.values() if each["cycle"] is not None]
+    results = [each["results"] for each in done.values() if each["results"]]
     shards = [done[str(n)]["open"] if str(n) in done else batch[0] for n, batch in enumerate(batches)]
-    still_open, results = (
-        list(filter(None, shards)),
-        [each["results"] for each in done.values() if each["results"]],
-    )
-    is_stuck = bool(still_open) and not results
-    if is_paid and (cycles or is_stuck):
+    still_open = list(filter(None, shards))
+    if not round.scoring.span_bits and (cycles or round.must_compact):
         position = cycles[0] if cycles else _on_a_cycle(steps, still_open)
         raise endless_rewards(key_with_id(steps.context, manifest.index, position))
 
-    manifest.settled += sum(each["positions"] for each in manifest.open) - sum(
-        each["positions"] for each in still_open
-    )
+    manifest.settled += sum(shard["positions"] for shard in manifest.open)
+    manifest.settled -= sum(shard["positions"] for shard in still_open)
     manifest.open, manifest.news = still_open, len(manifest.results)
     manifest.results += results
-    manifest.has_cycle |= bool(cycles) or is_stuck
+    manifest.has_cycle |= bool(cycles) or not results
     for each in done.values():
         tally(manifest, each["bits"], each["counts"])
     if column_names(steps) == ("value", "distance"):
-        best = max(
-            [0, *(each["top"] - 1 for each in done.values()), *(shard["best"] for shard in still_open)]
-        )
+        best = max([0, *(each["top"] - 1 for each in done.values()), *(each["best"] for each in still_open)])
         manifest.threshold = best or (None if results else 0)
     steps.advance()
+
+
+def _round_of(steps: Steps, is_compiled: bool) -> Round:
+    manifest, names = steps.manifest, column_names(steps)
+    count_bits, is_paid = manifest.count.bit_length(), "distance" not in names
+    span_bits = 0 if is_paid else count_bits + 1
+    rank_bits = max(manifest.score_bits, (manifest.reward_bits + count_bits) * is_paid) + span_bits + is_paid
+    scoring = Scoring(span_bits, rank_bits, "grundy" in names)
+    is_compiled = is_compiled and scoring.dtype is not object
+    row_bytes = (
+        (_COMPILED_ROW_BYTES if is_compiled else _PYTHON_ROW_BYTES) + _extra_bytes(scoring) + 24 * is_paid
+    )
+    most = min(steps.rows_in(row_bytes), _MOST_COMPILED_ROWS if is_compiled else _MOST_PYTHON_ROWS)
+    most = manifest.capacity.setdefault("rows", most)
+    # Naming a position on a cycle with rewards takes files that have only open moves.
+    return Round(
+        scoring, manifest.threshold, len(manifest.results), most, is_compiled, is_paid and manifest.has_cycle
+    )
+
+
+def _extra_bytes(scoring: Scoring) -> int:
+    return 40 * scoring.has_grundy + 2 * scoring.rank_bits * (scoring.dtype is object)
+
+
+def _leading_to(shards: Sequence[Shard], results: Sequence[Extent]) -> list[Extent]:
+    """The results that these shards may have moves to."""
+    lowest, highest = min(shard["lowest"] for shard in shards), max(shard["highest"] for shard in shards)
+    return [each for each in results if each["start"] <= highest and lowest < each["stop"]]
 
 
 def tally(manifest: Manifest, bits: dict[str, int], counts: list[list[int]] | None) -> None:
@@ -127,19 +134,26 @@ def tally(manifest: Manifest, bits: dict[str, int], counts: list[list[int]] | No
         )
 
 
-def _size(shard: Shard) -> int:
-    return shard["positions"] + shard["moves"]
-
-
-def _batches(shards: Sequence[Shard], rows: int) -> Iterator[list[Shard]]:
-    """Group neighbours, as far as they have no more than this many positions and moves together."""
-    batch, size = list[Shard](), 0
+def _batches(steps: Steps, round: Round) -> Iterator[list[Shard]]:
+    """Group the open shards with their neighbours. Every task may read all the news, so there are few."""
+    shards = steps.manifest.open
+    total = sum(shard["positions"] + shard["moves"] for shard in shards)
+    if round.threshold == 0:
+        rows = 0
+    elif min(shard["lowest"] for shard in shards) >= shards[-1]["stop"]:  # One round will do.
+        rows = min(round.most_rows, steps.rows_each(total))
+    elif round.scoring.has_grundy:
+        rows = round.most_rows
+    else:
+        rows = max(round.most_rows, min(total // _SHARDS, _SHARDS * round.most_rows))
+    most_positions = steps.rows_in(_POSITION_BYTES + _extra_bytes(round.scoring))
+    batch, size, positions = list[Shard](), 0, 0
     for shard in shards:
-        if batch and size + _size(shard) > rows:
+        size, positions = size + shard["positions"] + shard["moves"], positions + shard["positions"]
+        if batch and (size > rows or positions > most_positions):
             yield batch
-            batch, size = [], 0
+            batch, size, positions = [], shard["positions"] + shard["moves"], shard["positions"]
         batch.append(shard)
-        size += _size(shard)
     yield batch
 
 
@@ -147,18 +161,16 @@ def _on_a_cycle(steps: Steps, shards: Sequence[Shard]) -> int:
     """Follow open moves until a position repeats. Each open position has one."""
 
     @functools.lru_cache(maxsize=2)
-    def next_ids(file: str) -> tuple[Any, Any]:
-        ids, moves = (
-            steps.context.run(file, "positions").read()["id"],
-            steps.context.run(file, "moves").read(),
-        )
+    def next_ids(number: int) -> tuple[Array, Array]:
+        ids = steps.context.run(shards[number]["file"], "positions").read()["id"]
         targets = ids.copy()
-        targets[moves["source"]] = moves["target"]
+        for moves in steps.context.run(shards[number]["moves_file"], "moves").blocks():
+            targets[moves["source"]] = moves["target"]
         return ids, targets
 
     position, met = shards[0]["start"], set[int]()
     while position not in met:
         met.add(position)
-        ids, targets = next_ids(next(each["file"] for each in shards if position < each["stop"]))
+        ids, targets = next_ids(bisect_right(shards, position, key=lambda shard: shard["stop"]))
         position = int(targets[ids.searchsorted(position)])
     return position

@@ -58,7 +58,7 @@ def decode(encoded: tuple[Any, ...]) -> Array:
         case "objects", data:
             return np.array(marshal.loads(zlib.decompress(data)), object)
         case "plain", dtype, shape, data:
-            return np.frombuffer(data, dtype).reshape(shape)
+            return np.frombuffer(data, dtype).reshape(shape).copy()
         case "deflated", dtype, data:
             return np.frombuffer(zlib.decompress(data), dtype)
     _, dtype, shape, parts = encoded
@@ -73,10 +73,13 @@ def _encoded(numbers: Array, is_quick: bool) -> tuple[Any, ...]:
     low, high = int(numbers.min()), int(numbers.max())
     if high - low < 2:
         return "bits", low, np.packbits(numbers != low).tobytes() if high > low else b""
-    if is_quick or high - low < 256:
+    if high - low < 256 or (is_quick and (numbers[0], numbers[-1]) != (low, high)):
         narrow = np.min_scalar_type(high - low)
         return "offsets", low, narrow.str, (numbers - low).astype(narrow).tobytes()
     steps = numbers[1:] - numbers[:-1]
+    if is_quick:
+        narrow = np.min_scalar_type(steps.view(np.uint64).max())
+        return "sums", low, narrow.str, np.append(0, steps).astype(narrow).tobytes()
     if is_signed := bool(steps.min() < 0):
         steps = steps << 1 ^ steps >> 63
     return "steps", int(numbers[0]), is_signed, _layered(steps.view(np.uint64))
@@ -87,7 +90,13 @@ def _decoded(encoded: tuple[Any, ...], count: int) -> Array:
         case "bits", low, data:
             return np.add(_bits(data, count), low, dtype=np.int64) if data else np.full(count, low, np.int64)
         case "offsets", low, narrow, data:
-            return np.frombuffer(data, narrow).astype(np.int64) + np.int64(low)
+            offsets = np.frombuffer(data, narrow).astype(np.int64)
+            offsets += low
+            return offsets
+        case "sums", low, narrow, data:
+            sums = np.frombuffer(data, narrow).astype(np.int64)
+            sums[0] = low
+            return np.cumsum(sums, out=sums)
     _, first, is_signed, layers = encoded
     steps = _unlayered(layers, count - 1)
     numbers = np.empty(count, np.int64)

@@ -176,20 +176,25 @@ def link(context: Context, draft: Draft, number: int, answers: Sequence[tuple[st
 
     writer, count, targets = context.writer(), len(positions["id"]), moves["target"]
     if context.rules.chances is None:
-        stages = []
-        writer.add("positions", {"id": positions["id"], "score": positions["score"]})
-        writer.add("moves", _by_target(moves, np.repeat(np.arange(count), positions["degree"]), count))
+        stages, degrees = [], positions["degree"].astype(np.int32)
+        writer.add("positions", {"id": positions["id"], "score": positions["score"], "left": degrees})
+        moves = _by_target(moves, np.repeat(np.arange(count), degrees), count)
+        writer.add("moves", moves, block_rows(max(2**14, len(targets)), 16))
     else:
         stages = _add_by_stage(writer, positions, moves)
         writer.add("weights", context.run(name, "weights").read())
     segment = Shard(
-        file=writer.finish(),
+        file=(file := writer.finish()),
+        moves_file=file,
         start=start,
         stop=start + count,
         positions=count,
         moves=len(targets),
         lowest=int(targets.min(initial=2**62)),
         highest=int(targets.max(initial=-1)),
+        stored=count + len(targets),
+        leaving=len(targets),
+        since=None,
         best=0,
     )
     return {"segment": segment, "stages": stages}

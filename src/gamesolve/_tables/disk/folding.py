@@ -1,13 +1,10 @@
-"""The task of the backward pass: folds newly settled values into some open positions, and drops those moves.
+"""The task of the backward pass: folds newly settled values into a shard of open positions.
 
-A value and its distance are one number, a *rank*, which is higher the better they are for the mover:
-
-    rank = value * span - sign(value) * distance
-
-where `span` is more than twice any distance. Where there are rewards, the rank is the value.
+A shard's positions are in memory, and its moves stream past in the order of their targets. Moves that are no
+longer needed stay in their file until the shard is *compacted*.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -16,47 +13,29 @@ from gamesolve._tables.disk.codings import bits_of
 from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by, taken
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.manifest import Extent, Shard
-from gamesolve._tables.disk.runs import block_rows
-from gamesolve._tables.disk.subgraphs import Endings, PaidCycleError, settle_subgraph
+from gamesolve._tables.disk.runs import block_rows, ranges_of
+from gamesolve._tables.disk.scoring import Scoring
+from gamesolve._tables.disk.subgraphs import Subgraph
 
 MOST_COUNTS = 10_000
 """A table with more pairs of a value and a distance than this does not keep their counts in its header."""
 
 _FEW_LEAVE = 8  # Where under one move in this many leaves a shard, much of it may be closed off.
 _RESULT_READERS = 16
+_WINDOW_ROWS, _WINDOW_ROWS_A_FILE = 2**18, 2**16
 
 
-class Scoring(NamedTuple):
-    """How one build ranks its values."""
+class Round(NamedTuple):
+    """What all the tasks of one round share."""
 
-    span_bits: int
-    """It is 0 where there are rewards."""
-    rank_bits: int
-    has_grundy: bool
+    scoring: Scoring
+    threshold: int | None
+    results: int
+    """How many files of results there are."""
+    most_rows: int
+    """How many positions and moves can be settled together in memory."""
     is_compiled: bool
-
-    @property
-    def dtype(self) -> type:
-        return np.int64 if self.rank_bits < 62 else object
-
-    @property
-    def nothing(self) -> int:
-        """Lower than any rank."""
-        return -1 << self.rank_bits
-
-    def ranks(self, values: Array, distances: Array | None) -> Array:
-        values = values.astype(self.dtype, copy=False)
-        ranks: Array = values << self.span_bits
-        return ranks if distances is None else ranks - np.sign(values) * distances
-
-    def columns(self, ranks: Array) -> Rows:
-        if not self.span_bits:
-            return {"value": ranks}
-        values = ranks + (1 << self.span_bits - 1) >> self.span_bits
-        return {
-            "value": values,
-            "distance": abs((values << self.span_bits) - ranks).astype(np.int64, copy=False),
-        }
+    must_compact: bool
 
 
 class Folded(TypedDict):
@@ -67,45 +46,40 @@ class Folded(TypedDict):
     bits: dict[str, int]
     counts: list[list[int]] | None
     cycle: int | None
-    """The id of a position that is on a cycle or leads to one, if any was met."""
+    """The id of a position in a cycle, if one was met. Without rewards, it may only be near one."""
 
 
 def fold(
-    context: Context,
-    shards: Sequence[Shard],
-    news: Sequence[str],
-    threshold: int | None,
-    scoring: Scoring,
-    most_moves: int,
+    context: Context, shards: Sequence[Shard], news: Sequence[Extent], stale: Sequence[Extent], round: Round
 ) -> Folded:
     """Make one shard of these, take in the news, and settle all that can then be settled.
 
-    That is each position that has no open move, or a win of at least the `threshold`, or that can reach no
-    open position outside the shard, if the shard has no more than `most_moves`.
+    That is each position that has no open move, or a win that reaches the threshold, or that can reach no
+    open position outside the shard. `stale` are the results that were taken in since the last compaction.
     """
-    shard = _Open(context, shards, scoring)
-    is_changed = shard.is_new or len(shards) > 1
-    is_changed |= shard.take_in(news)
-    is_settled = np.ones(len(shard.ids), bool)
-    if threshold == 0:
-        shard.best[:] = 0
-    else:
-        is_settled[shard.moves["source"]] = False
-        if threshold is not None:
-            is_settled |= shard.best >= threshold
-    grundy = shard.least_missing() if scoring.has_grundy else None
-    cycle = None
-    moves, leaving = len(shard.moves["source"]), shard.leaving()
-    if (
-        threshold != 0
-        and 0 < moves <= most_moves
-        and (not leaving or (is_changed and _FEW_LEAVE * leaving <= moves))
-    ):
-        cycle = shard.close_off(is_settled, grundy)
-    folded = Folded(open=shard.save(~is_settled), results=None, top=0, bits={}, counts=[], cycle=cycle)
+    first, scoring, threshold = shards[0], round.scoring, round.threshold
+    size = sum(shard["positions"] + shard["moves"] for shard in shards)
+    is_new, fits = first["since"] is None, size <= round.most_rows
+    is_due = 2 * size <= first["stored"] or (fits and _is_local(first))
+    is_compacting = threshold != 0 and (round.must_compact or len(shards) > 1 or is_new or is_due)
+    part = _Open(context, shards, scoring, is_compacting=is_compacting)
+    shard = part.compact(news, stale, round) if is_compacting else part.take_in(news, round)
 
-    if len(settled := np.flatnonzero(is_settled)):
-        ids, ranks = shard.ids.take(settled), shard.best.take(settled)
+    if threshold == 0:
+        part.best[:] = part.left[:] = 0
+    elif threshold is not None:
+        part.left[part.best >= threshold] = 0
+    grundy, cycle = part.least_missing() if scoring.has_grundy else None, None
+    is_changed = is_new or len(shards) > 1 or shard["leaving"] < first["leaving"] or not shard["leaving"]
+    if is_compacting and is_changed and shard["moves"] and fits and _is_local(shard):
+        packing = context.job.specialisation if round.is_compiled else None
+        subgraph = Subgraph(part.ids, part.best, part.left, grundy, part.seen, scoring)
+        moves = context.run(shard["moves_file"], "moves").read()
+        cycle = subgraph.close_off(moves, None if packing is None else packing.plan(context.rules))
+    folded = Folded(open=part.save(shard), results=None, top=0, bits={}, counts=[], cycle=cycle)
+
+    if len(settled := np.flatnonzero(part.was_open & (part.left <= 0))):
+        ids, ranks = part.ids.take(settled), part.best.take(settled)
         rows = scoring.columns(ranks) | ({} if grundy is None else {"grundy": grundy.take(settled)})
         folded["results"] = results_file(context, {"id": ids, **rows})
         folded["bits"] = {name: bits_of(column) for name, column in rows.items()}
@@ -117,6 +91,10 @@ def fold(
     return folded
 
 
+def _is_local(shard: Shard) -> bool:
+    return _FEW_LEAVE * shard["leaving"] <= shard["moves"]
+
+
 def results_file(context: Context, rows: Rows) -> Extent:
     """Write the columns of some settled positions, in the order of their ids."""
     ids = rows["id"]
@@ -125,51 +103,116 @@ def results_file(context: Context, rows: Rows) -> Extent:
 
 
 class _Open:
-    """Open positions in the order of their ids, each with the best rank that a settled child gives it.
+    """Positions in the order of their ids, with the `best` rank that a settled child gives each.
 
-    Their moves to positions that are not settled are in the order of their targets. For Grundy values,
-    `seen` has those of their settled children.
+    `left` counts a position's open moves, and is 0 or less once it is settled. For Grundy values, `seen` has
+    those of the settled children.
     """
 
-    def __init__(self, context: Context, shards: Sequence[Shard], scoring: Scoring) -> None:
-        self._context, self._scoring = context, scoring
-        positions, moves, seen, count = list[Rows](), list[Rows](), list[Rows](), 0
+    def __init__(
+        self, context: Context, shards: Sequence[Shard], scoring: Scoring, *, is_compacting: bool
+    ) -> None:
+        self._context, self._scoring, self._shards = context, scoring, shards
+        self._places: dict[str, Array | int] = {}
+        """Where each file's sources are now: at an offset, or as an array says, with -1 for none."""
+        parts, count = list[Rows](), 0
+        self._seen = [{"source": np.empty(0, np.int64), "grundy": np.empty(0, np.int64)}]
         for shard in shards:
-            rows, edges = (context.run(shard["file"], title).read() for title in ("positions", "moves"))
-            self.is_new = "score" in rows
-            if self.is_new:
+            rows = context.run(shard["file"], "positions").read()
+            places: Array | int = count
+            if "score" in rows:
                 rows["best"] = scoring.ranks(rows.pop("score"), None)
-                rows["best"][edges["source"]] = scoring.nothing
-            elif scoring.has_grundy:
-                pairs = context.run(shard["file"], "seen").read()
-                seen.append({**pairs, "source": pairs["source"] + count})
-            edges["source"] = edges["source"] + count if count else edges["source"]
-            positions.append(rows)
-            moves.append(edges)
+                rows["best"][rows["left"] > 0] = scoring.nothing
+            rows["was_open"] = (rows["left"] > 0) | (shard["since"] is None)
+            if is_compacting and not (is_kept := rows["was_open"]).all():
+                places = np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) + (count - 1), -1)
+                rows = taken(rows, np.flatnonzero(is_kept))
+            self._places[shard["moves_file"]] = places
+            if scoring.has_grundy and shard["since"] is not None:
+                self._seen.append(_moved(context.run(shard["file"], "seen").read(), places))
+            parts.append(rows)
             count += len(rows["id"])
-        del rows, edges
-        self.ids, self.best = (np.concatenate([each[name] for each in positions]) for name in ("id", "best"))
-        self.moves = {name: np.concatenate([each.pop(name) for each in moves]) for name in list(moves[0])}
-        self.moves = sorted_by(self.moves, "target")
-        self._seen = [{"source": np.empty(0, np.int64), "grundy": np.empty(0, np.int64)}, *seen]
+        del rows
+        self.ids, self.best, self.left, self.was_open = (
+            np.concatenate([each.pop(name) for each in parts]) for name in ("id", "best", "left", "was_open")
+        )
 
-    def take_in(self, news: Sequence[str]) -> bool:
-        """Fold in and drop the moves to these results, and tell whether any of them left the shard."""
-        moves, scoring, has_left = self.moves, self._scoring, False
-        is_open = np.ones(len(moves["target"]), bool)
-        for file in news:
-            for ours, rows, theirs in self._context.run(file, "results").join(moves["target"]):
-                worths = scoring.ranks(rows["value"], rows.get("distance")).take(theirs)
-                worths *= 2 * moves["again"][ours].view(np.int8) - 1
-                worths += -np.sign(worths) if scoring.span_bits else moves["reward"][ours]
-                sources, is_open[ours] = moves["source"][ours], False
-                np.maximum.at(self.best, sources, worths)
-                if scoring.has_grundy:
-                    self._seen.append({"source": sources, "grundy": rows["grundy"].take(theirs)})
-                has_left |= bool(rows["id"][theirs[0]] < self.ids[0] or rows["id"][theirs[-1]] > self.ids[-1])
-        if not is_open.all():
-            self.moves = taken(moves, np.flatnonzero(is_open))
-        return has_left
+    @property
+    def seen(self) -> Rows:
+        return self._seen[0]
+
+    def take_in(self, news: Sequence[Extent], round: Round) -> Shard:
+        """Fold in the moves to these results, and leave the file of moves as it is."""
+        for moves in self._windows(round, news):
+            self._fold(moves, news)
+        return self._shards[0]
+
+    def compact(self, news: Sequence[Extent], stale: Sequence[Extent], round: Round) -> Shard:
+        """Fold in the moves to these results, and write the open ones to a new file."""
+        shard = Shard(**self._shards[0])
+        shard.update({"moves": 0, "leaving": 0, "lowest": 2**62, "highest": -1, "since": round.results})
+
+        def open_moves() -> Iterator[Rows]:
+            for moves in self._windows(round, None):
+                is_open = np.ones(len(moves["target"]), bool)
+                for ours, _, _ in self._joined(moves["target"], stale):
+                    is_open[ours] = False
+                for ours in self._fold(moves, news):
+                    is_open[ours] = False
+                moves = moves if is_open.all() else taken(moves, np.flatnonzero(is_open))
+                if len(targets := moves["target"]):
+                    inside = targets.searchsorted(self.ids[-1], "right") - targets.searchsorted(self.ids[0])
+                    shard["moves"] += len(targets)
+                    shard["leaving"] += len(targets) - int(inside)
+                    shard["lowest"], shard["highest"] = (
+                        min(shard["lowest"], int(targets[0])),
+                        int(targets[-1]),
+                    )
+                    yield moves
+
+        block = block_rows(round.most_rows, 4) * 2
+        writer = self._context.writer().stream("moves", open_moves(), block, is_quick=True)
+        shard["moves_file"], shard["stored"] = (
+            writer.finish() if shard["moves"] else "",
+            shard["moves"] + len(self.ids),
+        )
+        return shard
+
+    def _windows(self, round: Round, news: Sequence[Extent] | None) -> Iterator[Rows]:
+        """The moves in the order of their targets, a few at a time: all, or those that may lead to news."""
+        context, files = self._context, list(self._places)
+        rows = min(round.most_rows // 4, max(_WINDOW_ROWS, _WINDOW_ROWS_A_FILE * len(files)))
+        for low, high, some in ranges_of(context.job.folder, files, "moves", rows):
+            if news is None or any(
+                (low or 0) < each["stop"] and (high is None or each["start"] < high) for each in news
+            ):
+                parts = [
+                    _moved(context.run(file, "moves").read(low, high), self._places[file]) for file in some
+                ]
+                yield sorted_by(joined(parts), "target") if len(parts) > 1 else parts[0]
+
+    def _joined(
+        self, targets: Array, results: Sequence[Extent]
+    ) -> Iterator[tuple[Array | slice, Rows, Array]]:
+        low, high = targets[[0, -1]].tolist() if len(targets) else (0, -1)
+        for each in results:
+            if each["start"] <= high and low < each["stop"]:
+                yield from self._context.run(each["file"], "results").join(targets)
+
+    def _fold(self, moves: Rows, news: Sequence[Extent]) -> list[Array | slice]:
+        """Fold in those of these moves that lead to the news, and give their places."""
+        scoring, folded = self._scoring, []
+        for ours, rows, theirs in self._joined(moves["target"], news):
+            worths = scoring.ranks(rows["value"], rows.get("distance")).take(theirs)
+            worths *= 2 * moves["again"][ours].view(np.int8) - 1
+            worths += -np.sign(worths) if scoring.span_bits else moves["reward"][ours].astype(scoring.dtype)
+            sources = moves["source"][ours]
+            np.maximum.at(self.best, sources, worths)
+            np.subtract.at(self.left, sources, np.int32(1))
+            if scoring.has_grundy:
+                self._seen.append({"source": sources, "grundy": rows["grundy"].take(theirs)})
+            folded.append(ours)
+        return folded
 
     def least_missing(self) -> Array:
         """For each position, the least number that is not the Grundy value of a settled child."""
@@ -184,95 +227,28 @@ class _Open:
         places = np.arange(len(words)) - (np.cumsum(counts) - counts).take(sources)
         return np.bincount(sources[values == places], minlength=len(self.ids))
 
-    def leaving(self) -> int:
-        """How many open moves lead out of the shard."""
-        targets = self.moves["target"]
-        return int(
-            targets.searchsorted(self.ids[0]) + len(targets) - targets.searchsorted(self.ids[-1], "right")
-        )
-
-    def close_off(self, is_settled: Array, grundy: Array | None) -> int | None:
-        """Settle in memory the positions from which no move leads out of the shard, however many are made.
-
-        It gives the id of one of them if they have a cycle.
-        """
-        targets, sources = self.moves["target"], self.moves["source"]
-        # Shards are ranges of ids, and each open move leads to an open position.
-        is_inside = (self.ids[0] <= targets) & (targets <= self.ids[-1])
-        targets, count = np.where(is_inside, self.ids.searchsorted(targets), len(self.ids)), len(self.ids)
-        is_live, is_closed = ~is_settled.take(sources), np.ones(count, bool)
-        if not is_inside.all():
-            # Let a move out of the shard win, and give every move to the mover: those that can leave win.
-            moves = {"source": sources, "target": targets, "again": np.ones(len(sources), bool)}
-            exit = Endings(np.array([count]), {"value": np.array([1])})
-            is_closed = self._solve(count + 1, taken(moves, is_live), exit)[0]["value"][:count] == 0
-            is_live &= is_closed.take(sources)
-        if not is_live.any():
+    def save(self, shard: Shard) -> Shard | None:
+        """Write the positions, if any stay open, and give the shard that has them."""
+        left = np.maximum(self.left, 0)
+        if not (count := int(np.count_nonzero(left))):
             return None
-        moves, endings = self._with_endings(
-            taken({**self.moves, "target": targets}, is_live), is_settled, grundy
-        )
-        try:
-            columns, is_cyclic = self._solve(
-                int(endings.places[-1]) + 1 if len(endings.places) else count, moves, endings
-            )
-        except PaidCycleError as error:
-            return int(self.ids[error.position])
-        chosen = np.flatnonzero(is_closed & ~is_settled)
-        columns = taken(columns, chosen)
-        self.best[chosen] = self._scoring.ranks(columns["value"], columns.get("distance"))
-        if grundy is not None and not is_cyclic:
-            grundy[chosen] = columns["grundy"]
-        is_settled[chosen] = True
-        return int(self.ids[chosen[0]]) if is_cyclic else None
+        rows = {"id": self.ids, "best": self.best, "left": left}
+        writer = self._context.writer().add("positions", rows, is_quick=True)
+        writer.add("seen", taken(self.seen, left.take(self.seen["source"]) > 0), is_quick=True)
+        return {
+            **shard,
+            "file": writer.finish(),
+            "start": int(self.ids[0]),
+            "stop": int(self.ids[-1]) + 1,
+            "positions": count,
+            "moves": int(left.sum()),
+            "best": int((self.best * (left > 0)).max(initial=0)),
+        }
 
-    def _with_endings(self, moves: Rows, is_settled: Array, grundy: Array | None) -> tuple[Rows, Endings]:
-        """Make the settled positions endings, and give each other one moves to endings that stand for its
-        settled children.
-        """
-        scoring, count, settled = self._scoring, len(self.ids), np.flatnonzero(is_settled)
-        seen = {"source": np.flatnonzero(self.best > scoring.nothing)} if grundy is None else self._seen[0]
-        seen = taken(seen, ~is_settled.take(seen["source"]))
-        owners, ranks = seen["source"], self.best.take(seen["source"])
-        ranks = np.concatenate(
-            [self.best.take(settled), ranks + np.sign(ranks) if scoring.span_bits else ranks]
-        )
-        columns, places = scoring.columns(ranks), np.arange(count, count + len(owners))
-        if grundy is not None:
-            columns["grundy"] = np.concatenate([grundy.take(settled), seen["grundy"]])
-        more = {"source": owners, "target": places, "again": np.ones(len(owners), bool)}
-        if scoring.span_bits:
-            moves.pop("reward", None)
-        else:
-            more["reward"] = np.zeros(len(owners), np.int64)
-        return joined([moves, more]), Endings(np.concatenate([settled, places]), columns)
 
-    def _solve(self, count: int, moves: Rows, endings: Endings) -> tuple[Rows, bool]:
-        job, scoring = self._context.job, self._scoring
-        packing = job.specialisation if scoring.is_compiled and scoring.dtype is not object else None
-        plan = None if packing is None else packing.plan(self._context.rules)
-        return settle_subgraph(max(count, len(self.ids)), moves, endings, plan)
-
-    def save(self, is_open: Array) -> Shard | None:
-        """Write the positions that stay open to a new shard."""
-        if not len(kept := np.flatnonzero(is_open)):
-            return None
-        places = np.cumsum(is_open) - 1
-
-        def of_open(rows: Rows) -> Rows:
-            rows = taken(rows, np.flatnonzero(is_open.take(rows["source"])))
-            return {**rows, "source": places.take(rows["source"])}
-
-        ids, best, moves = self.ids.take(kept), self.best.take(kept), of_open(self.moves)
-        writer = self._context.writer().add("positions", {"id": ids, "best": best}, is_quick=True)
-        writer.add("moves", moves, is_quick=True).add("seen", of_open(self._seen[0]), is_quick=True)
-        return Shard(
-            file=writer.finish(),
-            start=int(ids[0]),
-            stop=int(ids[-1]) + 1,
-            positions=len(ids),
-            moves=len(moves["target"]) + len(self._seen[0]["source"]),
-            lowest=int(moves["target"][0]),
-            highest=int(moves["target"][-1]),
-            best=max(0, int(best.max())),
-        )
+def _moved(rows: Rows, places: Array | int) -> Rows:
+    """Rows with their sources at their new places, less those whose sources have none."""
+    if isinstance(places, int):
+        return {**rows, "source": rows["source"] + places} if places else rows
+    rows = {**rows, "source": places.take(rows["source"])}
+    return taken(rows, np.flatnonzero(rows["source"] >= 0))

@@ -18,14 +18,22 @@ class Extent(TypedDict):
 
 
 class Shard(Extent):
-    """A work file with some positions and their moves, which lead to ids from `lowest` to `highest`."""
+    """A work file of positions, and one of their moves, which lead to ids from `lowest` to `highest`."""
 
-    positions: int
-    moves: int
+    moves_file: str
     lowest: int
     highest: int
+    positions: int
+    moves: int
+    """These two count only what is open, that is, not yet settled or folded in."""
+    stored: int
+    """How many positions and moves the files hold."""
+    leaving: int
+    """How many of the stored moves lead out of the shard."""
+    since: int | None
+    """How many results there were when the moves were written. It is `None` for a segment."""
     best: int
-    """The rank of the best win that any of them has yet been found to have, or 0."""
+    """The rank of the best win that an open position has yet been found to have, or 0."""
 
 
 @attrs.define(eq=False)

@@ -62,15 +62,24 @@ class Writer:
         is_quick: bool = False,
     ) -> "Writer":
         """Add a run. `cuts` is the rows in a block, or else the row at which each block starts."""
-        keys = next(iter(rows.values()))
-        starts = np.array(range(0, len(keys), cuts) if isinstance(cuts, int) else cuts, np.int64)
-        edges, places = np.append(starts, len(keys)), [(self._size, 0)]
-        for start, stop in pairwise(edges.tolist()):
-            block = marshal.dumps([encode(column[start:stop], is_quick=is_quick) for column in rows.values()])
-            self._append(block)
-            places.append((self._size, zlib.crc32(block)))
-        columns = keys[starts], keys[edges[1:] - 1], edges, np.array(places), *taken(rows, slice(0)).values()
-        self._runs[title] = list(rows), [encode(column, is_quick=True) for column in columns]
+        return self.stream(title, [rows], cuts, is_quick=is_quick)
+
+    def stream(
+        self, title: str, parts: Iterable[Rows], cuts: int | Sequence[int], *, is_quick: bool
+    ) -> "Writer":
+        """Add a run a part at a time. With no parts it is left out."""
+        blocks, places, empty = list[Rows](), [(self._size, 0)], Rows()
+        for rows in parts:
+            keys, empty = next(iter(rows.values())), taken(rows, np.arange(0))
+            edges = np.array([*(range(0, len(keys), cuts) if isinstance(cuts, int) else cuts), len(keys)])
+            for start, stop in pairwise(edges.tolist()):
+                block = marshal.dumps([encode(each[start:stop], is_quick=is_quick) for each in rows.values()])
+                self._append(block)
+                places.append((self._size, zlib.crc32(block)))
+            blocks.append({"first": keys[edges[:-1]], "last": keys[edges[1:] - 1], "size": np.diff(edges)})
+        if blocks:
+            columns = *joined(blocks).values(), np.array(places), *empty.values()
+            self._runs[title] = list(empty), [encode(column, is_quick=True) for column in columns]
         return self
 
     def finish(self) -> str:
@@ -93,15 +102,15 @@ class Run:
 
     def __init__(self, path: str, names: list[str], columns: list[Any]) -> None:
         self._path, self._key = path, names[0]
-        self.firsts, self.lasts, edges, self._places, *empty = map(decode, columns)
-        self.sizes, self._empty = np.diff(edges), dict(zip(names, empty, strict=True))
+        self.firsts, self.lasts, self.sizes, self._places, *empty = map(decode, columns)
+        self._empty = dict(zip(names, empty, strict=True))
 
     def __len__(self) -> int:
         return int(self.sizes.sum())
 
     def read(self, low: Any = None, high: Any = None) -> Rows:
         """The rows whose keys are from `low` up to but not including `high`. By default, all of them."""
-        return joined([self._empty, *self.blocks(low, high)])
+        return joined(list(self.blocks(low, high)) or [dict(self._empty)])
 
     def blocks(self, low: Any = None, high: Any = None) -> Iterator[Rows]:
         """The same rows as `read` gives, a block at a time."""
