@@ -36,11 +36,12 @@ PUBLIC = {
         "ReviewedMove": "best_moves lead loss move state",
         "RulesError": "",
         "Solution": "move stats value",
-        "Solver": "best_line best_moves move_values outcome review solve solve_many stats value "
+        "Solver": "best_line best_moves move_values outcome review solve solve_many stats strategy value "
         "win_in winning_moves",
         "SolverOptions": "",
         "Stats": "cache_hits engine engine_note nodes seconds",
-        "Tablebase": "best_line best_moves close distance grundy items load save value",
+        "Strategy": "items load move on_turn plies save score",
+        "Tablebase": "best_line best_moves close counts distance grundy items load save strategy value",
         "expect": "",
         "grundy": "",
         "solve": "",
@@ -56,6 +57,7 @@ PUBLIC = {
     },
     "gamesolve.adapters": {"EasyAI": "start wrap", "OpenSpiel": "start wrap"},
     "gamesolve.diagram": {"game_tree": ""},
+    "gamesolve.explorer": {"explore": ""},
     "gamesolve.games.hearts": {
         "Card": "parse rank suit",
         "Hearts": "",
@@ -84,13 +86,19 @@ PUBLIC = {
     },
     "gamesolve.games.connect_four": {"ConnectFour": "from_grid height parse start width", **POSITION},
     "gamesolve.games.mnk": {"MNK": "columns k rows start", **POSITION},
-    "gamesolve.games.kalah": {"Kalah": "empty_capture pits seeds start", **POSITION},
+    "gamesolve.games.kalah": {
+        "Kalah": "empty_capture from_pits pits seeds start",
+        "Position": "mine theirs turn",
+    },
     "gamesolve.games.dots_and_boxes": {"DotsAndBoxes": "columns rows start", **POSITION},
     "gamesolve.games.domineering": {"Domineering": "columns rows start", **POSITION},
     "gamesolve.games.mu_torere": {"MuTorere": "start", **POSITION},
     "gamesolve.games.pig": {"Pig": "goal start", "Position": "mine rolling theirs total turn"},
-    "gamesolve.games.ur": {"Ur": "pieces start", **POSITION},
-    "gamesolve.games.othello": {"Othello": "columns from_grid rows start", "Position": "mine theirs turn"},
+    "gamesolve.games.ur": {"Ur": "pieces start", "Position": "finished turn"},
+    "gamesolve.games.othello": {
+        "Othello": "columns from_grid parse rows start",
+        "Position": "mine theirs turn",
+    },
 }
 
 
@@ -128,7 +136,8 @@ def test_there_are_no_other_modules():
         if "._" not in module.name
     }
     others = {
-        "gamesolve." + name for name in ("analysis", "bot", "chance", "errors", "game", "games", "solver")
+        "gamesolve." + name
+        for name in ("analysis", "bot", "chance", "errors", "game", "games", "solver", "strategy")
     }
     assert found == PUBLIC.keys() - {"gamesolve"} | others
 

@@ -293,7 +293,7 @@ def test_being_killed_during_save_leaves_the_old_file(during, path):
 def test_running_out_of_room_while_writing_leaves_only_the_old_file(path):
     tabulate(Squares(), 20).save(path)
     mishap = "resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
-    assert "CacheError: cannot save the table" in run_python(SAVING.format(mishap=mishap), path.parent).stderr
+    assert "CacheError: cannot save to" in run_python(SAVING.format(mishap=mishap), path.parent).stderr
     assert list(path.parent.iterdir()) == [path]
     assert len(Tablebase.load(path, Squares())) == 21
 

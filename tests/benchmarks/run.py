@@ -6,18 +6,21 @@ import platform
 import sys
 from pathlib import Path
 
-sys.path.extend(str(Path(__file__).parents[1] / folder) for folder in ("ordinary", "."))
+sys.path.extend(str(Path(__file__).parents[1] / folder) for folder in ("ordinary", "plain", "."))
 
 import batch
 import boards
 import caches
 import chance
+import disk
 import hearts_speed
 import newcomer
 import objects
 import opponents
 import ordinary
+import pages
 import plain
+import strategies
 import whole_games
 
 BENCHMARKS = [
@@ -48,6 +51,13 @@ BENCHMARKS = [
     whole_games.dobutsu_shogi,
     whole_games.heap_games,
     chance.dice_games,
+    disk.connect_four_on_disk,
+    disk.huge_connect_four,
+    disk.dobutsu_on_disk,
+    disk.ur_on_disk,
+    disk.whole_ur,
+    strategies.strategies,
+    pages.large_pages,
     opponents.connect_four_match,
     opponents.othello_match,
     opponents.othello_match_with_evaluate,

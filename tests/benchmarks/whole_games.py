@@ -8,7 +8,6 @@ import tempfile
 from collections import Counter
 
 import rook_ending
-from internals import open_table
 from nim_square import NimSquare
 from report import in_new_process, peak_bytes, row, timed
 from shogi import Dobutsu, position
@@ -119,11 +118,7 @@ def _ask_dobutsu(start, path):
 
 
 def _unfinished_by_value(path):
-    """It reads the file's blocks, since `items` would play through every move in Python."""
-    file, pairs = open_table(path), Counter()
-    listing = file.listing()
-    assert listing.columns == {"value": 1, "distance": 1}
-    for start, block in zip(range(0, len(file), listing.block_entries), listing.blocks, strict=True):
-        count = min(listing.block_entries, len(file) - start)
-        pairs.update(zip(block[-2 * count : -count], map(bool, block[-count:]), strict=True))
-    return {1: pairs[2, True], -1: pairs[1, True], 0: pairs[0, False]}
+    totals = Counter()
+    for (value, distance), count in Tablebase.load(path, Dobutsu()).counts().items():
+        totals[value] += count * (distance != 0)
+    return totals

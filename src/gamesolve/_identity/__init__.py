@@ -59,11 +59,10 @@ def code_id(rules: Rules, state_type: type) -> str | LocalId:
     return Identity(rules, state_type, trust_versions=False).id_for()
 
 
-def function_id(function: Any, game: object) -> str:
-    """An id for a function of a game's states. Parts that no other process could recognise are left out."""
+def function_id(function: Any) -> str:
+    """An id for a function and all that it reaches. It leaves out what no other process could recognise."""
     fingerprint = Fingerprint(trust_versions=True)
     with fingerprint.unless_too_deep():
-        fingerprint.add_parameters(game)
         fingerprint.add(function)
         fingerprint.add_mentions()
     return fingerprint.hexdigest()

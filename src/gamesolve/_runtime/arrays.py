@@ -49,7 +49,7 @@ class GrowingArray:
             self._advise("MADV_HUGEPAGE", 0, size)
         for start in range(self.size, size, _STEP_BYTES):
             self.size = min(size, start + _STEP_BYTES)
-            self.bytes[start : self.size : mmap.PAGESIZE] = bytes((self.size - start) // mmap.PAGESIZE)
+            ctypes.memset(self.address + start, 0, self.size - start)  # Other threads run meanwhile.
             self._check_time()
 
     def clear(self) -> None:

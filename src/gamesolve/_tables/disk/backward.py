@@ -142,6 +142,8 @@ def _batches(steps: Steps, round: Round) -> Iterator[list[Shard]]:
         rows = 0
     elif min(shard["lowest"] for shard in shards) >= shards[-1]["stop"]:  # One round will do.
         rows = min(round.most_rows, steps.rows_each(total))
+    elif steps.manifest.news is None and total > max(round.most_rows, _SHARDS * steps.manifest.settled):
+        rows = 0  # The first round only finds the endings. Joining shards can wait until those are folded in.
     elif round.scoring.has_grundy:
         rows = round.most_rows
     else:

@@ -104,10 +104,8 @@ class _Build:
                     self._require_same(open_table(path).header)
                     folder.clear()
         except OSError as error:
-            if error.errno is None or not str(error.filename or path).startswith(
-                (path, os.path.abspath(path))
-            ):
-                raise  # It is the rules' own, or the executor's.
+            if error.errno is None or isinstance(error, ConnectionError):
+                raise  # It is an executor's.
             raise CacheError(
                 f"cannot build in the folder {path}: {error.strerror}; once that is put right, the same call "
                 "goes on"
@@ -121,7 +119,7 @@ class _Build:
         return SolvedStates(keyed_as(file.header, bound_rules(rules.game)), file, starts, stamps)
 
     def _stage_id(self) -> str | None:
-        return None if self._options.stage is None else function_id(self._options.stage, self._rules.game)
+        return None if self._options.stage is None else function_id(self._options.stage)
 
     def _starts_id(self, rules: Rules) -> str:
         texts = sorted(map(text_encoder(), map(rules.key_of, self._starts)))
@@ -157,9 +155,10 @@ class _Build:
 
     def _go_on(self, folder: Folder, encoded: tuple[bytes, int], starts_again: bool) -> None:
         manifest = folder.manifest()
+        if manifest is not None:
+            self._require_same(manifest.header)
         if manifest is None or starts_again:
             folder.commit(manifest := Manifest(self._header))
-        self._require_same(manifest.header)
         folder.sweep()
         options, header = self._options, manifest.header
         steps = Steps(
@@ -187,9 +186,8 @@ class _Build:
     def _note_memos(self, header: dict[str, Any]) -> None:
         """Rules that have filled a memo have another id, under which this process may call again."""
         with contextlib.suppress(CacheError):
-            header["build"]["rules"] = header_of(self._rules, stamp_of(self._rules, self._starts), "")[
-                "rules"
-            ]
+            now = header_of(self._rules, stamp_of(self._rules, self._starts), header["kind"])
+            header["build"]["rules"] = now["rules"]
 
     def _job(self, folder: Folder, header: dict[str, Any], specialisation: Any) -> Job:
         starts = self._starts[:_SENT_STARTS]

@@ -32,9 +32,37 @@ def taken(rows: Mapping[str, Array], index: Array | slice) -> Rows:
 
 
 def sorted_by(rows: Rows, name: str) -> Rows:
-    """The rows in the order of one column. It is quick where they are a few sorted runs."""
-    column = rows[name]
-    return rows if (column[:-1] <= column[1:]).all() else taken(rows, np.argsort(column, kind="stable"))
+    return rows if _is_sorted(rows[name]) else taken(rows, order_of(rows[name]))
+
+
+def order_of(column: Array) -> Array:
+    """The places of a column's items, in their order.
+
+    NumPy sorts words several times faster than it finds their order. So each item's highest bits that vary
+    share a word with its place, and a sort that is quick on nearly sorted items does the rest.
+    """
+    if len(column) < 8 * _FEW or (column.dtype.kind == "S" and column.itemsize % 8):
+        return np.argsort(column, kind="stable")
+    heads = column
+    if column.dtype.kind == "S":
+        words = np.ascontiguousarray(column).view(">u8").reshape(len(column), -1).T
+        heads = next((each for each in words if each.min() < each.max()), words[0])
+    low, place_bits = heads.min(), len(column).bit_length()
+    dropped = max(0, (int(heads.max()) - int(low)).bit_length() + place_bits - 64)
+    order = (heads - low).astype(np.uint64, copy=False)
+    order >>= dropped
+    order <<= place_bits
+    order |= np.arange(len(column), dtype=np.uint64)
+    order.sort()
+    order &= (1 << place_bits) - 1
+    places: Array = order.view(np.int64)
+    if (dropped or heads is not column) and not _is_sorted(nearly := column.take(places)):
+        return places.take(np.argsort(nearly, kind="stable"))
+    return places
+
+
+def _is_sorted(column: Array) -> bool:
+    return bool((column[:-1] <= column[1:]).all())
 
 
 def encode(column: Array, *, is_quick: bool) -> tuple[Any, ...]:

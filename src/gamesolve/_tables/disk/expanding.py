@@ -13,7 +13,7 @@ import numpy as np
 
 from gamesolve._core.text import brief
 from gamesolve._tables.disk.codings import Explored, TextCoding, bits_of
-from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by, taken
+from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted_by, taken
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.manifest import Extent, Shard
 from gamesolve._tables.disk.runs import Writer, block_rows, ranges_from
@@ -59,7 +59,7 @@ def expand(
     made = int(graph.first_move[expanded])
     degrees, targets = np.diff(graph.first_move[: expanded + 1]), graph.targets[:made] >> 1
 
-    order = np.argsort(graph.keys[size:count]) + size
+    order = order_of(graph.keys[size:count]) + size
     found: Rows = {"key": graph.keys.take(order)}
     if isinstance(coding, TextCoding):
         found["state"] = coding.column_of([graph.states[place] for place in order.tolist()])
@@ -77,7 +77,7 @@ def expand(
     if graph.stages is not None:
         stages = _checked_stages(context, graph, count, starts["stage"], degrees, targets)
         found["stage"], positions["stage"] = stages.take(order, axis=0), stages[:expanded]
-    writer = context.writer().add("found", found, block_rows(count - size, readers))
+    writer = context.writer().add("found", found, block_rows(count - size, readers), is_quick=True)
     if graph.odds is not None and graph.weights is not None:
         positions["odds"] = graph.odds[:expanded]
         writer.add("weights", {"weight": graph.weights})
@@ -179,7 +179,7 @@ def link(context: Context, draft: Draft, number: int, answers: Sequence[tuple[st
         stages, degrees = [], positions["degree"].astype(np.int32)
         writer.add("positions", {"id": positions["id"], "score": positions["score"], "left": degrees})
         moves = _by_target(moves, np.repeat(np.arange(count), degrees), count)
-        writer.add("moves", moves, block_rows(max(2**14, len(targets)), 16))
+        writer.add("moves", moves, block_rows(max(2**14, len(targets)), 8))
     else:
         stages = _add_by_stage(writer, positions, moves)
         writer.add("weights", context.run(name, "weights").read())
@@ -193,7 +193,7 @@ def link(context: Context, draft: Draft, number: int, answers: Sequence[tuple[st
         lowest=int(targets.min(initial=2**62)),
         highest=int(targets.max(initial=-1)),
         stored=count + len(targets),
-        leaving=len(targets),
+        leaving=int(np.count_nonzero((targets < start) | (targets >= start + count))),
         since=None,
         best=0,
     )

@@ -4,8 +4,9 @@ A shard's positions are in memory, and its moves stream past in the order of the
 longer needed stay in their file until the shard is *compacted*.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -21,8 +22,8 @@ MOST_COUNTS = 10_000
 """A table with more pairs of a value and a distance than this does not keep their counts in its header."""
 
 _FEW_LEAVE = 8  # Where under one move in this many leaves a shard, much of it may be closed off.
-_RESULT_READERS = 16
-_WINDOW_ROWS, _WINDOW_ROWS_A_FILE = 2**18, 2**16
+_RESULT_READERS = 4
+_WINDOW_ROWS, _WINDOW_ROWS_A_FILE = 2**20, 2**17
 
 
 class Round(NamedTuple):
@@ -61,7 +62,7 @@ def fold(
     size = sum(shard["positions"] + shard["moves"] for shard in shards)
     is_new, fits = first["since"] is None, size <= round.most_rows
     is_due = 2 * size <= first["stored"] or (fits and _is_local(first))
-    is_compacting = threshold != 0 and (round.must_compact or len(shards) > 1 or is_new or is_due)
+    is_compacting = threshold != 0 and (round.must_compact or len(shards) > 1 or is_due)
     part = _Open(context, shards, scoring, is_compacting=is_compacting)
     shard = part.compact(news, stale, round) if is_compacting else part.take_in(news, round)
 
@@ -145,7 +146,7 @@ class _Open:
         """Fold in the moves to these results, and leave the file of moves as it is."""
         for moves in self._windows(round, news):
             self._fold(moves, news)
-        return self._shards[0]
+        return {**self._shards[0], "since": self._shards[0]["since"] or 0}
 
     def compact(self, news: Sequence[Extent], stale: Sequence[Extent], round: Round) -> Shard:
         """Fold in the moves to these results, and write the open ones to a new file."""
@@ -182,13 +183,11 @@ class _Open:
         """The moves in the order of their targets, a few at a time: all, or those that may lead to news."""
         context, files = self._context, list(self._places)
         rows = min(round.most_rows // 4, max(_WINDOW_ROWS, _WINDOW_ROWS_A_FILE * len(files)))
+        runs, last_blocks = {file: context.run(file, "moves") for file in files}, dict[str, Any]()
         for low, high, some in ranges_of(context.job.folder, files, "moves", rows):
-            if news is None or any(
-                (low or 0) < each["stop"] and (high is None or each["start"] < high) for each in news
-            ):
-                parts = [
-                    _moved(context.run(file, "moves").read(low, high), self._places[file]) for file in some
-                ]
+            start, stop = low or 0, math.inf if high is None else high
+            if news is None or any(start < each["stop"] and each["start"] < stop for each in news):
+                parts = [_moved(runs[file].read(low, high, last_blocks), self._places[file]) for file in some]
                 yield sorted_by(joined(parts), "target") if len(parts) > 1 else parts[0]
 
     def _joined(

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from gamesolve._tables.disk.codings import words_of
-from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by, taken
+from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted_by, taken
 from gamesolve._tables.disk.expanding import require_one_stage
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.runs import Range, block_rows
@@ -41,7 +41,7 @@ def merge(
     sizes = np.array([len(part["key"]) for part in parts])
     found = joined(parts)
     del parts
-    order = np.argsort(found["key"], kind="stable")
+    order = order_of(found["key"])
     keys = found["key"].take(order)
     is_first = np.ones(len(keys), bool)
     is_first[1:] = keys[1:] != keys[:-1]
@@ -65,7 +65,9 @@ def merge(
     numbers = np.repeat([number for number, _ in drafts], sizes)
     cuts = (np.cumsum(sizes) - sizes)[sizes > 0].tolist()
     merged = Merged(
-        answers=context.writer().add("answers", {"draft": numbers, "id": answers}, cuts).finish(),
+        answers=context.writer()
+        .add("answers", {"draft": numbers, "id": answers}, cuts, is_quick=True)
+        .finish(),
         new=len(new),
         expanded=expanded,
         index=None,

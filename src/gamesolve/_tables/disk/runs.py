@@ -22,7 +22,7 @@ NAME_PATTERN = r"gamesolve-[0-9a-f]{16}\.work"
 
 _FOOTER = struct.Struct("<QI")
 _BUFFER_BYTES = 2**20
-_MOST_BLOCK_ROWS = 2**15
+_MOST_BLOCK_ROWS = 2**17  # Threads that pass Python's lock back and forth over short arrays mostly wait.
 _LEAST_BLOCK_ROWS = 8
 _DENSE = 16  # Numbers that fill this much of their range are looked up in an array.
 
@@ -57,7 +57,7 @@ class Writer:
         self,
         title: str,
         rows: Rows,
-        cuts: int | Sequence[int] = 4 * _MOST_BLOCK_ROWS,
+        cuts: int | Sequence[int] = 2 * _MOST_BLOCK_ROWS,
         *,
         is_quick: bool = False,
     ) -> "Writer":
@@ -108,22 +108,30 @@ class Run:
     def __len__(self) -> int:
         return int(self.sizes.sum())
 
-    def read(self, low: Any = None, high: Any = None) -> Rows:
-        """The rows whose keys are from `low` up to but not including `high`. By default, all of them."""
-        return joined(list(self.blocks(low, high)) or [dict(self._empty)])
+    def read(self, low: Any = None, high: Any = None, kept: dict[str, Any] | None = None) -> Rows:
+        """The rows whose keys are from `low` up to but not including `high`. By default, all of them.
 
-    def blocks(self, low: Any = None, high: Any = None) -> Iterator[Rows]:
-        """The same rows as `read` gives, a block at a time."""
-        numbers = range(_place(self.lasts, low, 0), _place(self.firsts, high, len(self.firsts)))
-        for rows in self._blocks(numbers):
+        `kept` holds on to the last block, for a caller that reads one range after another.
+        """
+        parts = []
+        for number in range(_place(self.lasts, low, 0), _place(self.firsts, high, len(self.firsts))):
+            held, rows = (kept or {}).get(self._path, (None, None))
+            rows = rows if held == number else self._block(number)
             keys = rows[self._key]
             start, stop = _place(keys, low, 0), _place(keys, high, len(keys))
-            # A slice would keep the whole block in memory.
-            yield rows if stop - start == len(keys) else taken(rows, np.arange(start, stop))
+            if kept is not None:
+                kept[self._path] = number, rows
+            part = taken(rows, slice(start, stop))
+            # A slice keeps the whole block in memory.
+            parts.append(part if 2 * (stop - start) > len(keys) else {n: c.copy() for n, c in part.items()})
+        return joined(parts or [dict(self._empty)])
+
+    def blocks(self) -> Iterator[Rows]:
+        return map(self._block, range(len(self.sizes)))
 
     def cut_off(self, key: Any) -> int:
         """How many rows are below this key, in the block that it falls within, if there is one."""
-        blocks = self._blocks(range(_place(self.lasts, key, 0), _place(self.firsts, key, 0)))
+        blocks = map(self._block, range(_place(self.lasts, key, 0), _place(self.firsts, key, 0)))
         return sum(_place(rows[self._key], key, 0) for rows in blocks)
 
     def join(self, wanted: Array) -> Iterator[tuple[Array | slice, Rows, Array]]:
@@ -132,18 +140,16 @@ class Run:
         For each block, it gives the places in `wanted` of those found, the block, and their places in it.
         """
         starts, stops = wanted.searchsorted(self.firsts), wanted.searchsorted(self.lasts, "right")
-        numbers = np.flatnonzero(starts < stops).tolist()
-        for number, rows in zip(numbers, self._blocks(numbers), strict=True):
-            start, stop = int(starts[number]), int(stops[number])
+        for number in np.flatnonzero(starts < stops).tolist():
+            start, stop, rows = int(starts[number]), int(stops[number]), self._block(number)
             ours, theirs = _matches(wanted[start:stop], rows[self._key])
             if len(theirs):
                 yield slice(start, stop) if ours is None else ours + start, rows, theirs
 
-    def _blocks(self, numbers: Iterable[int]) -> Iterator[Rows]:
-        for number in numbers:
-            (start, _), (stop, checksum) = self._places[number : number + 2].tolist()
-            columns = _loaded(self._path, start, stop - start, checksum)
-            yield dict(zip(self._empty, map(decode, columns), strict=True))
+    def _block(self, number: int) -> Rows:
+        (start, _), (stop, checksum) = self._places[number : number + 2].tolist()
+        columns = _loaded(self._path, start, stop - start, checksum)
+        return dict(zip(self._empty, map(decode, columns), strict=True))
 
 
 def run_of(folder: str, name: str, title: str) -> Run:

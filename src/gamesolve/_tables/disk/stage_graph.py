@@ -10,7 +10,7 @@ import numpy as np
 
 from gamesolve._tables.chance.kernel_runner import KernelRunner
 from gamesolve._tables.disk.codings import bits_of
-from gamesolve._tables.disk.columns import Array, Rows, joined
+from gamesolve._tables.disk.columns import Array, Rows, joined, order_of
 from gamesolve._tables.disk.merging import key_with_id
 from gamesolve._tables.disk.runs import ranges_from
 from gamesolve._tables.disk.steps import Steps
@@ -68,14 +68,14 @@ class StageGraph:
 
     def _moves(self, count: int) -> tuple[Any, Any, Array]:
         """The targets, the rewards, and the ids of the later positions that some targets stand for."""
-        context, size, order = self._steps.context, len(self.ids), np.argsort(self.ids, kind="stable")
+        context, size, order = self._steps.context, len(self.ids), order_of(self.ids)
         ids, order = self.ids.take(order), order.astype(np.uint32)
         held = self._runner.array("I", count)
         targets, rewards, leaving, done = np.asarray(held), list[Array](), list[Rows](), 0
         for span in self._spans:
             self._runner.meter.check_time()
             moves = context.run(span[0], "moves").read(*span[1:])
-            by_target = np.argsort(moves["target"])
+            by_target = order_of(moves["target"])
             wanted = moves["target"].take(by_target)
             places = ids.searchsorted(wanted)
             mine = targets[done : done + len(wanted)]

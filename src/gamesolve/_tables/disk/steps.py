@@ -61,7 +61,7 @@ class Steps:
 
     def index_block(self) -> int:
         """The rows in a block of the index. A task that reads a range holds a part of one from each level."""
-        return block_rows(self.most_rows(), _LEAST_TASKS)
+        return block_rows(min(self.most_rows(), _USUAL_ROWS), _LEAST_TASKS)
 
     def index_ranges(
         self, levels: Sequence[Mapping[str, int]], rows: int
@@ -71,9 +71,9 @@ class Steps:
         ranges = ranges_of(self.folder.path, list(bases), "index", rows)
         return [(each, {file: bases[file] for file in each.files}) for each in ranges]
 
-    def rows_each(self, total: float, extra_bytes: int | None = None) -> int:
-        """How many of these rows to give each task."""
-        usual = max(min(total / _LEAST_TASKS, _USUAL_ROWS), _SMALL_ROWS, total / MOST_TASKS)
+    def rows_each(self, total: float, extra_bytes: int | None = None, scale: int = 1) -> int:
+        """How many of these rows to give each task. As a rule that is a second's work, times the scale."""
+        usual = max(min(total / _LEAST_TASKS, scale * _USUAL_ROWS), _SMALL_ROWS, total / MOST_TASKS)
         return min(int(usual), self.most_rows(extra_bytes))
 
     def run(self, note: str, function: Callable[..., Any], arguments: Sequence[Sequence[Any]]) -> list[Any]:

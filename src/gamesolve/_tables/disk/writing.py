@@ -1,11 +1,13 @@
 """Joins the index with the results, and writes the table's file."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from gamesolve._tables.disk.columns import Array, Rows, sorted_by
+from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by
+from gamesolve._tables.disk.folding import results_file
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.manifest import Extent
 from gamesolve._tables.disk.merging import index_rows
@@ -25,7 +27,8 @@ def write_all(
     row_bytes = key_bytes + sum(columns.values())
     size = block_entries_for(row_bytes)
     if manifest.index:
-        ranges = steps.index_ranges(manifest.index, steps.rows_each(manifest.count, 5 * row_bytes))
+        _untangle_results(steps, names)
+        ranges = steps.index_ranges(manifest.index, steps.rows_each(manifest.count, 5 * row_bytes, 4))
         files = [file for level in manifest.index for file in level]
         offsets = rows_before(steps.folder.path, files, "index", [keys for keys, _ in ranges])
         shared = manifest.results, key_bytes, columns, size
@@ -53,6 +56,34 @@ def write_all(
     replace_file(
         steps.folder.table, lambda stream: write_compressed(stream, listing, manifest.count, about, *starts)
     )
+
+
+def _untangle_results(steps: Steps, names: Sequence[str]) -> None:
+    """Merge the results by id if their files overlap, so that a range of keys finds its own in a few blocks."""
+    manifest = steps.manifest
+    results = sorted(manifest.results, key=lambda each: each["start"])
+    if any(later["start"] < earlier["stop"] for earlier, later in pairwise(results)):
+        extra = sum(manifest.column_bits.values()) // 2
+        rows = steps.rows_each(manifest.count, extra, 4)
+        spans = [(start, start + rows) for start in range(0, manifest.count, rows)]
+        tasks = [
+            (
+                low,
+                high,
+                [each["file"] for each in results if each["start"] < high and low < each["stop"]],
+                names,
+            )
+            for low, high in spans
+        ]
+        manifest.results = steps.run("sorting the values", gather, tasks)
+        steps.advance()
+
+
+def gather(context: Context, low: int, high: int, files: Sequence[str], names: Sequence[str]) -> Extent:
+    """Put the results for a range of ids in one file."""
+    parts = (context.run(file, "results").read(low, high) for file in files)
+    rows = joined([{name: part[name] for name in ("id", *names)} for part in parts])
+    return results_file(context, sorted_by(rows, "id"))
 
 
 def assemble(

@@ -85,7 +85,7 @@ def replace_file(path: str, write: Callable[[BinaryIO], object]) -> None:
     target = os.path.realpath(path)
     names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
     if names_a_folder or (os.path.exists(target) and not os.path.isfile(target)):
-        raise CacheError(f"cannot save the table to {path}, which is not an ordinary file")
+        raise CacheError(f"cannot save to {path}, which is not an ordinary file")
     draft = os.path.join(os.path.dirname(target), f"gamesolve-{os.urandom(8).hex()}.partial")
     try:
         with open(draft, "xb") as stream:
@@ -96,7 +96,7 @@ def replace_file(path: str, write: Callable[[BinaryIO], object]) -> None:
             os.chmod(draft, os.stat(target).st_mode & 0o777)
         os.replace(draft, target)
     except OSError as error:
-        raise CacheError(f"cannot save the table to {path}: {error.strerror}") from error
+        raise CacheError(f"cannot save to {path}: {error.strerror}") from error
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
