@@ -25,6 +25,14 @@ def require_memory(size: int) -> None:
         raise out_of_memory()
 
 
+def release_freed_memory() -> None:
+    """Have glibc give back what has been freed, of which it keeps hundreds of megabytes for each thread."""
+    import ctypes
+
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _headrooms() -> Iterator[int]:
     """The bytes left under each limit on Linux, which overcommits. Other systems refuse or swap."""
     with contextlib.suppress(OSError, ValueError):

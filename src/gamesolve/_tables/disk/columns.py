@@ -6,7 +6,7 @@ Most are sorted or nearly so, and are stored as their differences.
 
 import marshal
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,24 @@ Rows = dict[str, Array]
 
 _FEW = 128  # Fewer numbers than this are not worth compressing.
 _MOST_WORD_BYTES = 32  # Longer byte strings are left to zlib.
+
+
+class Block(Mapping[str, Array]):
+    """Rows whose columns are decoded when they are first used."""
+
+    def __init__(self, encoded: Mapping[str, tuple[Any, ...]]) -> None:
+        self._encoded, self._decoded = encoded, Rows()
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._decoded:
+            self._decoded[name] = decode(self._encoded[name])
+        return self._decoded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._encoded)
+
+    def __len__(self) -> int:
+        return len(self._encoded)
 
 
 def joined(parts: Sequence[Rows]) -> Rows:

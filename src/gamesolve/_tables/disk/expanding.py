@@ -15,8 +15,9 @@ from gamesolve._core.text import brief
 from gamesolve._tables.disk.codings import Explored, TextCoding, bits_of
 from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted_by, taken
 from gamesolve._tables.disk.job import Context
+from gamesolve._tables.disk.joins import ranges_from
 from gamesolve._tables.disk.manifest import Extent, Shard
-from gamesolve._tables.disk.runs import Writer, block_rows, ranges_from
+from gamesolve._tables.disk.runs import Writer, block_rows
 from gamesolve._tables.graph import Quota
 from gamesolve.errors import RulesError
 
@@ -123,7 +124,9 @@ def _checked_stages(
     assert graph.stages is not None
     reached = graph.stages[: len(targets)]
     stages = np.empty((count, reached.shape[1]), np.int64)
-    stages[targets], stages[: len(of_starts)] = reached, of_starts
+    for column, numbers in zip(stages.T, reached.T, strict=True):
+        column[targets] = numbers
+    stages[: len(of_starts)] = of_starts
     require_one_stage(context, graph.keys, targets, stages.take(targets, axis=0), reached)
     ranks = _ranks_of(stages)
     for move in np.flatnonzero(ranks.take(targets) < np.repeat(ranks[: len(degrees)], degrees))[:1]:
@@ -152,12 +155,19 @@ def stage_text(stage: Sequence[int] | Array) -> str:
 
 def _ranks_of(stages: Array) -> Array:
     """For each row, how many different rows are lower."""
-    ranks = np.zeros(len(stages), np.int64)
-    for column in stages.T:
-        distinct = np.unique(column)
-        ranks = ranks * len(distinct) + distinct.searchsorted(column)
-        ranks = np.unique(ranks).searchsorted(ranks)
+    ranks = _dense(stages[:, 0])
+    for column in map(_dense, stages.T[1:]):
+        ranks = _dense(ranks * (column.max() + 1) + column)
     return ranks
+
+
+def _dense(numbers: Array) -> Array:
+    """For each number, how many different ones are lower."""
+    low = numbers.min()
+    if int(numbers.max()) - int(low) > len(numbers):
+        return np.unique(numbers, return_inverse=True)[1]
+    lower: Array = (np.cumsum(np.bincount(numbers - low) > 0) - 1).take(numbers - low)
+    return lower
 
 
 def link(context: Context, draft: Draft, number: int, answers: Sequence[tuple[str, int]]) -> dict[str, Any]:
@@ -230,8 +240,11 @@ def _add_by_stage(writer: Writer, positions: Rows, moves: Rows) -> list[tuple[li
     firsts = np.flatnonzero(np.diff(positions["rank"], prepend=-1))
     stages, made = stages[order.take(firsts)], np.add.reduceat(positions["degree"], firsts)
     moves = {"rank": np.repeat(np.arange(len(firsts)), made), **moves}
-    writer.add("stages", {"rank": np.arange(len(firsts)), "stage": stages})
+    counts = np.diff(firsts, append=len(ranks))
+    writer.add(
+        "stages", {"rank": np.arange(len(firsts)), "stage": stages, "positions": counts, "moves": made}
+    )
     writer.add("positions", positions, block_rows(len(ranks), 8)).add(
         "moves", moves, block_rows(made.sum(), 8)
     )
-    return list(zip(stages.tolist(), np.diff(firsts, append=len(ranks)).tolist(), made.tolist(), strict=True))
+    return list(zip(stages.tolist(), counts.tolist(), made.tolist(), strict=True))

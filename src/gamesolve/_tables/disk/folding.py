@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 
 from gamesolve._tables.disk.codings import bits_of
-from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by, taken
+from gamesolve._tables.disk.columns import Array, Block, Rows, joined, sorted_by, taken
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.manifest import Extent, Shard
 from gamesolve._tables.disk.runs import block_rows, ranges_of
@@ -192,7 +192,7 @@ class _Open:
 
     def _joined(
         self, targets: Array, results: Sequence[Extent]
-    ) -> Iterator[tuple[Array | slice, Rows, Array]]:
+    ) -> Iterator[tuple[Array | slice, Block, Array]]:
         low, high = targets[[0, -1]].tolist() if len(targets) else (0, -1)
         for each in results:
             if each["start"] <= high and low < each["stop"]:

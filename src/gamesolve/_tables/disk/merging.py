@@ -9,6 +9,7 @@ from gamesolve._tables.disk.codings import words_of
 from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted_by, taken
 from gamesolve._tables.disk.expanding import require_one_stage
 from gamesolve._tables.disk.job import Context
+from gamesolve._tables.disk.joins import Screen
 from gamesolve._tables.disk.runs import Range, block_rows
 
 _FRONTIER_READERS = 8
@@ -97,12 +98,13 @@ def frontier_file(context: Context, rows: Rows) -> str:
 def _known_ids(context: Context, keys: Array, stages: Array | None, index: Mapping[str, int]) -> Array:
     """The id of each of these sorted keys, or -1 where it is new."""
     ids, places, left, hits = np.full(len(keys), -1), np.arange(len(keys)), keys, 0
+    screen = Screen(keys) if context.job.specialisation is not None and len(keys) else None
     for file, base in reversed([*index.items()]):  # Most that are known were found lately.
-        for ours, rows, theirs in context.run(file, "index").join(left):
+        for ours, rows, theirs in context.run(file, "index").join(left, screen):
             known = places[ours]
             ids[known], hits = rows["id"].take(theirs) + base, hits + len(theirs)
             if stages is not None:
-                require_one_stage(context, keys, known, rows["stage"][theirs], stages[known])
+                require_one_stage(context, keys, known, rows["stage"].take(theirs, 0), stages.take(known, 0))
         if 8 * hits > len(left):
             places = np.flatnonzero(ids < 0)
             left, hits = keys.take(places), 0

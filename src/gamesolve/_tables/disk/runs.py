@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamesolve._tables.disk.columns import Array, Rows, decode, encode, joined, taken
+from gamesolve._tables.disk.columns import Array, Block, Rows, decode, encode, joined, taken
+from gamesolve._tables.disk.joins import Screen, matches
 
 NAME_PATTERN = r"gamesolve-[0-9a-f]{16}\.work"
 
@@ -24,7 +25,6 @@ _FOOTER = struct.Struct("<QI")
 _BUFFER_BYTES = 2**20
 _MOST_BLOCK_ROWS = 2**17  # Threads that pass Python's lock back and forth over short arrays mostly wait.
 _LEAST_BLOCK_ROWS = 8
-_DENSE = 16  # Numbers that fill this much of their range are looked up in an array.
 
 
 class DamagedError(Exception):
@@ -126,7 +126,7 @@ class Run:
             parts.append(part if 2 * (stop - start) > len(keys) else {n: c.copy() for n, c in part.items()})
         return joined(parts or [dict(self._empty)])
 
-    def blocks(self) -> Iterator[Rows]:
+    def blocks(self) -> Iterator[Block]:
         return map(self._block, range(len(self.sizes)))
 
     def cut_off(self, key: Any) -> int:
@@ -134,7 +134,9 @@ class Run:
         blocks = map(self._block, range(_place(self.lasts, key, 0), _place(self.firsts, key, 0)))
         return sum(_place(rows[self._key], key, 0) for rows in blocks)
 
-    def join(self, wanted: Array) -> Iterator[tuple[Array | slice, Rows, Array]]:
+    def join(
+        self, wanted: Array, screen: Screen | None = None
+    ) -> Iterator[tuple[Array | slice, Block, Array]]:
         """Look up sorted keys in a run whose keys all differ. Only blocks that may have one are read.
 
         For each block, it gives the places in `wanted` of those found, the block, and their places in it.
@@ -142,14 +144,13 @@ class Run:
         starts, stops = wanted.searchsorted(self.firsts), wanted.searchsorted(self.lasts, "right")
         for number in np.flatnonzero(starts < stops).tolist():
             start, stop, rows = int(starts[number]), int(stops[number]), self._block(number)
-            ours, theirs = _matches(wanted[start:stop], rows[self._key])
+            ours, theirs = matches(wanted[start:stop], rows[self._key], screen)
             if len(theirs):
                 yield slice(start, stop) if ours is None else ours + start, rows, theirs
 
-    def _block(self, number: int) -> Rows:
+    def _block(self, number: int) -> Block:
         (start, _), (stop, checksum) = self._places[number : number + 2].tolist()
-        columns = _loaded(self._path, start, stop - start, checksum)
-        return dict(zip(self._empty, map(decode, columns), strict=True))
+        return Block(dict(zip(self._empty, _loaded(self._path, start, stop - start, checksum), strict=True)))
 
 
 def run_of(folder: str, name: str, title: str) -> Run:
@@ -219,34 +220,6 @@ def _as_keys(values: Any, like: Array) -> Array:
 
 def _place(keys: Array, key: Any, otherwise: int) -> int:
     return otherwise if key is None else int(keys.searchsorted(_as_keys(key, keys)))
-
-
-def _matches(wanted: Array, keys: Array) -> tuple[Array | None, Array]:
-    """The places of equal items in two sorted arrays, where `wanted` lies within the range of `keys`.
-
-    Only `wanted` may repeat an item. Its places are `None` if all of it is found.
-    """
-    if keys.dtype.kind == "i" and (span := int(keys[-1] - keys[0]) + 1) <= _DENSE * (len(wanted) + len(keys)):
-        if span == len(keys):
-            return None, wanted - keys[0]
-        table = np.zeros(span, np.int32)
-        table[keys - keys[0]] = np.arange(1, len(keys) + 1)
-        theirs = table.take(wanted - keys[0])
-        return (ours := np.flatnonzero(theirs != 0)), theirs.take(ours) - 1
-    if len(wanted) <= 2 * len(keys):
-        theirs = keys.searchsorted(wanted)
-        return (ours := np.flatnonzero(keys.take(theirs) == wanted)), theirs.take(ours)
-    starts = wanted.searchsorted(keys)
-    theirs = np.flatnonzero(wanted.take(starts, mode="clip") == keys)
-    counts = wanted.searchsorted(keys.take(theirs), "right") - starts.take(theirs)
-    return ranges_from(starts.take(theirs), counts), np.repeat(theirs, counts)
-
-
-def ranges_from(starts: Array, counts: Array) -> Array:
-    """The numbers from each start, as many as its count, one range after another."""
-    numbers: Array = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    numbers += np.arange(len(numbers))
-    return numbers
 
 
 def _loaded(path: str, start: int, size: int, checksum: int) -> Any:

@@ -12,6 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from gamesolve._core.rules import Rules
+from gamesolve._runtime.headroom import release_freed_memory
 from gamesolve._tables.chance.expectation import (
     exact_expectations,
     float_error,
@@ -31,7 +32,7 @@ from gamesolve._tables.graph import Graph
 from gamesolve._tables.staged_rules import stage_words
 from gamesolve.errors import LimitError
 
-_POSITION_BYTES, _MOVE_BYTES, _REWARD_BYTES = 72, 12, 16
+_POSITION_BYTES, _MOVE_BYTES, _REWARD_BYTES = 44, 8, 16
 _LEAST_BYTES = 2**25  # A stage may always take this much, which is less than Python itself does.
 _USUAL_BYTES = 2**27  # Small stages are solved together, up to this size.
 _VALUE_BITS = 44
@@ -81,13 +82,15 @@ def _solve_next(
     manifest = steps.manifest
     with steps.stoppable():
         runner.begin(f"solving stages, {manifest.settled:,} of {manifest.count:,} positions done")
+        release_freed_memory()
         part = StageGraph(steps, runner, names, is_exact=allowed is None)
+        release_freed_memory()
         rows, error = _solved(part.graph, steps.context.rules, runner, allowed)
     ids, finished = part.ids, part.finished
     del part
     rows = taken(rows, slice(len(ids)))
     tally(manifest, {name: bits_of(column) for name, column in rows.items()}, None)
-    rows = sorted_by({"id": ids, **rows}, "id")
+    rows = sorted_by({"id": ids.astype(np.int64), **rows}, "id")
     steps.folder.note(results := results_file(steps.context, rows))
     manifest.results.append(results)
     manifest.segments = [each for each in manifest.segments if each["file"] not in finished]

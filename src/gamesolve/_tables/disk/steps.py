@@ -71,9 +71,11 @@ class Steps:
         ranges = ranges_of(self.folder.path, list(bases), "index", rows)
         return [(each, {file: bases[file] for file in each.files}) for each in ranges]
 
-    def rows_each(self, total: float, extra_bytes: int | None = None, scale: int = 1) -> int:
+    def rows_each(
+        self, total: float, extra_bytes: int | None = None, scale: int = 1, tasks: int = _LEAST_TASKS
+    ) -> int:
         """How many of these rows to give each task. As a rule that is a second's work, times the scale."""
-        usual = max(min(total / _LEAST_TASKS, scale * _USUAL_ROWS), _SMALL_ROWS, total / MOST_TASKS)
+        usual = max(min(total / tasks, scale * _USUAL_ROWS), _SMALL_ROWS, total / MOST_TASKS)
         return min(int(usual), self.most_rows(extra_bytes))
 
     def run(self, note: str, function: Callable[..., Any], arguments: Sequence[Sequence[Any]]) -> list[Any]:

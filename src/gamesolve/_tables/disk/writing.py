@@ -59,7 +59,7 @@ def write_all(
 
 
 def _untangle_results(steps: Steps, names: Sequence[str]) -> None:
-    """Merge the results by id if their files overlap, so that a range of keys finds its own in a few blocks."""
+    """Merge the results by id if their files overlap, so that a range of keys reads few blocks of them."""
     manifest = steps.manifest
     results = sorted(manifest.results, key=lambda each: each["start"])
     if any(later["start"] < earlier["stop"] for earlier, later in pairwise(results)):
