@@ -10,7 +10,7 @@ import pytest
 from board_class import Board, Four
 from chance_games import PIGLET_START, Piglet, PlainPig, Scores, Web, endless_states, random_web, reachable
 from disk_games import TINY, Impartial, Maze, Node, Side, Surprise, TollMaze, assert_builds, random_graph
-from internals import columns
+from internals import columns, joins
 from plain_connect_four import Connect4
 from small_games import Graph, Take
 
@@ -192,6 +192,29 @@ def test_a_stage_that_is_too_large_is_refused_early(folders, monkeypatch):
     with pytest.raises(LimitError, match=r"the game has at least \d\d\d positions.*raise memory_mb to go on"):
         expect(game, Scores(), folder=folder, memory_mb=0.02)
     assert len(expect(game, Scores(), folder=folder)) == len(expect(game, Scores()))
+
+
+def test_orders_and_joins_are_the_obvious_ones():
+    chance = np.random.default_rng(0)
+    wild = chance.integers(0, 2**64, 6000, np.uint64)
+    near = wild >> 58 << 58 | wild & 255
+    for keys in (
+        wild,
+        near,
+        near.view("S16"),
+        (wild >> 51).view(np.int64),
+        (wild >> 30).view(np.int64) - 2**33,
+    ):
+        assert columns.order_of(keys).tolist() == sorted(range(len(keys)), key=keys.tolist().__getitem__)
+        every = np.unique(keys)
+        for step, size in (2, 40), (2, 2000), (50, 2000):
+            run = every[::step]
+            wanted = np.sort(chance.choice(every[every <= run[-1]], size))
+            for asked, screen in (wanted, None), (np.unique(wanted), joins.Screen(wanted)):
+                ours, theirs = joins.matches(asked, run, screen)
+                places = {key: place for place, key in enumerate(run.tolist())}
+                expected = [(n, places[key]) for n, key in enumerate(asked.tolist()) if key in places]
+                assert list(zip(ours.tolist(), theirs.tolist(), strict=True)) == expected
 
 
 def test_columns_come_back_as_they_were():

@@ -53,6 +53,13 @@ def test_a_stop_at_every_step(tmp_path):
     assert_same(Tablebase.load(tmp_path, GAME), EXPECTED)
 
 
+def test_a_stop_among_many_starts(tmp_path):
+    call = functools.partial(
+        tabulate, GAME, starts=range(70), folder=tmp_path, memory_mb=TINY, engine="python"
+    )
+    assert_same(in_single_steps(call)[0], tabulate(GAME, starts=range(70)))
+
+
 def test_memory_and_threads_may_change_between_calls(tmp_path):
     options = iter([{"memory_mb": (TINY, 0.02)[n // 7 % 2], "threads": 1 + n // 11 % 2} for n in range(999)])
     assert_same(in_single_steps(lambda **limit: build(tmp_path, **limit, **next(options)))[0], EXPECTED)

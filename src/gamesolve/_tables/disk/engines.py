@@ -54,8 +54,8 @@ class Engines:
         if manifest.count and stored is None:
             if self._wanted == "compiled" and manifest.frontier:
                 raise CompileError('this build has gone over to Python; go on with engine="auto" or "python"')
-        elif manifest.count or self._wanted != "auto" or not self._is_small():
-            self._compile(stored if manifest.count else None)
+        elif stored is not None or self._wanted != "auto" or not self._is_small():
+            self._compile(stored)
         if manifest.count and not manifest.frontier:  # No rule will run, so the keys can stay as they are.
             self._use(stored)
         else:
@@ -107,7 +107,8 @@ class Engines:
         old, encoded = specialisation_from_json(manifest.specialisation), specialisation_to_json(new)
         self._use(new)
         if not manifest.count:
-            steps.advance()
+            if encoded != manifest.specialisation:
+                steps.advance()
         elif old is not None and (new is None or self._layouts(old) != self._layouts(new)):
             try:
                 recode(steps, old)
