@@ -11,7 +11,7 @@ from browser import CHROMIUM, Browser
 from commands import assert_refused
 from small_games import Graph, Take, minimax, random_graph
 
-from gamesolve import CacheError, CycleError, InputError, LimitError, Solver, expect, tabulate
+from gamesolve import CacheError, CycleError, InputError, LastMoveWins, LimitError, Solver, expect, tabulate
 from gamesolve.explorer import explore
 from gamesolve.games.candy import Boxes, Candy
 from gamesolve.games.connect_four import ConnectFour
@@ -332,12 +332,37 @@ def test_the_board_is_the_one_played_and_its_changes_are_marked(view, game):
         ("Alice\nCarol", "Alice\nDavid", "", "David"),
         ("[1, 2]\n[3, 4]", "[1, 2]\n[3, 0]", "", "0"),
         ("xx.o", "x.xo", "", ".x"),
+        ("|||||\n|||||||", "|||||\n||||||", "", "|"),
     ],
 )
 def test_what_is_drawn_as_a_grid(view, before, after, tiles, marked):
     page = view(solver(Drawn((1,), (after, before))), 1)
     page.play(1)
     assert ("".join(page.texts(".tile")), "".join(page.texts(".changed, mark, del"))) == (tiles, marked)
+
+
+class Heap:
+    def __init__(self, size):
+        self.size = size
+
+
+class OfHeap(LastMoveWins):
+    def moves(self, heap):
+        return [take for take in (1, 2, 3) if take <= heap.size]
+
+    def play(self, heap, take):
+        return Heap(heap.size - take)
+
+
+class OfHeapWithKey(OfHeap):
+    def key(self, heap):
+        return heap.size
+
+
+@pytest.mark.parametrize("game", [OfHeap(), OfHeapWithKey()])
+def test_plain_objects_merge_and_show_their_attributes(game):
+    page = explore(table(game, Heap(30)), Heap(30))
+    assert repr(page).startswith("<Page of 31 positions") and "size = 29" in page._repr_html_()
 
 
 NASTY = "</script><!--<script><img src=x onerror=alert(1)> &amp; $data ${x} \"'\\ \u2028/#%é😀"

@@ -30,6 +30,8 @@ class Strategy(Generic[State, Move]):
     """
 
     def __init__(self, proof: Proof) -> None:
+        if not isinstance(proof, Proof):
+            raise InputError("a Strategy comes from Solver.strategy, Tablebase.strategy or Strategy.load")
         graph, self._score, self._plies = proof
         self._graph = graph
         self._moves: dict[int, Move] = {
@@ -119,7 +121,7 @@ class Strategy(Generic[State, Move]):
         graph.rules.game.validate(state)
         if graph.rules.key is None and not is_hashable(state):
             return None
-        position = graph.numbers.get(graph.identity(state, True))
+        position = graph.number_of(state, True)
         return position if position in self._moves else None
 
     def _move_in(self, state: State, position: int) -> Move:

@@ -3,6 +3,7 @@
 import functools
 import random
 from collections import Counter
+from concurrent.futures import Executor, Future
 from fractions import Fraction
 
 import numpy as np
@@ -70,10 +71,21 @@ def test_connect_four_has_the_published_count(folders):
     assert len(table) == 12_031  # John Tromp's.
 
 
+class Counting(Executor):
+    count = 0
+
+    def submit(self, function, task):
+        self.count += 1
+        (future := Future()).set_result(function(task))
+        return future
+
+
 def test_a_long_game_takes_many_plies_in_a_task(folders, monkeypatch):
     monkeypatch.setattr("internals.forward._MOST_LEVELS", 4)
-    table = assert_builds(Take(), [5000], next(folders), engine="python", memory_mb=0.1)
+    folder, tasks = next(folders), Counting()
+    table = assert_builds(Take(), [5000], folder, engine="python", memory_mb=0.5, executor=tasks)
     assert (table.value(5000), table.distance(5000)) == (-1, 2858)
+    assert 50 < tasks.count < 400
 
 
 def test_a_cycle_with_a_reward_is_named(folders):
@@ -171,7 +183,9 @@ def test_a_stage_is_checked(engine, folders):
             return min(pile, 50 + pile % 2) if pile < 60 else pile
 
     for memory in TINY, 99:
-        with pytest.raises(RulesError, match=r"stage falls from -\d+ to -999 in a move from \d+ to 7;"):
+        with pytest.raises(
+            RulesError, match=r"stage falls from -\d+ to -999 in a move from the key \d+ to 7;"
+        ):
             options = {"folder": next(folders), "memory_mb": memory, "engine": engine}
             tabulate(Take(), 99, stage=lambda pile: -999 if pile == 7 else -pile, **options)
         with pytest.raises(RulesError, match=r"stage gives both .* the key 5[01];"):

@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import subprocess
+import sys
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -62,3 +64,30 @@ def test_dask_with_a_worker_killed_and_tasks_run_twice(tmp_path):
         assert int((tmp_path / "died").read_text()) in before
     assert_same(table, tabulate(GAME, 129))
     assert os.listdir(tmp_path / "table") == ["gamesolve.table"]
+
+
+SCRIPT = """
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
+from gamesolve import LastMoveWins, tabulate
+
+class Pile(NamedTuple):
+    size: int
+
+class Take(LastMoveWins):
+    def moves(self, pile):
+        return [take for take in (1, 3, 4) if take <= pile.size]
+
+    def play(self, pile, take):
+        return Pile(pile.size - take)
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        print(tabulate(Take(), Pile(30), folder="table", executor=pool).distance(Pile(30)))
+"""
+
+
+def test_a_game_in_the_main_script(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path).split() == [b"18"]

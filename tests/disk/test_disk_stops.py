@@ -49,6 +49,7 @@ def test_a_stop_at_every_step(tmp_path):
     table, calls = in_single_steps(functools.partial(build, tmp_path))
     assert_same(table, EXPECTED)
     assert calls > 50 and os.listdir(tmp_path) == ["gamesolve.table"]
+    table.save(tmp_path / "gamesolve.table")
     assert_same(build(tmp_path, time_limit=0), EXPECTED)
     assert_same(Tablebase.load(tmp_path, GAME), EXPECTED)
 

@@ -1,7 +1,9 @@
 """Building strategies. Their scores and lengths are compared with those of independent solvers."""
 
 import copy
+import json
 import time
+from collections import namedtuple
 
 import attrs
 import pytest
@@ -12,6 +14,7 @@ from strategy_games import cut_off_values, cyclic_graph, judged
 from try_and_undo import Col
 
 from gamesolve import (
+    CacheError,
     CycleError,
     Game,
     InputError,
@@ -411,3 +414,59 @@ def test_bad_arguments(tmp_path):
     }.items():
         with pytest.raises(InputError, match=message):
             call()
+
+
+class Heaps:
+    """Its `==` leaves out the order of the heaps, which is sound for values and not for moves."""
+
+    def __init__(self, *sizes):
+        self.sizes = sizes
+
+    def __eq__(self, other):
+        return sorted(self.sizes) == sorted(other.sizes)
+
+    def __hash__(self):
+        return sum(self.sizes)
+
+
+@attrs.frozen
+class SortedHeaps:
+    sizes: tuple = attrs.field(eq=lambda sizes: tuple(sorted(sizes)))
+
+
+@pytest.mark.parametrize("make", [lambda sizes: Heaps(*sizes), SortedHeaps])
+def test_an_equality_that_merges_mirror_images_is_not_trusted(holds, make):
+    class Nim(LastMoveWins):
+        def moves(self, state):
+            return [(place, left) for place, size in enumerate(state.sizes) for left in range(size)]
+
+        def play(self, state, move):
+            return make((*state.sizes[: move[0]], move[1], *state.sizes[move[0] + 1 :]))
+
+    start = make((1, 2, 4))
+    holds(solver(Nim()).strategy(start), Nim(), start, 1, freeze=lambda state: state.sizes)
+
+
+Red, Blue = namedtuple("Red", "size"), namedtuple("Blue", "size")
+
+
+@pytest.mark.parametrize("good, bad", [(Red(3), Blue(3)), ((True,), (1,)), ([Red(3)], [Blue(3)])])
+def test_equal_states_of_other_classes_prove_nothing_of_each_other(good, bad, tmp_path):
+    class Fork(Game):
+        def moves(self, state):
+            return [] if state[0] else ["a", "b"]
+
+        def play(self, state, move):
+            return good if move == "a" else bad
+
+        def final_score(self, state):
+            return 1 if state is good else -1
+
+    header = {"format": "gamesolve strategy", "version": 1, "on_turn": False, "score": 1, "nodes": 2}
+    (tmp_path / "false").write_text("\n".join(map(json.dumps, (header, {"'a'": 1, "'b'": 1}, {}))))
+    with pytest.raises(CacheError, match="does not hold"):
+        Strategy.load(tmp_path / "false", Fork(), [0] if type(good) is list else (0,), on_turn=False)
+
+
+def test_a_number_may_stand_for_an_equal_one():
+    assert solver(Take()).strategy(1).move(True) == 1

@@ -45,7 +45,12 @@ def run(options: argparse.Namespace) -> None:
     if isinstance(game, ChanceGame):
         if options.strategy:
             raise InputError(f"--strategy needs a game without dice, and {type(game).__name__} has them")
-        page = page_of(expect(game, start), start, options.max_states, captions)
+        try:
+            table = expect(game, start)
+        except LimitError as error:
+            reason = str(error).partition(";")[0]
+            raise LimitError(f"{title} is too large for a page, so try smaller settings: {reason}") from error
+        page = page_of(table, start, options.max_states, captions)
     else:
         try:
             page = page_from(_solved(game, start, options.time))

@@ -24,12 +24,15 @@ class LocalId:
 class Identity:
     """The ids of a game's rules for states of one class. It reads the rules once, when it is made."""
 
-    def __init__(self, rules: Rules, state_type: type, *, trust_versions: bool = True) -> None:
+    def __init__(
+        self, rules: Rules, state_type: type, *, trust_versions: bool = True, merges_scripts: bool = False
+    ) -> None:
         self._game = game = rules.game
         self._is_pinned = trust_versions and is_pinned(type(game))
         self._fingerprint = fingerprint = Fingerprint(
             trust_versions=trust_versions, skip_class_code=self._is_pinned
         )
+        fingerprint.merges_scripts = merges_scripts
         with fingerprint.unless_too_deep():
             fingerprint.add((type(game), rules.hints))
             # Rules may call a state's methods without ever naming its class.

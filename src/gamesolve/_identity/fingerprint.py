@@ -63,6 +63,8 @@ class Fingerprint(Walk):
         self._separator = ""
         self._reads_by_name = False
         self._in_attribute = False
+        self.merges_scripts = False
+        """Whether a script counts the same in a worker that has imported it. No id in a file does."""
 
     def hexdigest(self) -> str:
         self._absorb()
@@ -79,6 +81,8 @@ class Fingerprint(Walk):
 
     def _absorb(self) -> None:
         if self._words:
+            if self.merges_scripts:
+                self._words = [word.replace("__mp_main__", "__main__") for word in self._words]
             self._hash.update((self._separator + "\0".join(self._words)).encode(errors="surrogatepass"))
             self._words, self._separator = [], "\0"
 

@@ -2,8 +2,9 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from gamesolve._core.outlines import has_own_equality, outline_of
 from gamesolve._core.rules import Rules
 from gamesolve._identity.keying import run_from
 from gamesolve.errors import LimitError
@@ -33,11 +34,29 @@ class Graph:
         self.final_scores: dict[int, int] = {}
         self.numbers: dict[Hashable, int] = {}
         """The number of each position, by its `identity`. The start has number 0."""
+        self._by_key: dict[Hashable, list[int]] | None = None
         start = self.copy(start)
         self.add(start, on_turn, self.identity(start, on_turn))
 
     def identity(self, state: Any, is_ours: bool) -> Hashable:
-        return self.rules.checked_key(state), is_ours
+        """A proof cannot trust a state's own `==`, which may merge mirror images as a `key` does."""
+        key = self.rules.checked_key(state)
+        if has_own_equality(type(state)):
+            self.guarded.legal_moves(state)  # A memo in the state is then filled, wherever it came from.
+        return key, outline_of(state), is_ours
+
+    def number_of(self, state: Any, is_ours: bool) -> int | None:
+        """The number of a user's state, in which 1 may stand for `True`."""
+        identity: Any = self.identity(state, is_ours)
+        if identity in self.numbers:
+            return self.numbers[identity]
+        if self._by_key is None:
+            by_key = dict[Hashable, list[int]]()
+            for (key, _, side), number in cast(Any, self.numbers).items():
+                by_key.setdefault((key, side), []).append(number)
+            self._by_key = by_key
+        outline, equals = outline_of(state, has_numbers=False), self._by_key.get(identity[::2], ())
+        return next((n for n in equals if outline_of(self.states[n], has_numbers=False) == outline), None)
 
     def copy(self, state: Any) -> Any:
         """Copy a mutable state, so that the strategy and its user do not share it."""

@@ -111,6 +111,10 @@ class SolvedStates:
 
     def save(self, path: str | os.PathLike[str], kind: str, **members: float) -> None:
         name, about = file_name(path), header_of(self.rules, self._stamps[0], kind)
+        if isinstance(self._entries, TableFile):  # A build on disk knows its table by these.
+            about |= {
+                name: item for name, item in self._entries.header.items() if name in ("build", "counts")
+            }
         starts = self._encoded_starts()
         try:
             replace_file(name, lambda stream: write_table(stream, self._entries, about | members, *starts))

@@ -69,7 +69,7 @@ def page_of(source: object, state: Any, max_states: int, captions: Captions | No
 
     def make(view: Source) -> Page:
         game = view.rules.game
-        data = positions_of(view, max_states, given.show or game.show)
+        data = positions_of(view, max_states, given.show or view.text_of)
         data |= {"note": given.note, "players": given.players, "firstWinsTies": given.first_wins_ties}
         return Page(given.title or type(game).__name__, data)
 

@@ -1,6 +1,7 @@
 """One view of the four things that a page can be made from: their positions, moves and values."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -9,7 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import attrs
 
+from gamesolve._core.bases import AnyGame
 from gamesolve._core.freezing import is_hashable
+from gamesolve._core.objects import is_compared_by_identity, stored_attributes
+from gamesolve._core.outlines import outline_of
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.text import brief
 from gamesolve._identity.keying import run_from
@@ -23,6 +27,8 @@ from gamesolve.strategy import Strategy
 
 MAX_MOVES = 20_000
 """The most moves of one position that a page lists."""
+
+_ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+>")
 
 _Result = TypeVar("_Result")
 
@@ -56,6 +62,16 @@ class Source(ABC):
     opponent: int | None = None
     """The side that the page plays itself: 0 for the one on turn at the start, and 1 for the other."""
 
+    def text_of(self, state: Any) -> str:
+        """What `show` gives, unless that is only the address of an object: then its attributes."""
+        text = str(self.rules.game.show(state))
+        if text != object.__repr__(state):
+            return text
+        fields = (
+            f"{name} = {_ADDRESS.sub('>', repr(item))}" for name, item in stored_attributes(state).items()
+        )
+        return "\n".join(fields) or text
+
     @abstractmethod
     def identity(self, position: Any) -> Hashable:
         """A value that is equal only for positions that look alike and play alike."""
@@ -76,18 +92,26 @@ def with_source(source: object, state: Any, action: Callable[[Source], _Result])
         return action(_FromStrategy(source, state))
     if isinstance(source, Solver):
         return run_from(
-            bound_rules(source._runner.game), state, lambda rules: action(_FromSolver(source, rules, state))
+            _unmerged(source._runner.game, state),
+            state,
+            lambda rules: action(_FromSolver(source, rules, state)),
         )
     if isinstance(source, Tablebase | Expectations):
         source.value(state)  # A closed table, or one without this state, refuses at once.
         return run_from(
-            bound_rules(source._solved.rules.game),
+            _unmerged(source._solved.rules.game, state),
             state,
             lambda rules: action(_FromTable(source, rules, state)),
         )
     raise InputError(
         f"source is {brief(source)}; expected a Solver, a Tablebase, an Expectations or a Strategy"
     )
+
+
+def _unmerged(game: AnyGame, state: Any) -> Rules:
+    """The game's rules. For states that are equal only to themselves, the key is to be their contents."""
+    rules = bound_rules(game)
+    return attrs.evolve(rules, key=None) if is_compared_by_identity(type(state)) else rules
 
 
 class _Played(Source):
@@ -98,7 +122,7 @@ class _Played(Source):
 
     def identity(self, position: Any) -> Hashable:
         # A state's own `==` may leave out a symmetry too.
-        return self.rules.position(position), self.rules.game.show(position)
+        return self.rules.position(position), outline_of(position), self.text_of(position)
 
     def state(self, position: Any) -> Any:
         return position
@@ -177,7 +201,7 @@ class _FromStrategy(Source):
         self.rules, reached = graph.rules, set(graph.reached())
         self.rules.game.validate(state)
         sides = (strategy.on_turn, not strategy.on_turn) if self.rules.key or is_hashable(state) else ()
-        numbers = (graph.numbers.get(graph.identity(state, is_ours)) for is_ours in sides)
+        numbers = (graph.number_of(state, is_ours) for is_ours in sides)
         self.start = next((number for number in numbers if number in reached), None)
         if self.start is None:
             raise InputError(f"{brief(state)} does not come up in this strategy")

@@ -44,6 +44,10 @@ function rowIn(line, hasBars) {
 /** The longest run of rows of one form, with the numbers of its first line and of the line after it. */
 function longestRun(lines) {
   const unruled = lines.filter((line) => !RULE.test(line));
+  const barred = unruled.filter((line) => line.includes("|"));
+  // Bars with nothing between them are matchsticks, unless they are the walls of an empty board.
+  const areWalls = new Set(barred).size === 1 && !barred[0].includes("||");
+  if (barred.length > 0 && !areWalls && barred.every((line) => /^[\s|]*$/.test(line))) return { rows: [] };
   const hasBars = unruled.some((line, at) => line.includes("|") && unruled[at + 1]?.includes("|"));
   let [best, run] = [{ rows: [] }, null];
   for (const [at, line] of lines.entries()) {

@@ -81,12 +81,14 @@ class Othello(Game[Position, str]):
         """The position after a transcript such as "f5d6c3", as `replay` reads it, or that of a line of OBF.
 
         OBF has the squares row by row, with `X` or `*` for Black, `O` for White and `-` for empty, and then
-        the side to move. What follows a semicolon is ignored.
+        the side to move. What follows a semicolon is ignored. It also reads what `show` gives.
         """
         if not isinstance(text, str):
             raise InputError(f'expected a transcript such as "f5d6c3", or a board, not {quoted(text)}')
         if (board := _othello_text.board_in(text, self.rows, self.columns)) is not None:
             return self.from_grid(board[0], turn=board[1])
+        if text.rstrip().endswith(" to move"):
+            return self.from_grid(text)
         return Othello.replay(self, self.start(), text)
 
     def from_grid(self, rows: Iterable[Iterable[Any]], *, turn: int | None = None) -> Position:

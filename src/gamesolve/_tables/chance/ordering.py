@@ -111,8 +111,9 @@ def _endless_play(
     position = min(list(line)[list(line).index(position) :], key=blame)
     if not starts:
         return RulesError(
-            f"play can go on for ever, whatever the dice do, by way of {brief(key_of(position))} and then "
-            f"{brief(key_of(line[position]))}; expect needs a game that ends"
+            f"play can go on for ever, whatever the dice do, by the move from the key "
+            f"{brief(key_of(position))} to the key {brief(key_of(line[position]))}; expect needs a game that "
+            "ends, so forbid that move or limit how often it is made"
         )
     state = starts[0]
     for step in _way_to(graph, position, meter):

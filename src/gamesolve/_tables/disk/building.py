@@ -24,7 +24,7 @@ from gamesolve._tables.disk.codings import PackedCoding, TextCoding
 from gamesolve._tables.disk.engines import Engines
 from gamesolve._tables.disk.folder import Folder, is_finished
 from gamesolve._tables.disk.forward import compact_index, find_all
-from gamesolve._tables.disk.job import Job
+from gamesolve._tables.disk.job import Job, shared_id
 from gamesolve._tables.disk.manifest import Manifest
 from gamesolve._tables.disk.runs import DamagedError
 from gamesolve._tables.disk.stages import solve_all
@@ -48,7 +48,7 @@ from gamesolve.errors import CacheError, LimitError
 
 _SAMPLE_PLIES = 20
 _SENT_STARTS = 8
-_DIFFERENCES = {"stage": "another stage", "tolerance": "another tolerance, or none", "starts": "other starts"}
+_DIFFERENCES = {"stage": "another stage", "tolerance": "another tolerance or exact", "starts": "other starts"}
 
 
 def build_in_folder(
@@ -87,11 +87,11 @@ class _Build:
     _options: DiskOptions
     _tolerance: float | None
     _header: dict[str, Any] = attrs.field(init=False)
-    _stamps: list[Any] = attrs.field(init=False)
+    _first_id: object = attrs.field(init=False)
 
     def table(self, starts_again: bool) -> SolvedStates:
         rules, starts, path = self._rules, self._starts, self._options.folder
-        stamp, self._stamps = stamp_of(rules, starts), [stamp_of(rules, starts[:_SENT_STARTS])]
+        stamp, self._first_id = stamp_of(rules, starts), shared_id(rules, starts[:_SENT_STARTS])
         self._header = header_of(rules, stamp, TABLEBASE if rules.chances is None else EXPECTATIONS)
         self._header["build"] = {"stage": self._stage_id(), "tolerance": self._tolerance}
         self._header["build"]["starts"] = self._starts_id(rules)
@@ -103,9 +103,10 @@ class _Build:
                         self._go_on(folder, encoded, starts_again)
                     self._require_same(open_table(path).header)
                     folder.clear()
-        except OSError as error:
-            if error.errno is None or isinstance(error, ConnectionError):
-                raise  # It is an executor's.
+        except (OSError, CacheError) as failure:
+            error = failure.__cause__ if isinstance(failure, CacheError) else failure
+            if not isinstance(error, OSError) or error.errno is None or isinstance(error, ConnectionError):
+                raise  # It is not about the disk.
             raise CacheError(
                 f"cannot build in the folder {path}: {error.strerror}; once that is put right, the same call "
                 "goes on"
@@ -191,9 +192,9 @@ class _Build:
 
     def _job(self, folder: Folder, header: dict[str, Any], specialisation: Any) -> Job:
         starts = self._starts[:_SENT_STARTS]
-        stamps = [*self._stamps, stamp_of(self._rules, starts)]
+        ids = self._first_id, shared_id(self._rules, starts)
         game, stage = self._rules.game, self._options.stage
-        return Job(folder.path, game, stage, starts, header, stamps, specialisation, self._threads)
+        return Job(folder.path, game, stage, starts, header, ids, specialisation, self._threads)
 
     def _run(self, steps: Steps, engines: Engines, encoded: tuple[bytes, int]) -> None:
         manifest = steps.manifest

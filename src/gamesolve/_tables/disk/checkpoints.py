@@ -53,7 +53,7 @@ class CheckpointingRunner(KernelRunner):
         steps, now = self._steps, perf_counter()
         if job.command != BOUND:
             return
-        note = f"{self._note}: sweep {job.sweeps + 1:,} of {job.stop - job.start:,} positions"
+        note = f"{self._note}: {job.start:,} of the next {job.count:,}, sweep {job.sweeps + 1:,}"
         if self._saved is not None:
             steps.report(note)
             return

@@ -134,7 +134,7 @@ def _checked_stages(
         before, after = (brief(context.coding.key_of(graph.keys[each])) for each in (source, target))
         raise RulesError(
             f"stage falls from {stage_text(stages[source])} to {stage_text(stages[target])} in a move from "
-            f"{before} to {after}; no move may lower it"
+            f"the key {before} to {after}; no move may lower it"
         )
     return stages
 

@@ -80,7 +80,7 @@ class Folder:
             self.commit(manifest)
 
     def commit(self, manifest: Manifest) -> None:
-        """Flush the new files and then the manifest to the disk, and delete the files that it does not name."""
+        """Flush the new files and then the manifest, and delete the files that it does not name."""
         started = perf_counter()
         text = json.dumps(attrs.asdict(manifest, recurse=False))
         needed, data = set(_work_files_in(text)), text.encode()

@@ -19,7 +19,7 @@ from gamesolve._tables.staged_rules import StagedRules
 _TASK_SECONDS, _LONGEST_TASK_SECONDS = 0.5, 20.0
 _FILLED = 0.7  # The part of its quota that a task is meant to need.
 _SMALL_FRONTIER = 4096
-_DEPTHS = 4, 2**20
+_DEPTHS, _DEEP_MOVE_BYTES = (4, 2**17), 600
 _MOST_LEVELS = 64
 
 
@@ -107,8 +107,10 @@ def _expand(steps: Steps, note: str) -> list[Draft]:
         share = max(1, int(_FILLED * min(rows / (1 + moves_each), seconds / max(seconds_each, 1e-9))))
         if not seconds_each:
             share = min(share, _SMALL_FRONTIER)
-        depth = manifest.depth if not drafts and size <= min(share, _SMALL_FRONTIER) else 0
-        quota = depth, min(max(rows, 4 * depth), steps.most_rows()), seconds, 1 + size // share
+        # Several plies must be few enough to be settled in memory, or else each would take a round.
+        deep = min(steps.rows_in(_DEEP_MOVE_BYTES), steps.most_rows(), _DEPTHS[1])
+        is_deep = not drafts and size <= min(share, _SMALL_FRONTIER) and 2 * size * moves_each <= deep
+        quota = manifest.depth * is_deep, deep if is_deep else rows, seconds, 1 + size // share
         tasks = {}
         for first, last in gaps:
             count = -((first - last) // share)

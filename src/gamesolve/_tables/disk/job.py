@@ -13,13 +13,14 @@ from gamesolve._core.bases import AnyGame
 from gamesolve._core.meter import Meter
 from gamesolve._core.naming import is_findable
 from gamesolve._core.rules import Rules, bound_rules
+from gamesolve._identity import Identity
+from gamesolve._identity.pieces import pieces_in
 from gamesolve._runtime.faults import FaultError
 from gamesolve._runtime.jit import Jit, Target
 from gamesolve._runtime.specialisation import Specialisation
 from gamesolve._tables.building import TABLES, bare
 from gamesolve._tables.disk.codings import Coding, PackedCoding, TextCoding
 from gamesolve._tables.disk.runs import Run, Writer, run_of
-from gamesolve._tables.files.stamp import Stamp, stamp_of
 from gamesolve._tables.solved import keyed_as
 from gamesolve._tables.staged_rules import stage_words, with_stage
 from gamesolve.errors import CacheError
@@ -35,7 +36,7 @@ class Job:
     starts: Sequence[Any]
     """A few of the starts, for the first spot checks."""
     header: dict[str, Any]
-    stamps: Sequence[Stamp]
+    ids: Sequence[object]
     """The ids of the rules with those starts, before and after the rules ran, since they may fill a memo."""
     specialisation: Specialisation | None
     threads: int
@@ -70,7 +71,7 @@ class Context:
         job = self.job
         if job.specialisation is None:
             coding = TextCoding(self.rules, job.starts)
-            coding.columns_of(job.starts)  # It refuses classes that came by value, and so have no name here.
+            coding.column_of(job.starts)  # It refuses classes that came by value, and so have no name here.
             return coding
         jit = Jit(target_for(stage_words(self.rules)), self.rules, Meter(), "compiled")
         jit.wait(job.starts, job.specialisation)
@@ -97,7 +98,7 @@ class Task:
 _contexts: "weakref.WeakValueDictionary[str, Context]" = weakref.WeakValueDictionary()
 _latest: list[Context] = []
 """Keeps a worker's contexts from one task to the next."""
-_checked: set[str] = set()
+_checked: set[object] = set()
 """The rules that this worker has been found to share. Running them may have filled a memo since."""
 
 
@@ -111,18 +112,23 @@ def work(task: Task) -> Any:
         return None
 
 
+def shared_id(rules: Rules, starts: Sequence[Any]) -> object:
+    """An id of the rules that is the same in the caller's process and in a worker's."""
+    return Identity(rules, object, merges_scripts=True).id_for(pieces_in(tuple(starts)))
+
+
 def _worker_context(job: Job) -> Context:
     if not os.path.isdir(job.folder):
         raise CacheError(f"a worker cannot see the folder {job.folder}; all must have it under that path")
     rules = bound_rules(job.game)
     # A class that came by value is the caller's own. One that was imported here may be another version.
-    if is_findable(type(job.game)) and job.stamps[0].game not in _checked:
-        if stamp_of(rules, job.starts) not in job.stamps:
+    if is_findable(type(job.game)) and job.ids[0] not in _checked:
+        if shared_id(rules, job.starts) not in job.ids:
             raise CacheError(
                 f"a worker has other rules for {type(job.game).__name__} than this process has; give every "
                 "worker the same code, and start them again after an edit"
             )
-        _checked.add(job.stamps[0].game)
+        _checked.add(job.ids[0])
     rules = with_stage(bare(keyed_as(job.header, rules)), job.stage, job.starts[0])
     context = _contexts.setdefault(job.name, Context(job, rules))
     _latest[:] = [context, *_latest[:1]]

@@ -63,7 +63,7 @@ def state_encoder(outside: Callable[[], Container[int]]) -> Callable[[Any], str]
 def unfindable(name: str) -> CacheError:
     return CacheError(
         f"cannot store a state or a key that holds a {name}, since that name does not lead to the class in "
-        "every process; define it once, at the top level of a module that can be imported"
+        "every process; define it once, at the top level of a module (for Dask, not the main script)"
     )
 
 
