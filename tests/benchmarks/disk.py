@@ -128,9 +128,12 @@ def _in_memory(game, start, saves):
 
 def _on_disk(game, start, options):
     with tempfile.TemporaryDirectory() as folder:
-        sizes = []
+        sizes, due = [], [0]
 
-        def measure(_):
+        def measure(progress):
+            if progress.seconds < due[0] and progress.lower is None:
+                return
+            due[0] = 1.005 * progress.seconds
             with contextlib.suppress(FileNotFoundError):
                 sizes.append(sum(entry.stat().st_size for entry in os.scandir(folder)))
 

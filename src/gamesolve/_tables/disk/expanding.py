@@ -17,9 +17,11 @@ from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.joins import ranges_from
 from gamesolve._tables.disk.manifest import Extent, Shard
-from gamesolve._tables.disk.runs import Writer, block_rows
+from gamesolve._tables.disk.runs import Writer, block_rows, scattered_cuts
 from gamesolve._tables.graph import Quota
 from gamesolve.errors import RulesError
+
+_MOST_READERS = 48  # Blocks that are cut for more tasks than this cost more to open than to read.
 
 
 class Draft(Extent):
@@ -78,7 +80,8 @@ def expand(
     if graph.stages is not None:
         stages = _checked_stages(context, graph, count, starts["stage"], degrees, targets)
         found["stage"], positions["stage"] = stages.take(order, axis=0), stages[:expanded]
-    writer = context.writer().add("found", found, block_rows(count - size, readers), is_quick=True)
+    block = max(block_rows(count - size, readers), block_rows(moves, _MOST_READERS))
+    writer = context.writer().add("found", found, scattered_cuts(found["key"], block), is_quick=True)
     if graph.odds is not None and graph.weights is not None:
         positions["odds"] = graph.odds[:expanded]
         writer.add("weights", {"weight": graph.weights})

@@ -132,7 +132,7 @@ def _merge(
     It gives the results, and for each file those that answer it, with the first of their new ids.
     """
     manifest, folder = steps.manifest, steps.folder.path
-    ranges = ranges_of(folder, files, "found", 2**62 if found is None else steps.rows_each(found, tasks=8))
+    ranges = ranges_of(folder, files, "found", 2**60 if found is None else steps.rows_each(found, tasks=8))
     numbers = {file: number for number, file in enumerate(files)}
     bases = {file: base for level in manifest.index for file, base in level.items()}
     tasks = [

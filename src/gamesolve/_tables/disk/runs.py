@@ -5,9 +5,11 @@
 A file is written once, under a new random name, so a task may run twice. Every byte has a checksum.
 """
 
+import contextlib
 import functools
 import marshal
 import os
+import random
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +27,7 @@ _FOOTER = struct.Struct("<QI")
 _BUFFER_BYTES = 2**20
 _MOST_BLOCK_ROWS = 2**17  # Threads that pass Python's lock back and forth over short arrays mostly wait.
 _LEAST_BLOCK_ROWS = 8
+_MOST_GAPS = 128
 
 
 class DamagedError(Exception):
@@ -43,6 +46,20 @@ class Range(NamedTuple):
 def block_rows(rows: int, readers: int) -> int:
     """A size of block at which this many tasks can each read their part of a run, and little more."""
     return min(_MOST_BLOCK_ROWS, max(_LEAST_BLOCK_ROWS, int(rows) // (2 * readers)))
+
+
+def scattered_cuts(keys: Array, block: int) -> list[int]:
+    """Where blocks should start, in a run that is one of very many which are read a range at a time.
+
+    The first block's size is random, so that the blocks of all the runs are a fair sample of the keys. No
+    block spans a wide gap, since every task whose range lies in the gap would read it.
+    """
+    cuts = {0, *range(random.Random(keys[:2].tobytes()).randrange(block), len(keys), block)}
+    if keys.dtype.kind == "u" and len(keys) > block:
+        cuts.update(
+            (np.flatnonzero(np.diff(keys) > (keys[-1] - keys[0]) // _MOST_GAPS) + 1)[:_MOST_GAPS].tolist()
+        )
+    return sorted(cuts) if len(keys) else []
 
 
 class Writer:
@@ -174,9 +191,11 @@ def ranges_of(folder: str, files: Sequence[str], title: str, rows: int) -> list[
     runs = {name: run for name in files if len(run := run_of(folder, name, title))}
     if not runs:
         return []
-    firsts, before = _in_order([run.firsts for run in runs.values()], runs.values())
-    cuts = np.unique(firsts[np.flatnonzero(np.diff(before[:-1] // rows)) + 1])
-    ends = list(pairwise([None, *cuts[cuts != firsts[0]].tolist(), None]))
+    # Half of a block's rows count as being at each of its ends.
+    every = list(runs.values())
+    keys, before = _in_order([*(run.firsts for run in every), *(run.lasts for run in every)], 2 * every)
+    cuts = np.unique(keys[np.flatnonzero(np.diff(before[:-1] // (2 * rows))) + 1])
+    ends = list(pairwise([None, *cuts[cuts != keys[0]].tolist(), None]))
     return overlapping(folder, list(runs), title, ends)
 
 
@@ -230,14 +249,14 @@ def _loaded(path: str, start: int, size: int, checksum: int) -> Any:
 
 
 def _read(path: str, start: int, size: int) -> bytes:
-    """Read some bytes of a file. A negative start counts from its end."""
-    try:
-        with open(path, "rb") as stream:
-            length = os.fstat(stream.fileno()).st_size
-            start += length * (start < 0)
-            if 0 <= start <= length - size:
-                stream.seek(start)
-                return stream.read(size)
-    except FileNotFoundError:
-        pass
+    """Read some bytes of a file, in few calls of the system. A negative start counts from its end."""
+    with contextlib.suppress(FileNotFoundError):
+        start += os.path.getsize(path) if start < 0 else 0
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            os.lseek(descriptor, max(0, start), os.SEEK_SET)
+            if start >= 0 and len(data := os.read(descriptor, size)) == size:
+                return data
+        finally:
+            os.close(descriptor)
     raise DamagedError(os.path.basename(path))
