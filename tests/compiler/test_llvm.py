@@ -13,7 +13,7 @@ from processes import printed_by
 from gamesolve import CompileError
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
-(REQUIREMENT,) = PROJECT["optional-dependencies"]["fast"]
+REQUIREMENT = PROJECT["optional-dependencies"]["fast"][0]
 OLDEST, TOO_NEW = map(int, re.fullmatch(r"llvmlite>=0\.(\d+),<0\.(\d+)", REQUIREMENT).groups())
 
 
