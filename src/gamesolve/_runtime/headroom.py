@@ -8,6 +8,7 @@ from pathlib import Path
 from gamesolve._core.table_limits import out_of_memory
 
 _SYSTEM = Path("/")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SPARE_BYTES = 2**26  # For what is taken between two looks, here and by other processes.
 # The folder, the limit, the use, and how the lines of memory.stat begin.
 _CGROUP_1 = "sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"
@@ -27,10 +28,23 @@ def require_memory(size: int) -> None:
 
 def release_freed_memory() -> None:
     """Have glibc give back what has been freed, of which it keeps hundreds of megabytes for each thread."""
+    _call_glibc("malloc_trim", 0)
+
+
+def reuse_freed_memory() -> None:
+    """Let glibc keep freed arrays for the next ones, as it comes to do by default.
+
+    Dask turns that off in its workers, where each new array then costs a fault for every page.
+    """
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 2**25)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 2**26)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
     import ctypes
 
-    with contextlib.suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
+    with contextlib.suppress(AttributeError, OSError, TypeError):  # Other systems have no such function.
+        getattr(ctypes.CDLL(None), name)(*arguments)
 
 
 def _headrooms() -> Iterator[int]:

@@ -16,6 +16,7 @@ from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._identity import Identity
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._runtime.faults import FaultError
+from gamesolve._runtime.headroom import reuse_freed_memory
 from gamesolve._runtime.jit import Jit, Target
 from gamesolve._runtime.specialisation import Specialisation
 from gamesolve._tables.building import TABLES, bare
@@ -120,6 +121,7 @@ def shared_id(rules: Rules, starts: Sequence[Any]) -> object:
 def _worker_context(job: Job) -> Context:
     if not os.path.isdir(job.folder):
         raise CacheError(f"a worker cannot see the folder {job.folder}; all must have it under that path")
+    reuse_freed_memory()
     rules = bound_rules(job.game)
     # A class that came by value is the caller's own. One that was imported here may be another version.
     if is_findable(type(job.game)) and job.ids[0] not in _checked:
