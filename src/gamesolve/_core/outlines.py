@@ -1,8 +1,9 @@
 """What `==` leaves out of a state, for those who must not take two states for one: proofs and pages."""
 
 import enum
+import functools
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from gamesolve._core.contents import ContentsKey
@@ -12,6 +13,7 @@ from gamesolve._core.objects import (
     is_users_data,
     memo_names,
     per_class,
+    slots_in,
     stored_attributes,
     uncompared_fields,
 )
@@ -27,33 +29,47 @@ def outline_of(value: Any, *, has_numbers: bool = True) -> Hashable:
     It has the classes of named tuples, and all the attributes of an object whose `==` was written by hand.
     With `has_numbers`, it also tells `True` and 1.0 from 1. Fields that are declared not to count stay out.
     """
-
-    def outline(value: Any) -> Hashable:
-        cls: Any = type(value)
-        if cls in _PLAIN:
-            return None
-        if cls in (bool, float) or isinstance(value, enum.Enum):
-            return cls if has_numbers else None
-        inner: Hashable = None
-        if isinstance(value, tuple | list | deque) and not _PLAIN.issuperset(map(type, value)):
-            inner = items if any(items := tuple(map(outline, value))) else None
-        elif isinstance(value, set | frozenset):
-            inner = frozenset((item, found) for item in value if (found := outline(item))) or None
-        elif isinstance(value, dict):
-            inner = frozenset((pair[0], found) for pair in value.items() if (found := outline(pair))) or None
-        if not is_users_data(cls) or is_compared_by_identity(cls):
-            return inner
-        attributes = stored_attributes(value)
-        for name in memo_names(cls) | uncompared_fields(cls):
-            attributes.pop(name, None)
-        if has_own_equality(cls):
-            return cls, _contents([attributes, list(value) if isinstance(value, tuple | list) else None])
-        return cls, inner, tuple(outline(attributes[name]) for name in sorted(attributes))
-
     try:
-        return outline(value)
+        return _outliner(type(value), has_numbers)(value)
     except RecursionError:  # It holds itself, and so counts by identity.
         return None
+
+
+def _new_outliner(cls: Any, has_numbers: bool) -> Callable[[Any], Hashable]:
+    """Make the function that outlines the values of one class."""
+    if cls in (bool, float) or issubclass(cls, enum.Enum):
+        return lambda _: cls if has_numbers else None
+
+    def of_items(items: Any) -> Hashable:
+        if _PLAIN.issuperset(map(type, items)):
+            return None
+        found = tuple([_outliner(type(item), has_numbers)(item) for item in items])
+        return found if any(found) else None
+
+    def of_members(members: Any) -> Hashable:
+        return frozenset((item, found) for item in members if (found := of_items((item,)))) or None
+
+    def of_pairs(mapping: Any) -> Hashable:
+        return frozenset((pair[0], found) for pair in mapping.items() if (found := of_items(pair))) or None
+
+    kinds: Any = (tuple | list | deque, of_items), (set | frozenset, of_members), (dict, of_pairs)
+    inner = next((function for kind, function in kinds if issubclass(cls, kind)), lambda _: None)
+    if not is_users_data(cls) or is_compared_by_identity(cls):
+        return inner
+    left_out, is_by_hand = memo_names(cls) | uncompared_fields(cls), has_own_equality(cls)
+    if not (is_by_hand or cls.__dictoffset__ or slots_in(cls)):
+        return lambda value: (cls, inner(value))
+
+    def of_object(value: Any) -> Hashable:
+        attributes = {name: item for name, item in stored_attributes(value).items() if name not in left_out}
+        if is_by_hand:
+            return cls, _contents([attributes, list(value) if isinstance(value, tuple | list) else None])
+        return cls, inner(value), of_items([attributes[name] for name in sorted(attributes)])
+
+    return of_object
+
+
+_outliner: Callable[[Any, bool], Callable[[Any], Hashable]] = functools.lru_cache(1024)(_new_outliner)
 
 
 @per_class
