@@ -65,6 +65,12 @@ def random_graph(seed, size, *, back, stakes=1, rewards=0):
     return Graph(edges, tuple(chance.randint(-3, 3) * stakes // 3 for _ in range(size)))
 
 
+def many_scores(seed, size, unit=1):
+    """A tangle of cycles, in which few endings have the same score."""
+    chance, edges = random.Random(seed), random_graph(seed, size, back=(1, 0.3)[seed % 2]).edges
+    return Graph(edges, tuple(unit * chance.randint(-size, size) for _ in edges))
+
+
 @attrs.frozen
 class Impartial(ImpartialGame):
     edges: tuple
@@ -82,7 +88,7 @@ class Node(NamedTuple):
     seed: int
     size: int
     reach: int
-    """How far back a move may lead. With 0 there is no cycle."""
+    """How far back a first move may lead. With 0 there is no cycle."""
     stakes: int
     place: int = 0
 
@@ -94,11 +100,12 @@ def scrambled(node, salt):
 
 class Maze(Game):
     def moves(self, node):
-        return range(0 if node.place == node.size else scrambled(node, 0) % 5 + (node.place < 3))
+        return range(0 if node.place == node.size else scrambled(node, 0) % 5 + 2 * (node.place < 30))
 
     def play(self, node, move):
-        low = max(0, node.place + 1 - node.reach)
-        return node._replace(place=low + scrambled(node, move + 1) % min(node.size + 1 - low, 40 * low + 9))
+        low = max(0, node.place + 1 - node.reach * (move == 0))
+        span = min(node.size + 1 - low, node.place - low + 25)
+        return node._replace(place=low + scrambled(node, move + 1) % span)
 
     def plays_again(self, node, move):
         return scrambled(node, move + 9) % 4 == 0

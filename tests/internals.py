@@ -43,8 +43,8 @@ _PLACES = {
     "_tables.building": "TABLES",
     "_tables.chance": "expectation expectimax kernel_runner ordering",
     "_tables.disk": (
-        "columns disk_checkpoints=checkpoints disk_engines=engines disk_folder=folder forward joins "
-        "recoding runs stages"
+        "backward columns disk_checkpoints=checkpoints disk_engines=engines disk_folder=folder forward "
+        "joins recoding runs stages"
     ),
     "_tables.files": "file",
     "_tables.files.file": "open_table",

@@ -10,8 +10,19 @@ import numpy as np
 import pytest
 from board_class import Board, Four
 from chance_games import PIGLET_START, Piglet, PlainPig, Scores, Web, endless_states, random_web, reachable
-from disk_games import TINY, Impartial, Maze, Node, Side, Surprise, TollMaze, assert_builds, random_graph
-from internals import columns, joins
+from disk_games import (
+    TINY,
+    Impartial,
+    Maze,
+    Node,
+    Side,
+    Surprise,
+    TollMaze,
+    assert_builds,
+    many_scores,
+    random_graph,
+)
+from internals import backward, columns, joins
 from plain_connect_four import Connect4
 from small_games import Graph, Take
 
@@ -61,7 +72,8 @@ def test_compiled_graphs_on_threads(folders, seeds):
     for seed in seeds:
         start = Node(99 - seed, 250, (0, 2, 200)[seed % 3], (20, 1)[seed % 2])
         starts = [start, start._replace(place=4), Node(99, 3, 999, 20)]
-        assert_builds(Maze(), starts, next(folders), engine="compiled", threads=2, memory_mb=0.03)
+        table = assert_builds(Maze(), starts, next(folders), engine="compiled", threads=2, memory_mb=0.03)
+        assert len(table) > 30
     assert_builds(TollMaze(), [Node(1, 300, 0, 2**40)], next(folders), engine="compiled", memory_mb=0.02)
 
 
@@ -86,6 +98,20 @@ def test_a_long_game_takes_many_plies_in_a_task(folders, monkeypatch):
     table = assert_builds(Take(), [5000], folder, engine="python", memory_mb=0.5, executor=tasks)
     assert (table.value(5000), table.distance(5000)) == (-1, 2858)
     assert 50 < tasks.count < 400
+
+
+def test_many_final_scores(folders, seeds, monkeypatch):
+    monkeypatch.setattr(backward, "_PATIENCE", 0)
+    for seed in seeds:
+        game = many_scores(seed, 100, (1, 2**40, 2**70)[seed % 3])
+        assert_builds(game, range(100), next(folders), engine="python", memory_mb=0.01)
+
+
+def test_many_final_scores_take_no_more_rounds_than_a_few(folders, monkeypatch):
+    rounds, round_of = [], backward._round_of
+    monkeypatch.setattr(backward, "_round_of", lambda *given: rounds.append(0) or round_of(*given))
+    table = assert_builds(many_scores(0, 2000), range(2000), next(folders), engine="python", memory_mb=0.1)
+    assert len(rounds) < 100 < len({abs(value) for value, distance in table.counts() if distance})
 
 
 def test_a_cycle_with_a_reward_is_named(folders):

@@ -2,14 +2,26 @@
 
 import errno
 import functools
+import itertools
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 
 import pytest
 from chance_games import PIGLET_START, Piglet
-from disk_games import TINY, Maze, Node, Side, Surprise, assert_same, in_single_steps, random_graph
+from disk_games import (
+    TINY,
+    Maze,
+    Node,
+    Side,
+    Surprise,
+    assert_same,
+    in_single_steps,
+    many_scores,
+    random_graph,
+)
 from internals import runs
 from small_games import Take
 
@@ -61,6 +73,14 @@ def test_a_stop_among_many_starts(tmp_path):
     assert_same(in_single_steps(call)[0], tabulate(GAME, starts=range(70)))
 
 
+def test_a_stop_in_value_iteration(tmp_path, monkeypatch):
+    monkeypatch.setattr("internals.backward._PATIENCE", 0)
+    game, memories = many_scores(0, 40), itertools.cycle([TINY] * 5 + [0.006] * 4)
+    call = functools.partial(tabulate, game, starts=range(40), folder=tmp_path, engine="python")
+    table, _ = in_single_steps(lambda **limit: call(memory_mb=next(memories), **limit))
+    assert_same(table, tabulate(game, starts=range(40), engine="python"))
+
+
 def test_memory_and_threads_may_change_between_calls(tmp_path):
     options = iter([{"memory_mb": (TINY, 0.02)[n // 7 % 2], "threads": 1 + n // 11 % 2} for n in range(999)])
     assert_same(in_single_steps(lambda **limit: build(tmp_path, **limit, **next(options)))[0], EXPECTED)
@@ -73,7 +93,7 @@ def test_a_compiled_build_stops_while_it_outgrows_its_packing(tmp_path):
 
 
 def test_python_goes_on_from_a_compiled_build_and_stays(tmp_path):
-    starts = [Node(seed, 90, 9, 20) for seed in range(80, 99)]
+    starts = [Node(seed, 90, 9, 20) for seed in range(95, 99)]
     call = functools.partial(tabulate, Maze(), starts=starts, folder=tmp_path, memory_mb=0.01)
     for engine in ["compiled"] * 5 + ["python"] * 9:
         with pytest.raises(LimitError):
@@ -119,20 +139,26 @@ def test_ctrl_c_keeps_what_is_done_and_progress_names_the_phases(tmp_path, monke
         assert any(phase in note for note in notes), phase
 
 
-@pytest.mark.parametrize("writes", [9, 70])
-def test_a_kill(tmp_path, writes):
+@pytest.mark.parametrize(
+    ("game", "start", "options", "writes"),
+    [
+        (GAME, 69, {"engine": "python", "memory_mb": TINY}, 9),
+        (GAME, 69, {"engine": "python", "memory_mb": TINY}, 70),
+        (Maze(), Node(98, 200, 200, 20), {"engine": "compiled", "memory_mb": 0.03, "threads": 2}, 20),
+    ],
+)
+def test_a_kill(tmp_path, game, start, options, writes):
     script = f"""
-import os, internals, disk_games, gamesolve
+import os, pickle, internals, gamesolve
 internals.disk_folder._COMMIT_SECONDS, os.fsync, finish, made = 0, bool, internals.runs.Writer.finish, []
 def finish_or_die(writer):
     made.append(finish(writer))
     return os._exit(9) if len(made) > {writes} else made[-1]
 internals.runs.Writer.finish = finish_or_die
-game = disk_games.random_graph(1, 70, back=0.1, stakes=3)
-gamesolve.tabulate(game, 69, folder={str(tmp_path)!r}, memory_mb=disk_games.TINY, engine="python")
+gamesolve.tabulate(*pickle.loads({pickle.dumps((game, start))}), folder={str(tmp_path)!r}, **{options})
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
-    assert_same(build(tmp_path), EXPECTED)
+    assert_same(tabulate(game, start, folder=tmp_path, **options), tabulate(game, start, engine="python"))
     assert os.listdir(tmp_path) == ["gamesolve.table"]
 
 

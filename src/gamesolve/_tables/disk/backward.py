@@ -10,12 +10,18 @@ move leads to the next ply, each ply takes one round. With cycles, a win is fina
 
 The greater of those two is the `threshold`, and a win that reaches it is settled. When neither is above 0,
 the rest are draws. This is retrograde analysis, a ply in each round.
+
+It takes one final score after another. Where there prove to be many, value iteration takes all at once:
+
+    Estimate every open position at 0, and then again and again as the best of its moves. The magnitudes
+    only grow, and never past the true ones. Each round makes at least the greatest that is still short true,
+    as a round of retrograde analysis would. So the estimates are true once a round changes none.
 """
 
 import functools
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gamesolve._core.table_limits import endless_rewards
@@ -30,6 +36,7 @@ from gamesolve._tables.retrograde import columns_of
 _MOST_COMPILED_ROWS, _MOST_PYTHON_ROWS = 2**24, 2**19  # Either engine settles this many in a few seconds.
 _COMPILED_ROW_BYTES, _PYTHON_ROW_BYTES, _POSITION_BYTES = 80, 120, 56
 _SHARDS = 8  # About how many a large group with cycles is cut into.
+_PATIENCE = 2  # Value iteration takes over after this many rounds for each ply of the longest distance.
 
 
 def settle_all(steps: Steps, *, is_compiled: bool) -> None:
@@ -37,7 +44,13 @@ def settle_all(steps: Steps, *, is_compiled: bool) -> None:
     while manifest.segments or manifest.open:
         if not manifest.open:
             _open_group(manifest)
-        _next_round(steps, is_compiled)
+        round = _round_of(steps, is_compiled)
+        # One final score takes a round for each ply, and rounds of value iteration cost more.
+        if manifest.threshold and manifest.rounds > _PATIENCE << manifest.column_bits["distance"]:
+            _iterate(steps, round)
+        else:
+            _next_round(steps, round)
+        steps.advance()
 
 
 def column_names(steps: Steps) -> tuple[str, ...]:
@@ -54,11 +67,11 @@ def _open_group(manifest: Manifest) -> None:
         lowest = min(lowest, segments[cut]["lowest"])
     manifest.segments, manifest.open = segments[:cut], segments[cut:]
     manifest.news = manifest.threshold = None
+    manifest.rounds = 0
 
 
-def _next_round(steps: Steps, is_compiled: bool) -> None:
+def _next_round(steps: Steps, round: Round) -> None:
     manifest = steps.manifest
-    round = _round_of(steps, is_compiled)
     batches, tasks = list(_batches(steps, round)), dict[str, Sequence[Any]]()
     for number, batch in enumerate(batches):
         seen = manifest.news or 0
@@ -67,8 +80,7 @@ def _next_round(steps: Steps, is_compiled: bool) -> None:
         if news or is_due or len(batch) > 1 or manifest.news is None or round.must_compact:
             stale = _leading_to(batch, manifest.results[min(shard["since"] or 0 for shard in batch) : seen])
             tasks[str(number)] = batch, news, stale, round
-    note = f"working backwards, {manifest.settled:,} of {manifest.count:,} positions settled"
-    done: dict[str, Folded] = steps.run_named(note, fold, tasks)
+    done: dict[str, Folded] = steps.run_named(_note(manifest), fold, tasks)
 
     cycles = [each["cycle"] for each in done.values() if each["cycle"] is not None]
     results = [each["results"] for each in done.values() if each["results"]]
@@ -78,17 +90,40 @@ def _next_round(steps: Steps, is_compiled: bool) -> None:
         position = cycles[0] if cycles else _on_a_cycle(steps, still_open)
         raise endless_rewards(key_with_id(steps.context, manifest.index, position))
 
-    manifest.settled += sum(shard["positions"] for shard in manifest.open)
-    manifest.settled -= sum(shard["positions"] for shard in still_open)
-    manifest.open, manifest.news = still_open, len(manifest.results)
-    manifest.results += results
+    _record(manifest, done.values(), still_open)
     manifest.has_cycle |= bool(cycles) or not results
-    for each in done.values():
-        tally(manifest, each["bits"], each["counts"])
     if column_names(steps) == ("value", "distance"):
         best = max([0, *(each["top"] - 1 for each in done.values()), *(each["best"] for each in still_open)])
         manifest.threshold = best or (None if results else 0)
-    steps.advance()
+
+
+def _iterate(steps: Steps, round: Round) -> None:
+    """One round of value iteration. Folding in the estimates, as if they were results, gives the next."""
+    manifest = steps.manifest
+    round = round._replace(threshold=None if manifest.estimates else 0, may_compact=False)
+    news = manifest.estimates and manifest.results[manifest.news :] + manifest.estimates
+    tasks = [([shard], _leading_to([shard], news), (), round) for shard in manifest.open]
+    done: list[Folded] = steps.run(f"{_note(manifest)}, round {manifest.rounds + 1:,}", fold, tasks)
+    magnitude = sum(each["magnitude"] for each in done)
+    if manifest.estimates and magnitude == manifest.magnitude:
+        _record(manifest, done, [])
+        manifest.estimates = []
+    else:
+        manifest.estimates = [each["results"] for each in done if each["results"]]
+        manifest.magnitude, manifest.rounds = magnitude, manifest.rounds + 1
+
+
+def _note(manifest: Manifest) -> str:
+    return f"working backwards, {manifest.settled:,} of {manifest.count:,} positions settled"
+
+
+def _record(manifest: Manifest, done: Iterable[Folded], still_open: list[Shard]) -> None:
+    manifest.settled += sum(shard["positions"] for shard in manifest.open)
+    manifest.settled -= sum(shard["positions"] for shard in still_open)
+    manifest.open, manifest.news, manifest.rounds = still_open, len(manifest.results), manifest.rounds + 1
+    for each in done:
+        manifest.results += filter(None, [each["results"]])
+        tally(manifest, each["bits"], each["counts"])
 
 
 def _round_of(steps: Steps, is_compiled: bool) -> Round:
@@ -104,9 +139,8 @@ def _round_of(steps: Steps, is_compiled: bool) -> Round:
     most = min(steps.rows_in(row_bytes), _MOST_COMPILED_ROWS if is_compiled else _MOST_PYTHON_ROWS)
     most = manifest.capacity.setdefault("rows", most)
     # Naming a position on a cycle with rewards takes files that have only open moves.
-    return Round(
-        scoring, manifest.threshold, len(manifest.results), most, is_compiled, is_paid and manifest.has_cycle
-    )
+    compaction = manifest.threshold != 0, is_paid and manifest.has_cycle
+    return Round(scoring, manifest.threshold, len(manifest.results), most, is_compiled, *compaction)
 
 
 def _extra_bytes(scoring: Scoring) -> int:

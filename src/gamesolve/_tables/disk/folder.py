@@ -11,12 +11,13 @@ from typing import Any
 
 import attrs
 
+from gamesolve._core.saving import replace_file
 from gamesolve._tables.disk import runs
 from gamesolve._tables.disk.manifest import Manifest
-from gamesolve._tables.files.file import TABLE_IN_FOLDER, replace_file
+from gamesolve._tables.files.file import TABLE_IN_FOLDER
 from gamesolve.errors import CacheError
 
-_FORMAT = 1  # Of the manifest and the work files. Any change to either needs a new number.
+_FORMAT = 2  # Of the manifest and the work files. Any change to either needs a new number.
 _MANIFEST, _LOCK = "gamesolve.manifest", "gamesolve.lock"
 _work_files_in = re.compile(runs.NAME_PATTERN).findall
 _is_scratch = re.compile(rf"{runs.NAME_PATTERN}|gamesolve-[0-9a-f]{{16}}\.partial").fullmatch

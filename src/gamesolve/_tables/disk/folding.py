@@ -36,6 +36,7 @@ class Round(NamedTuple):
     most_rows: int
     """How many positions and moves can be settled together in memory."""
     is_compiled: bool
+    may_compact: bool
     must_compact: bool
 
 
@@ -43,7 +44,8 @@ class Folded(TypedDict):
     open: Shard | None
     results: Extent | None
     top: int
-    """The greatest magnitude of a rank in the results."""
+    magnitude: int
+    """These two are the greatest of the magnitudes of the ranks in the results, and their sum."""
     bits: dict[str, int]
     counts: list[list[int]] | None
     cycle: int | None
@@ -62,7 +64,7 @@ def fold(
     size = sum(shard["positions"] + shard["moves"] for shard in shards)
     is_new, fits = first["since"] is None, size <= round.most_rows
     is_due = 2 * size <= first["stored"] or (fits and _is_local(first))
-    is_compacting = threshold != 0 and (round.must_compact or len(shards) > 1 or is_due)
+    is_compacting = round.may_compact and (round.must_compact or len(shards) > 1 or is_due)
     part = _Open(context, shards, scoring, is_compacting=is_compacting)
     shard = part.compact(news, stale, round) if is_compacting else part.take_in(news, round)
 
@@ -77,7 +79,7 @@ def fold(
         subgraph = Subgraph(part.ids, part.best, part.left, grundy, part.seen, scoring)
         moves = context.run(shard["moves_file"], "moves").read()
         cycle = subgraph.close_off(moves, None if packing is None else packing.plan(context.rules))
-    folded = Folded(open=part.save(shard), results=None, top=0, bits={}, counts=[], cycle=cycle)
+    folded = Folded(open=part.save(shard), results=None, top=0, magnitude=0, bits={}, counts=[], cycle=cycle)
 
     if len(settled := np.flatnonzero(part.was_open & (part.left <= 0))):
         ids, ranks = part.ids.take(settled), part.best.take(settled)
@@ -87,8 +89,10 @@ def fold(
         ranks.sort()
         firsts = np.flatnonzero(np.append(True, ranks[1:] != ranks[:-1]))
         folded["top"] = max(-int(ranks[0]), int(ranks[-1]))
-        tally = [*scoring.columns(ranks.take(firsts)).values(), np.diff(firsts, append=len(ranks))]
-        folded["counts"] = np.stack(tally, axis=1).tolist() if len(firsts) <= MOST_COUNTS else None
+        ranks, counts = ranks.take(firsts), np.diff(firsts, append=len(ranks))
+        folded["magnitude"] = abs(ranks.astype(object)).dot(counts.astype(object))
+        tally = [*scoring.columns(ranks).values(), counts]
+        folded["counts"] = np.stack(tally, axis=1).tolist() if len(ranks) <= MOST_COUNTS else None
     return folded
 
 

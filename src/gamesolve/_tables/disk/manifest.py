@@ -84,6 +84,12 @@ class Manifest:
     """How many of the `results` the open positions have seen. It is `None` before their first round."""
     threshold: int | None = None
     """The next round settles each open position with a win of this rank. At 0, the rest are draws."""
+    rounds: int = 0
+    """How many the current group has taken."""
+    estimates: list[Extent] = attrs.Factory(list)
+    """During value iteration, the latest values of all the open positions."""
+    magnitude: int = 0
+    """The sum of the magnitudes of their ranks."""
     has_cycle: bool = False
     column_bits: dict[str, int] = attrs.Factory(dict)
     counts: list[list[int]] | None = attrs.Factory(list)
