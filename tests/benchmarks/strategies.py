@@ -30,11 +30,11 @@ def _hex(code_cache):
     return _built(Hex(4))
 
 
-def _gobblers(code_cache):
-    from gobblers import SymmetricGobblers
+def _gobblers(code_cache, name):
+    import gobblers
 
     os.environ["GAMESOLVE_CACHE_DIR"] = code_cache
-    return _built(SymmetricGobblers(), within=13)
+    return _built(getattr(gobblers, name)(), within=13)
 
 
 def _loading_costs(pile):
@@ -56,10 +56,11 @@ def strategies(options):
         row("Building it in a new process, with nothing compiled yet", first, "s", at_most=3)
         row("The same, with its compiled code on disk", later, "s", at_most=3)
         row("Loading it", loading, "s")
-        positions, seconds, loading = in_new_process(_gobblers, code_cache)
-        note = f"{positions:,} positions"
-        row("A strategy for `SymmetricGobblers`, `within=13`", seconds, "s", at_most=60, note=note)
-        row("Loading it", loading, "s")
+        for name in "Gobblers", "SymmetricGobblers":
+            positions, seconds, loading = in_new_process(_gobblers, code_cache, name)
+            note = f"{positions:,} positions"
+            row(f"A strategy for `{name}`, `within=13`", seconds, "s", at_most=60, note=note)
+            row("Loading it", loading, "s")
     pile = 7_001 if options.quick else 28_001
     small, large = (in_new_process(_loading_costs, size) for size in (pile, 10 * pile - 9))
     for what, one, other in zip(("time", "memory"), small, large, strict=True):

@@ -131,6 +131,14 @@ def test_the_line_that_breaks_a_file(path, nodes, message):
     both_refuse(path, Take(), 5, message)
 
 
+@pytest.mark.parametrize("header", [{"on_turn": 1}, {"on_turn": "no"}, {"on_turn": None}, {"score": 0.5}])
+def test_a_side_or_a_score_of_another_type(path, header):
+    write(path, nodes := [{"1": 1}, {}])
+    assert both_judge(path, Take(), 1, True)
+    write(path, nodes, **header)
+    both_refuse(path, Take(), 1, "its header needs on_turn")
+
+
 def test_the_line_is_the_best_defence(path):
     # The second reply costs the most, although the first ends worse.
     game = Graph((((1, 0, False),), ((2, 0, False), (3, 9, False)), (), ()), (0, 0, -2, 1))

@@ -43,8 +43,8 @@ def _new_outliner(cls: Any, has_numbers: bool) -> Callable[[Any], Hashable]:
     def of_items(items: Any) -> Hashable:
         if _PLAIN.issuperset(map(type, items)):
             return None
-        found = tuple([_outliner(type(item), has_numbers)(item) for item in items])
-        return found if any(found) else None
+        found = [None if type(item) in _PLAIN else _outliner(type(item), has_numbers)(item) for item in items]
+        return tuple(found) if any(found) else None
 
     def of_members(members: Any) -> Hashable:
         return frozenset((item, found) for item in members if (found := of_items((item,)))) or None

@@ -1,7 +1,7 @@
 """Chooses a move for each position of ours, depth first, so that the positions stay few."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,7 +21,6 @@ class _Option(NamedTuple):
     gain: int
     child: Any
     is_ours: bool
-    identity: Hashable
     need: int
     is_proved: bool
     """Whether it leads to a position of the strategy that already gets what is needed."""
@@ -103,19 +102,18 @@ class Chooser:
         # The history heuristic breaks ties, which makes more lines meet.
         for move in self._paced(sorted(moves, key=self._history.__getitem__, reverse=True)):
             child, gain, is_ours = graph.step(position, move)
-            identity, rest = graph.identity(child, is_ours), need - self._counted(gain)
-            known = graph.numbers.get(identity, -1)
+            known, rest = graph.placed(child, is_ours), need - self._counted(gain)
             is_circle = rest > 0 and (known in self._on_path or known == position)
             is_proved = known in floors and floors[known] >= rest and not is_circle
             # A transposition adds no position. Short of a win, first look for a chance to win at once.
             if is_proved and (need > 0 or self._guide.counts_plies):
                 return (move, gain, known), need
-            options.append(_Option(move, gain, child, is_ours, identity, rest, is_proved, is_circle))
+            options.append(_Option(move, gain, child, is_ours, rest, is_proved, is_circle))
         best = self._best(options, places)
         if best is None:
             raise contradiction(state)
         self._history[best.move] += 1
-        return (best.move, best.gain, graph.add(best.child, best.is_ours, best.identity)), need
+        return (best.move, best.gain, graph.place(best.child, best.is_ours)), need
 
     def _best(self, options: list[_Option], places: dict[Any, int]) -> _Option | None:
         """The first option that is good enough.

@@ -35,10 +35,10 @@ class Graph:
         self.numbers: dict[Hashable, int] = {}
         """The number of each position, by its `identity`. The start has number 0."""
         self._by_key: dict[Hashable, list[int]] | None = None
-        start = self.copy(start)
-        self.add(start, on_turn, self.identity(start, on_turn))
+        self._placed_keys: set[Hashable] = set()
+        self.place(self.copy(start), on_turn)
 
-    def identity(self, state: Any, is_ours: bool) -> Hashable:
+    def identity(self, state: Any, is_ours: bool) -> tuple[Hashable, Hashable, bool]:
         """A proof cannot trust a state's own `==`, which may merge mirror images as a `key` does."""
         key = self.rules.checked_key(state)
         if has_own_equality(type(state)):
@@ -47,7 +47,7 @@ class Graph:
 
     def number_of(self, state: Any, is_ours: bool) -> int | None:
         """The number of a user's state, in which 1 may stand for `True`."""
-        identity: Any = self.identity(state, is_ours)
+        identity = self.identity(state, is_ours)
         if identity in self.numbers:
             return self.numbers[identity]
         if self._by_key is None:
@@ -62,6 +62,17 @@ class Graph:
         """Copy a mutable state, so that the strategy and its user do not share it."""
         key = self.rules.default_key
         return state if key is None else key.copy(state)
+
+    def place(self, state: Any, is_ours: bool) -> int:
+        """Add a position under its `identity`."""
+        identity = self.identity(state, is_ours)
+        self._placed_keys.add(identity[0])
+        return self.add(state, is_ours, identity)
+
+    def placed(self, state: Any, is_ours: bool) -> int:
+        """The number that `place` has given a position, or -1. For most, a costly outline is not needed."""
+        is_likely = self.rules.checked_key(state) in self._placed_keys
+        return self.numbers.get(self.identity(state, is_ours), -1) if is_likely else -1
 
     def add(self, state: Any, is_ours: bool, identity: Hashable) -> int:
         """The number of a position. A new one has no edges yet."""
@@ -90,7 +101,7 @@ class Graph:
 
     def edge(self, position: int, move: Any) -> Edge:
         child, gain, is_ours = self.step(position, move)
-        return move, gain, self.add(child, is_ours, self.identity(child, is_ours))
+        return move, gain, self.place(child, is_ours)
 
     def same_move(self, state: Any, position: int) -> Any:
         """Our move at a position, for a state with its contents. A move may be an object in the state."""
