@@ -6,10 +6,10 @@ import stat
 from collections.abc import Iterator
 from typing import Any, BinaryIO, TextIO
 
+from gamesolve._core.saving import replace_file
 from gamesolve._core.text import brief
 from gamesolve._strategies.graph import MAX_POSITIONS, Graph
 from gamesolve._strategies.names import name_of
-from gamesolve._tables.files.file import replace_file
 from gamesolve.errors import CacheError
 
 Node = dict[str, int]

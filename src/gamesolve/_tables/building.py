@@ -5,7 +5,7 @@ A compiled build starts from the beginning. Python waits meanwhile, and goes on 
 
 import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -55,23 +55,32 @@ def build(
     threads: int,
     settler: Settler,
 ) -> SolvedStates:
-    keying = Keying(rules)
-
-    def attempt(states: Iterable[Any]) -> SolvedStates:
-        rules, starts = distinct_starts(keying, states, max_states, meter)
-        stamp = stamp_of(rules, starts)
-        jit = Jit(TABLES, bare(rules), meter, engine)
-        try:
-            entries = rules.keeping(
-                starts[0], _Builder(rules, starts, max_states, meter, threads, settler, jit).entries
-            )
-        except UnhashableError as error:
-            return keying.again(error, lambda: attempt(starts))
+    def solve(rules: Rules, starts: Sequence[Any], _: bool) -> SolvedStates:
+        stamp, jit = stamp_of(rules, starts), Jit(TABLES, bare(rules), meter, engine)
+        entries = rules.keeping(
+            starts[0], _Builder(rules, starts, max_states, meter, threads, settler, jit).entries
+        )
         return SolvedStates(rules, entries, starts, [stamp, stamp_of(rules, starts)])
 
     with contextlib.suppress(MemoryError):
-        return attempt(states)
+        return from_starts(Keying(rules), states, max_states, meter, solve)
     raise out_of_memory()  # Only out here has the error let go of all that was built.
+
+
+def from_starts(
+    keying: Keying,
+    states: Iterable[Any],
+    max_states: int,
+    meter: Meter,
+    solve: Callable[[Rules, Sequence[Any], bool], SolvedStates],
+    is_again: bool = False,
+) -> SolvedStates:
+    """Give `solve` the rules and the distinct starts. If play needs the default key, do so again with it."""
+    rules, starts = distinct_starts(keying, states, max_states, meter)
+    try:
+        return solve(rules, starts, is_again)
+    except UnhashableError as error:
+        return keying.again(error, lambda: from_starts(keying, starts, max_states, meter, solve, True))
 
 
 class _BuiltError(Exception):

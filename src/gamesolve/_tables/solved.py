@@ -16,13 +16,14 @@ from gamesolve._core.contents import Doubt
 from gamesolve._core.freezing import is_hashable
 from gamesolve._core.meter import Meter
 from gamesolve._core.rules import Rules, bound_rules, chance_rules_of, rules_of
+from gamesolve._core.saving import replace_file
 from gamesolve._core.table_limits import out_of_memory, too_many_states
 from gamesolve._core.text import brief
 from gamesolve._identity.keying import Keying, with_default_key
 from gamesolve._identity.pieces import pieces_in
 from gamesolve._identity.reach import Reach
 from gamesolve._tables.entries import ClosedEntries, Counts, Entries, Entry
-from gamesolve._tables.files.file import TableFile, open_table, replace_file, write_table
+from gamesolve._tables.files.file import TableFile, open_table, write_table
 from gamesolve._tables.files.stamp import Stamp, StampCheck
 from gamesolve._tables.files.starts import decode_starts, encode_starts, find_imported
 from gamesolve.errors import CacheError, InputError, RulesError

@@ -12,7 +12,7 @@ import attrs
 
 from gamesolve._core.checks import file_name
 from gamesolve._core.options import check_options
-from gamesolve._tables.files.file import replace_file
+from gamesolve._core.saving import replace_file
 from gamesolve.explorer._positions import positions_of
 from gamesolve.explorer._sources import Source, with_source
 

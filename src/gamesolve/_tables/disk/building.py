@@ -11,13 +11,13 @@ import attrs
 
 from gamesolve._core.meter import Meter
 from gamesolve._core.options import EngineName, bytes_in
-from gamesolve._core.rules import Rules, UnhashableError, bound_rules
+from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.sampling import keys_of, sample_states
 from gamesolve._core.table_limits import too_many_states
 from gamesolve._identity import function_id
 from gamesolve._identity.keying import Keying
 from gamesolve._runtime.faults import FaultError, MismatchError
-from gamesolve._tables.building import bare
+from gamesolve._tables.building import bare, from_starts
 from gamesolve._tables.chance.expectimax import compiled_kernels
 from gamesolve._tables.disk.backward import column_names, settle_all
 from gamesolve._tables.disk.codings import PackedCoding, TextCoding
@@ -38,7 +38,6 @@ from gamesolve._tables.solved import (
     EXPECTATIONS,
     TABLEBASE,
     SolvedStates,
-    distinct_starts,
     encoded_starts,
     header_of,
     keyed_as,
@@ -61,18 +60,12 @@ def build_in_folder(
     options: DiskOptions,
     tolerance: float | None = None,
 ) -> SolvedStates:
-    keying = Keying(rules)
-
-    def attempt(states: Iterable[Any], is_again: bool) -> SolvedStates:
-        rules, starts = distinct_starts(keying, states, max_states, Meter())
+    def solve(rules: Rules, starts: Sequence[Any], is_again: bool) -> SolvedStates:
         build = _Build(rules, starts, max_states, meter, engine, threads, options, tolerance)
-        try:
-            return rules.keeping(starts[0], build.table, is_again)
-        except UnhashableError as error:
-            return keying.again(error, lambda: attempt(starts, True))
+        return rules.keeping(starts[0], build.table, is_again)
 
     with contextlib.suppress(MemoryError):
-        return attempt(states, False)
+        return from_starts(Keying(rules), states, max_states, Meter(), solve)
     raise LimitError("the machine ran out of memory; lower memory_mb, and the same call goes on")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gamesolve._core.saving import replace_file
 from gamesolve._tables.disk.columns import Array, Rows, joined, sorted_by
 from gamesolve._tables.disk.folding import results_file
 from gamesolve._tables.disk.job import Context
@@ -14,7 +15,7 @@ from gamesolve._tables.disk.merging import index_rows
 from gamesolve._tables.disk.runs import Range, rows_before
 from gamesolve._tables.disk.steps import Steps
 from gamesolve._tables.entries import SIGNED, Listing, block_entries_for, bytes_for
-from gamesolve._tables.files.file import compressed_block, replace_file, write_compressed
+from gamesolve._tables.files.file import compressed_block, write_compressed
 from gamesolve._tables.files.key_forms import Form, packer_of
 
 

@@ -12,7 +12,7 @@ import weakref
 import zlib
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, BinaryIO, ClassVar
 
 from gamesolve._packing.layouts import MisfitError
@@ -78,28 +78,6 @@ def write_compressed(
     extent = write(json.dumps(header).encode())
     stream.seek(0)
     stream.write(_PREAMBLE.pack(_MAGIC, version, *extent))
-
-
-def replace_file(path: str, write: Callable[[BinaryIO], object]) -> None:
-    """Put the bytes that `write` gives to its stream in the place of a file, whole or not at all."""
-    target = os.path.realpath(path)
-    names_a_folder = os.path.basename(path) in ("", os.curdir, os.pardir)  # `realpath` hides that.
-    if names_a_folder or (os.path.exists(target) and not os.path.isfile(target)):
-        raise CacheError(f"cannot save to {path}, which is not an ordinary file")
-    draft = os.path.join(os.path.dirname(target), f"gamesolve-{os.urandom(8).hex()}.partial")
-    try:
-        with open(draft, "xb") as stream:
-            write(stream)
-            stream.flush()
-            os.fsync(stream.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            os.chmod(draft, os.stat(target).st_mode & 0o777)
-        os.replace(draft, target)
-    except OSError as error:
-        raise CacheError(f"cannot save to {path}: {error.strerror}") from error
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
 
 
 def open_table(path: str) -> "TableFile":
