@@ -464,6 +464,12 @@ def test_the_command(run, browser, tmp_path, words, turn, verdict):
     assert browser.text("#verdict").endswith(verdict)
 
 
+def test_the_command_warns_a_terminal_of_a_long_search(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    words = "othello", "--time", "0.01", "--max-states", "1", "--out", str(tmp_path / "game.html")
+    assert "Searching it may take 0.2 s" in run("explore", *words)[2]
+
+
 def test_what_the_command_refuses(run, tmp_path):
     out = str(tmp_path / "game.html")
     assert_refused(run("explore", "nim"), "required: --out")

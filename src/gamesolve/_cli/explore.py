@@ -17,6 +17,7 @@ from gamesolve import (
     expect,
     tabulate,
 )
+from gamesolve._cli.output import announce
 from gamesolve._cli.setups import set_up
 from gamesolve._core.text import brief
 from gamesolve.explorer._page import Captions, Page, page_of
@@ -64,6 +65,7 @@ def _solved(game: Game[Any, Any], start: Any, seconds: float) -> Solver[Any, Any
     try:
         return tabulate(game, start, max_states=_SMALL_GAME, time_limit=seconds)
     except LimitError:
+        announce(f"The game is too large for a table. Searching it may take {20 * seconds:g} s.")
         return Solver(game, time_limit=seconds)
 
 

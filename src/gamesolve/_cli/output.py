@@ -55,5 +55,11 @@ class Output:
             self._drawn = len(text)
 
 
+def announce(text: str) -> None:
+    """Say what a long wait is for, if someone is watching."""
+    if _is_terminal(sys.stderr):
+        print(text, file=sys.stderr, flush=True)
+
+
 def _is_terminal(stream: object) -> bool:
     return hasattr(stream, "isatty") and stream.isatty()
