@@ -4,6 +4,8 @@ import copy
 import json
 import time
 from collections import namedtuple
+from decimal import Decimal
+from fractions import Fraction
 
 import attrs
 import pytest
@@ -426,7 +428,7 @@ class Heaps:
         return sorted(self.sizes) == sorted(other.sizes)
 
     def __hash__(self):
-        return sum(self.sizes)
+        return len(self.sizes)
 
 
 @attrs.frozen
@@ -450,8 +452,40 @@ def test_an_equality_that_merges_mirror_images_is_not_trusted(holds, make):
 Red, Blue = namedtuple("Red", "size"), namedtuple("Blue", "size")
 
 
-@pytest.mark.parametrize("good, bad", [(Red(3), Blue(3)), ((True,), (1,)), ([Red(3)], [Blue(3)])])
-def test_equal_states_of_other_classes_prove_nothing_of_each_other(good, bad, tmp_path):
+def flagged(base, *arguments):
+    """Two equal states that differ in an attribute."""
+    cls = type("Flagged", (base,), {})
+    pair = cls(*arguments), cls(*arguments)
+    for flag, each in enumerate(pair):
+        vars(each)["flag"] = flag
+    return pair
+
+
+@attrs.frozen(eq=False)
+class Longer(attrs.make_class("Shorter", ["size"], frozen=True)):
+    flag: int
+
+
+@pytest.mark.parametrize(
+    "good, bad",
+    [
+        (Red(3), Blue(3)),
+        ((True,), (1,)),
+        ([Red(3)], [Blue(3)]),
+        *[
+            ((1, good), (1, bad))
+            for good, bad in [(0.0, -0.0), (Decimal("1.0"), Decimal(1)), (Fraction(1), 1)]
+        ],
+        *[
+            tuple((each,) for each in flagged(*kind))
+            for kind in [(tuple, [1]), (int, 1), (str, "a"), (Red, 3)]
+        ],
+        ((Longer(1, 0),), (Longer(1, 1),)),
+        tuple((Heaps(each),) for each in flagged(int, 1)),
+        ((Heaps(Heaps(1, 2)),), (Heaps(Heaps(2, 1)),)),
+    ],
+)
+def test_equal_states_that_differ_prove_nothing_of_each_other(good, bad, tmp_path):
     class Fork(Game):
         def moves(self, state):
             return [] if state[0] else ["a", "b"]
@@ -466,6 +500,21 @@ def test_equal_states_of_other_classes_prove_nothing_of_each_other(good, bad, tm
     (tmp_path / "false").write_text("\n".join(map(json.dumps, (header, {"'a'": 1, "'b'": 1}, {}))))
     with pytest.raises(CacheError, match="does not hold"):
         Strategy.load(tmp_path / "false", Fork(), [0] if type(good) is list else (0,), on_turn=False)
+
+
+def test_a_memo_that_is_kept_by_hand_hides_no_state():
+    class Pile(int):
+        pass
+
+    class Remembering(Take):
+        def moves(self, pile):
+            return vars(pile).setdefault("moves", tuple(super().moves(pile)))
+
+        def play(self, pile, take):
+            return Pile(pile - take)
+
+    strategy = solver(Remembering()).strategy(Pile(8))
+    assert strategy.move(Pile(8)) == 1 and Pile(4) in strategy
 
 
 def test_a_number_may_stand_for_an_equal_one():

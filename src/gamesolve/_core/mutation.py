@@ -342,10 +342,11 @@ def mutation_error(name: str, state: Any, move: tuple[Any, ...], edit: Edit | No
 
 
 def _order_error(state: Any, path: Path) -> RulesError:
+    as_key = _as_key("state", state, 0)
     return _state_error(
         f"the rules depend on the order of the dict {text_of(path)} in {brief(state)}, but equal states "
-        f"are one position; sort it where it is used, or give the game a key that keeps the order: "
-        f"`def key(self, state): return {_as_key('state', state, 0)}`"
+        f"are one position; sort it where it is used, or make it an OrderedDict, or, except for a strategy, "
+        f"give the game a key that keeps the order: `def key(self, state): return {as_key}`"
     )
 
 

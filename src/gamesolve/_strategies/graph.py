@@ -55,7 +55,9 @@ class Graph:
             for (key, _, side), number in cast(Any, self.numbers).items():
                 by_key.setdefault((key, side), []).append(number)
             self._by_key = by_key
-        outline, equals = outline_of(state, has_numbers=False), self._by_key.get(identity[::2], ())
+        if equals := self._by_key.get(identity[::2], ()):
+            self.guarded.legal_moves(state)  # It fills any memo, as it has in ours.
+        outline = outline_of(state, has_numbers=False)
         return next((n for n in equals if outline_of(self.states[n], has_numbers=False) == outline), None)
 
     def copy(self, state: Any) -> Any:
