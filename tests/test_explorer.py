@@ -305,6 +305,29 @@ def test_states_with_another_equality_are_shown_as_played(view, kind):
     assert (page.text("#board"), page.texts("mark")) == ("2 and 1\n", ["1"])
 
 
+@pytest.mark.parametrize("has_key", [False, True])
+def test_objects_in_a_tuple_are_known_by_their_contents(view, has_key):
+    class Counter:
+        def __init__(self, left):
+            self.left = left
+
+    class Countdown(Take):
+        def moves(self, state):
+            return super().moves(state[0].left)
+
+        def play(self, state, move):
+            return Counter(state[0].left - move), "tag"
+
+        if has_key:
+
+            def key(self, state):
+                return state[0].left
+
+    start = Counter(9), "tag"
+    assert repr(explore(solver(Countdown()), start)).startswith("<Page of 10 positions")
+    assert view(solver(Countdown()), start).text("#board") == "left = 9\n'tag'\n"
+
+
 @pytest.mark.parametrize(
     "game", [ConnectFour(4, 4), Othello(4, 4), Kalah(3, 3), DotsAndBoxes(1, 2)], ids=repr
 )

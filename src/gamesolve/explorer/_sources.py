@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 import attrs
 
 from gamesolve._core.bases import AnyGame
+from gamesolve._core.contents import objects_in
 from gamesolve._core.freezing import is_hashable
-from gamesolve._core.objects import is_compared_by_identity, stored_attributes
+from gamesolve._core.objects import stored_attributes
 from gamesolve._core.outlines import outline_of
 from gamesolve._core.rules import Rules, bound_rules
 from gamesolve._core.text import brief
@@ -63,14 +64,15 @@ class Source(ABC):
     """The side that the page plays itself: 0 for the one on turn at the start, and 1 for the other."""
 
     def text_of(self, state: Any) -> str:
-        """What `show` gives, unless that is only the address of an object: then its attributes."""
+        """What `show` gives, unless it has only the addresses of objects: then their attributes."""
         text = str(self.rules.game.show(state))
-        if text != object.__repr__(state):
+        if not _ADDRESS.search(text) or text != repr(state):
             return text
-        fields = (
-            f"{name} = {_ADDRESS.sub('>', repr(item))}" for name, item in stored_attributes(state).items()
-        )
-        return "\n".join(fields) or text
+        lines = []
+        for part in state if isinstance(state, tuple | list) else [state]:
+            fields = stored_attributes(part) if repr(part) == object.__repr__(part) else {}
+            lines += [f"{name} = {item!r}" for name, item in fields.items()] or [repr(part)]
+        return _ADDRESS.sub(">", "\n".join(lines))
 
     @abstractmethod
     def identity(self, position: Any) -> Hashable:
@@ -111,7 +113,7 @@ def with_source(source: object, state: Any, action: Callable[[Source], _Result])
 def _unmerged(game: AnyGame, state: Any) -> Rules:
     """The game's rules. For states that are equal only to themselves, the key is to be their contents."""
     rules = bound_rules(game)
-    return attrs.evolve(rules, key=None) if is_compared_by_identity(type(state)) else rules
+    return attrs.evolve(rules, key=None) if is_hashable(state) and objects_in(state) else rules
 
 
 class _Played(Source):
