@@ -318,3 +318,14 @@ for most in 10, 2**40:
     resource.setrlimit(resource.RLIMIT_AS, (size + room, resource.RLIM_INFINITY))
 """
     assert "too large for this machine" in subprocess.check_output([sys.executable, "-c", source], text=True)
+
+
+def test_a_table_of_huge_scores_is_refused_in_words():
+    scores = tuple(count * 10**400 for count in range(100))
+
+    class Huge(Maze):
+        def final_score(self, node):
+            return scores[node.place]
+
+    with pytest.raises(CompileError, match="a constant that fits no machine type"):
+        tabulate(Huge(), Node(1, 50, 0, 1), engine="compiled")

@@ -133,6 +133,8 @@ def translate(
         ) from error
     except RecursionError:
         raise CompileError(f"{b.place}: cannot compile a value or a call that nests this deeply") from None
+    except MisfitError:
+        raise CompileError(f"{b.place}: cannot compile a constant that fits no machine type") from None
     except Exception as error:  # A gap in the translator must not stop `auto` from going on in Python.
         raise CompileError(f"{b.place}: cannot compile this ({error!r})") from error
     finally:
