@@ -17,7 +17,7 @@ from gamesolve._tables.disk.columns import Array, Rows, joined, order_of, sorted
 from gamesolve._tables.disk.job import Context
 from gamesolve._tables.disk.joins import ranges_from
 from gamesolve._tables.disk.manifest import Extent, Shard
-from gamesolve._tables.disk.runs import Writer, block_rows, scattered_cuts
+from gamesolve._tables.disk.runs import Writer, block_rows, cuts_between, scattered_cuts
 from gamesolve._tables.graph import Quota
 from gamesolve.errors import RulesError
 
@@ -247,7 +247,6 @@ def _add_by_stage(writer: Writer, positions: Rows, moves: Rows) -> list[tuple[li
     writer.add(
         "stages", {"rank": np.arange(len(firsts)), "stage": stages, "positions": counts, "moves": made}
     )
-    writer.add("positions", positions, block_rows(len(ranks), 8)).add(
-        "moves", moves, block_rows(made.sum(), 8)
-    )
+    writer.add("ids", {"rank": positions["rank"], "id": positions.pop("id")}, cuts_between(counts))
+    writer.add("positions", positions, cuts_between(counts)).add("moves", moves, cuts_between(made))
     return list(zip(stages.tolist(), counts.tolist(), made.tolist(), strict=True))

@@ -28,6 +28,7 @@ _BUFFER_BYTES = 2**20
 _MOST_BLOCK_ROWS = 2**17  # Threads that pass Python's lock back and forth over short arrays mostly wait.
 _LEAST_BLOCK_ROWS = 8
 _MOST_GAPS = 128
+_SHARED_BLOCKS = 8
 
 
 class DamagedError(Exception):
@@ -60,6 +61,14 @@ def scattered_cuts(keys: Array, block: int) -> list[int]:
             (np.flatnonzero(np.diff(keys) > (keys[-1] - keys[0]) // _MOST_GAPS) + 1)[:_MOST_GAPS].tolist()
         )
     return sorted(cuts) if len(keys) else []
+
+
+def cuts_between(sizes: Array) -> list[int]:
+    """Where blocks should start, in a run that is read in parts of these sizes. Small parts share blocks."""
+    starts, total = np.cumsum(sizes) - sizes, int(sizes.sum())
+    firsts = starts[np.unique(starts // block_rows(total, _SHARED_BLOCKS), return_index=True)[1]]
+    spans = pairwise([*firsts.tolist(), total])
+    return [cut for start, stop in spans for cut in range(start, stop, _MOST_BLOCK_ROWS)]
 
 
 class Writer:

@@ -39,7 +39,7 @@ class StageGraph:
         self._spans = list(self._spans_of(json.loads(names[-1]), json.loads(names[0])))
         size, moves = self._spans[-1].positions.stop, self._spans[-1].moves.stop
         self.ids = ids = np.empty(size, np.uint32 if manifest.count < 2**32 else np.int64)
-        self._read("positions", lambda span, rows: np.copyto(ids[span.positions], rows["id"], "unsafe"))
+        self._read("ids", lambda span, rows: np.copyto(ids[span.positions], rows["id"], "unsafe"))
         targets, rewards, later = self._moves(moves)
         is_wide = (
             is_exact or max(manifest.column_bits.get("value", 0), manifest.score_bits + self._shift) > 62
