@@ -307,25 +307,21 @@ def test_states_with_another_equality_are_shown_as_played(view, kind):
 
 @pytest.mark.parametrize("has_key", [False, True])
 def test_objects_in_a_tuple_are_known_by_their_contents(view, has_key):
-    class Counter:
-        def __init__(self, left):
-            self.left = left
-
     class Countdown(Take):
         def moves(self, state):
-            return super().moves(state[0].left)
+            return super().moves(state[0].size)
 
         def play(self, state, move):
-            return Counter(state[0].left - move), "tag"
+            return Heap(state[0].size - move), "tag"
 
         if has_key:
 
             def key(self, state):
-                return state[0].left
+                return state[0].size
 
-    start = Counter(9), "tag"
+    start = Heap(9), "tag"
     assert repr(explore(solver(Countdown()), start)).startswith("<Page of 10 positions")
-    assert view(solver(Countdown()), start).text("#board") == "left = 9\n'tag'\n"
+    assert view(solver(Countdown()), start).text("#board") == "size = 9\n'tag'\n"
 
 
 @pytest.mark.parametrize(

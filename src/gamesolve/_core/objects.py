@@ -79,6 +79,11 @@ def memo_names(cls: type) -> frozenset[str]:
     return frozenset(_BOOKKEEPING).union(cached_properties(cls))
 
 
+def equality_owner(cls: type) -> type:
+    """The class itself or the base that defines its `==`."""
+    return next(base for base in cls.__mro__ if "__eq__" in vars(base))
+
+
 def has_generated_equality(cls: type) -> bool:
     return is_from_attrs(cls.__eq__) or is_from_dataclasses(cls.__eq__)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from gamesolve._core.contents import ContentsKey
 from gamesolve._core.objects import (
+    equality_owner,
     has_generated_equality,
     is_compared_by_identity,
     is_users_data,
@@ -65,7 +66,7 @@ def _new_outliner(cls: Any, has_numbers: bool) -> Callable[[Any], Hashable]:
     left_out, is_by_hand = memo_names(cls) | uncompared_fields(cls), has_own_equality(cls)
     if not (is_by_hand or cls.__dictoffset__ or slots_in(cls)):
         return lambda value: (cls, inner(value))
-    compared = {field.name for field in field_objects(_equality_owner(cls)) or ()}
+    compared = {field.name for field in field_objects(equality_owner(cls)) or ()}
 
     def of_object(value: Any) -> Hashable:
         attributes = {name: item for name, item in stored_attributes(value).items() if name not in left_out}
@@ -86,8 +87,4 @@ def has_own_equality(cls: Any) -> bool:
     """Whether the user has written how a class's instances are compared."""
     if has_generated_equality(cls):
         return any(getattr(field, "eq_key", None) for field in field_objects(cls) or ())
-    return is_users_data(_equality_owner(cls))
-
-
-def _equality_owner(cls: type) -> type:
-    return next(base for base in cls.__mro__ if "__eq__" in vars(base))
+    return is_users_data(equality_owner(cls))

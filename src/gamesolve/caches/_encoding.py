@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from gamesolve._core.contents import Itself
 from gamesolve._core.naming import full_name, is_findable
+from gamesolve._core.objects import equality_owner
 from gamesolve._core.records import field_objects, is_from_attrs, is_from_dataclasses, is_frozen
 from gamesolve._core.scores import Bounds
 from gamesolve._core.text import brief
@@ -69,7 +70,7 @@ class KeyEncoder(dict[type, _Writer]):
         if cls is Itself:
             return _refuse_identity
         # A bool, an IntEnum or a NamedTuple equals the plain value, and so is written as that.
-        owner: Any = next(base for base in cls.__mro__ if "__eq__" in vars(base))
+        owner: Any = equality_owner(cls)
         if owner is int:
             return lambda number: int.__format__(number, "x")
         if owner is str:

@@ -100,7 +100,7 @@ def _next_round(steps: Steps, round: Round) -> None:
 def _iterate(steps: Steps, round: Round) -> None:
     """One round of value iteration. Folding in the estimates, as if they were results, gives the next."""
     manifest = steps.manifest
-    round = round._replace(threshold=None if manifest.estimates else 0, may_compact=False)
+    round = round._replace(threshold=None if manifest.estimates else 0, is_iterating=True)
     news = manifest.estimates and manifest.results[manifest.news :] + manifest.estimates
     tasks = [([shard], _leading_to([shard], news), (), round) for shard in manifest.open]
     done: list[Folded] = steps.run(f"{_note(manifest)}, round {manifest.rounds + 1:,}", fold, tasks)
@@ -139,8 +139,8 @@ def _round_of(steps: Steps, is_compiled: bool) -> Round:
     most = min(steps.rows_in(row_bytes), _MOST_COMPILED_ROWS if is_compiled else _MOST_PYTHON_ROWS)
     most = manifest.capacity.setdefault("rows", most)
     # Naming a position on a cycle with rewards takes files that have only open moves.
-    compaction = manifest.threshold != 0, is_paid and manifest.has_cycle
-    return Round(scoring, manifest.threshold, len(manifest.results), most, is_compiled, *compaction)
+    must_compact = is_paid and manifest.has_cycle
+    return Round(scoring, manifest.threshold, len(manifest.results), most, is_compiled, must_compact)
 
 
 def _extra_bytes(scoring: Scoring) -> int:

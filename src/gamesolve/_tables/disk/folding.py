@@ -36,16 +36,18 @@ class Round(NamedTuple):
     most_rows: int
     """How many positions and moves can be settled together in memory."""
     is_compiled: bool
-    may_compact: bool
     must_compact: bool
+    is_iterating: bool = False
+    """Whether the results are estimates, so that the shards must stay as they are."""
 
 
 class Folded(TypedDict):
     open: Shard | None
     results: Extent | None
     top: int
+    """The greatest magnitude of a rank in the results."""
     magnitude: int
-    """These two are the greatest of the magnitudes of the ranks in the results, and their sum."""
+    """The sum of those magnitudes, during value iteration."""
     bits: dict[str, int]
     counts: list[list[int]] | None
     cycle: int | None
@@ -64,7 +66,8 @@ def fold(
     size = sum(shard["positions"] + shard["moves"] for shard in shards)
     is_new, fits = first["since"] is None, size <= round.most_rows
     is_due = 2 * size <= first["stored"] or (fits and _is_local(first))
-    is_compacting = round.may_compact and (round.must_compact or len(shards) > 1 or is_due)
+    may_compact = threshold != 0 and not round.is_iterating
+    is_compacting = may_compact and (round.must_compact or len(shards) > 1 or is_due)
     part = _Open(context, shards, scoring, is_compacting=is_compacting)
     shard = part.compact(news, stale, round) if is_compacting else part.take_in(news, round)
 
@@ -90,7 +93,8 @@ def fold(
         firsts = np.flatnonzero(np.append(True, ranks[1:] != ranks[:-1]))
         folded["top"] = max(-int(ranks[0]), int(ranks[-1]))
         ranks, counts = ranks.take(firsts), np.diff(firsts, append=len(ranks))
-        folded["magnitude"] = abs(ranks.astype(object)).dot(counts.astype(object))
+        if round.is_iterating:
+            folded["magnitude"] = abs(ranks.astype(object)).dot(counts.astype(object))
         tally = [*scoring.columns(ranks).values(), counts]
         folded["counts"] = np.stack(tally, axis=1).tolist() if len(ranks) <= MOST_COUNTS else None
     return folded

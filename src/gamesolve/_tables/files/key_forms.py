@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 
 from gamesolve._core.naming import full_name
+from gamesolve._core.objects import equality_owner
 from gamesolve._core.records import declared_fields
 from gamesolve._packing.layouts import (
     Fields,
@@ -130,7 +131,7 @@ def packer_of(form: Form) -> Any:
 @functools.lru_cache(maxsize=256)
 def _family(cls: type) -> str:
     """Name a class's family for equality. Values of different families are never equal."""
-    owner = next(base for base in cls.__mro__ if "__eq__" in vars(base))
+    owner = equality_owner(cls)
     if issubclass(cls, numbers.Number) or (cls.__module__, cls.__name__) == ("numpy", "bool"):
         return "int"
     return owner.__name__ if owner in (str, tuple, frozenset) else full_name(cls)
