@@ -105,6 +105,22 @@ def test_threads_share_the_sweeps(monkeypatch):
     require_proof(expect(Piglet(3), PIGLET_START, engine="compiled", threads=3), truth)
 
 
+def test_threads_share_the_renumbering_and_the_check_that_play_ends(monkeypatch):
+    monkeypatch.setattr("internals.kernel_runner._SHARED_SIZE", 2)
+    monkeypatch.setattr("internals.kernel_runner._COMPILED_EFFORT", 5)
+    outcomes = set()
+    for start in range(0, 40 * SIZE, SIZE):
+        graph = reachable(WEB, start)
+        outcomes.add(is_endless := bool(endless_states(graph)))
+        if is_endless:
+            with pytest.raises(RulesError, match="for ever"):
+                expect(WEB, start, engine="compiled", threads=3)
+        else:
+            table = expect(WEB, start, exact=True, engine="compiled", threads=3)
+            assert dict(table.items()) == fractions_of(WEB, graph)
+    assert outcomes == {False, True}
+
+
 @pytest.fixture(params=["swept", "eliminated"])
 def slow_components(request, monkeypatch):
     """A small component that converges slowly is solved exactly, and a large one is swept to the end."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gamesolve._runtime.headroom import require_memory
 from gamesolve._tables.chance.kernel import chance_job as status
-from gamesolve._tables.chance.kernel.chance_job import BOUND, ROUND, WORD_PRECISION, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import BOUND, ROUND, SWEEP, WORD_PRECISION, ChanceJob
 from gamesolve._tables.chance.kernel_runner import KernelRunner
 from gamesolve._tables.chance.strategies import exact_values
 from gamesolve._tables.graph import Graph
@@ -135,7 +135,7 @@ def _bound(graph: Graph, job: ChanceJob, runner: KernelRunner) -> int:
     while True:
         outcome = runner.run(job)
         if outcome == status.SHARED:
-            outcome = runner.share_sweep(job)
+            outcome = runner.share(job, SWEEP)
             if outcome != status.DONE:
                 return outcome
         elif outcome == status.SLOW:

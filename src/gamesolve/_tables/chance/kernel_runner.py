@@ -7,7 +7,7 @@ from typing import Any, Literal
 from gamesolve._core.meter import Meter
 from gamesolve._runtime.arrays import GrowingArray
 from gamesolve._tables.chance.kernel.bounding import work
-from gamesolve._tables.chance.kernel.chance_job import DONE, PAUSED, SHARED, SWEEP, WORD_PRECISION, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import DONE, PAUSED, SHARED, WORD_PRECISION, ChanceJob
 
 Run = Callable[[Sequence[ChanceJob]], list[int]]
 """One call of the compiled kernels for each job, each on a thread."""
@@ -52,15 +52,15 @@ class KernelRunner:
             if status != PAUSED:
                 return status
 
-    def share_sweep(self, job: ChanceJob) -> int:
-        """Have each thread sweep a part of the current component."""
+    def share(self, job: ChanceJob, command: int) -> int:
+        """Have each thread carry out a command for a part of the places from `start` to `stop`."""
         assert self._compiled is not None
         size = job.stop - job.start
         count = min(self._threads, 2 * size // _SHARED_SIZE)
         parts = unfinished = [copy.copy(job) for _ in range(count)]
         for number, part in enumerate(parts):
-            part.command = SWEEP
-            part.place, part.stop = (job.start + size * each // count for each in (number, number + 1))
+            part.start, part.stop = (job.start + size * each // count for each in (number, number + 1))
+            part.command, part.place = command, part.start
         while unfinished:
             for part in unfinished:
                 part.effort = _COMPILED_EFFORT
@@ -69,7 +69,7 @@ class KernelRunner:
                     return status
             unfinished = [part for part in unfinished if part.place < part.stop]
             self.meter.check_time()
-        job.place = job.stop
+        job.place, job.open = job.stop, max(part.open for part in parts)
         job.change, job.gap, job.magnitude = map(max, *[(p.change, p.gap, p.magnitude) for p in parts])
         return DONE
 

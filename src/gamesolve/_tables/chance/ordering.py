@@ -10,10 +10,12 @@ from gamesolve._core.text import brief
 from gamesolve._runtime.arrays import enlarged
 from gamesolve._tables.chance.kernel.chance_job import (
     CHECK,
+    CLEAR,
     ENDLESS,
     FULL,
     RANK,
     RENUMBER,
+    SHARED,
     SPLIT,
     WORD_PRECISION,
     ChanceJob,
@@ -46,7 +48,9 @@ def ordered(graph: Graph, runner: KernelRunner, rules: Rules, starts: Sequence[A
     _split(job, runner)
     _renumber(job, runner)
     job.command, job.stop, job.place = CHECK, 0, 0
-    if runner.run(job) == ENDLESS:
+    while (status := runner.run(job)) == SHARED:
+        runner.share(job, CLEAR)
+    if status == ENDLESS:
         raise _endless_play(graph, job, rules, starts, runner.meter)
     job.marks = None
     return job
@@ -63,14 +67,17 @@ def _split(job: ChanceJob, runner: KernelRunner) -> None:
 
 def _renumber(job: ChanceJob, runner: KernelRunner) -> None:
     moves = job.first_move[job.count]
+    job.new_first_move, job.new_odds = runner.array("I", job.count + 1), runner.array("I", job.count)
     job.command, job.place = RANK, 0
     runner.run(job)
-    job.new_first_move, job.new_odds = runner.array("I", job.count + 1), runner.array("I", job.count)
     job.new_targets = runner.array("I", moves)
     if job.is_paid:
         job.new_rewards = [0] * moves if isinstance(job.rewards, list) else runner.array("q", moves)
-    job.command, job.place = RENUMBER, 0
-    runner.run(job)
+    if job.count >= job.shared_size:
+        runner.share(job, RENUMBER)
+    else:
+        job.command, job.place = RENUMBER, 0
+        runner.run(job)
     _copy(job.new_first_move, job.first_move, runner.meter)
     _copy(job.new_odds, job.odds, runner.meter)
     _copy(job.new_targets, job.targets, runner.meter)

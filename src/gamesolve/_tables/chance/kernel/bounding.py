@@ -15,6 +15,7 @@ Neither argument needs an update to see the latest bounds, so threads may share 
 from gamesolve._tables.chance.kernel.chance_job import (
     BOUND,
     CHECK,
+    CLEAR,
     DONE,
     PAUSED,
     RANK,
@@ -43,7 +44,7 @@ def work(job: ChanceJob) -> int:
         return rank(job)
     if job.command == RENUMBER:
         return renumber(job)
-    if job.command == CHECK:
+    if job.command in (CHECK, CLEAR):
         return check(job)
     if job.command in (BOUND, SWEEP):
         return _bound(job)

@@ -7,8 +7,8 @@ from gamesolve._tables.kernel.jobs import Halves, Words
 DONE, PAUSED, FULL, ENDLESS, SHARED, SLOW, TOO_LARGE, TOO_COARSE = range(8)
 """The statuses of `work`. After `PAUSED` a call goes on where the last one stopped."""
 
-SPLIT, RANK, RENUMBER, CHECK, BOUND, SWEEP, ROUND = range(7)
-"""The commands of `work`."""
+SPLIT, RANK, RENUMBER, CHECK, CLEAR, BOUND, SWEEP, ROUND = range(8)
+"""The commands of `work`. `CLEAR` and `SWEEP` are a thread's part of one pass of `CHECK` or `BOUND`."""
 
 WORD_PRECISION = 62
 """The greatest `precision` for which all sums fit in a word."""
@@ -90,7 +90,7 @@ class ChanceJob:
     slowness: int = 1
     """How many times slower than machine code the kernels are running."""
     shared_size: int = 0
-    """Each sweep of a component this large is `SHARED`: the caller has threads do it."""
+    """Each pass over a component this large is `SHARED`: the caller has threads do it."""
     updates: int = 0
     dropped_bits: int = 0
 

@@ -1,6 +1,6 @@
 """A graph's strongly connected components, and whether play must leave each of them."""
 
-from gamesolve._tables.chance.kernel.chance_job import DONE, ENDLESS, FULL, PAUSED, ChanceJob
+from gamesolve._tables.chance.kernel.chance_job import CLEAR, DONE, ENDLESS, FULL, PAUSED, SHARED, ChanceJob
 
 PLACED = 2**32 - 1
 """The mark of a position that is in `order`."""
@@ -75,19 +75,21 @@ def _leave(job: ChanceJob, position: int, visit: int) -> None:
 
 
 def rank(job: ChanceJob) -> int:
-    """Mark each position with its place in `order`, plus 1."""
+    """Mark each position with its place in `order`, plus 1, and find where its moves will start."""
     stop = min(job.count, job.place + job.effort)
     for place in range(job.place, stop):
-        job.marks[job.order[place] >> 1] = place + 1
+        position = job.order[place] >> 1
+        moves = job.first_move[position + 1] - job.first_move[position]
+        job.marks[position], job.new_first_move[place + 1] = place + 1, job.new_first_move[place] + moves
     job.place = stop
     return PAUSED if stop < job.count else DONE
 
 
 def renumber(job: ChanceJob) -> int:
-    """Copy the graph to the new arrays, under the numbers that `rank` gave."""
+    """Copy the places up to `stop` to the new arrays, under the numbers that `rank` gave."""
     first_move, targets, marks, place, effort = job.first_move, job.targets, job.marks, job.place, job.effort
     new_move = job.new_first_move[place]
-    while place < job.count and effort >= 0:
+    while place < job.stop and effort >= 0:
         position = job.order[place] >> 1
         first, last = first_move[position], first_move[position + 1]
         for move in range(first, last):
@@ -95,10 +97,10 @@ def renumber(job: ChanceJob) -> int:
             if job.is_paid:
                 job.new_rewards[new_move] = job.rewards[move]
             new_move += 1
-        job.new_odds[place], job.new_first_move[place + 1] = job.odds[position], new_move
+        job.new_odds[place] = job.odds[position]
         place, effort = place + 1, effort - 4 * (1 + last - first)
     job.place = place
-    return PAUSED if place < job.count else DONE
+    return PAUSED if place < job.stop else DONE
 
 
 def take_next(job: ChanceJob) -> None:
@@ -116,18 +118,27 @@ def check(job: ChanceJob) -> int:
     That is so where some outcome, or else every move, leads to such a position. If it is so everywhere, play
     ends with probability 1. Otherwise the current component is `ENDLESS` among those that stay marked.
     """
+    while True:
+        status = _clear(job)
+        if status != DONE or job.command == CLEAR:
+            return status
+        if job.open and not job.change:
+            return ENDLESS
+        if job.open:
+            job.place, job.sweeps = job.start, job.sweeps + 1
+        elif job.stop == job.count:
+            return DONE
+        else:
+            take_next(job)
+        job.open = job.change = 0
+        if job.stop - job.start >= job.shared_size:
+            return SHARED
+
+
+def _clear(job: ChanceJob) -> int:
+    """Go on with one pass of `check`. Marks are only ever cleared, so threads may share it."""
     first_move, targets, marks = job.first_move, job.targets, job.marks
-    while job.effort >= 0:
-        if job.place == job.stop:
-            if job.open and not job.change:
-                return ENDLESS
-            if job.open:
-                job.place, job.sweeps = job.start, job.sweeps + 1
-            elif job.stop == job.count:
-                return DONE
-            else:
-                take_next(job)
-            job.open = job.change = 0
+    while job.place < job.stop and job.effort >= 0:
         # Passes go each way by turns, so that a long line of positions takes two.
         position = job.start + job.stop - 1 - job.place if job.sweeps & 1 else job.place
         job.place += 1
@@ -141,4 +152,4 @@ def check(job: ChanceJob) -> int:
                 marks[position], job.change = 0, 1
             else:
                 job.open = 1
-    return PAUSED
+    return PAUSED if job.place < job.stop else DONE
